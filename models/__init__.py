@@ -1,0 +1,1 @@
+"""The shipped models. This folder installs as `wiescrapy.models`."""

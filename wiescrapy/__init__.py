@@ -1,0 +1,25 @@
+"""Structured data from the web without hand-written selectors."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wiescrapy.errors import InputError
+
+if TYPE_CHECKING:
+    from wiescrapy.page import Page
+    from wiescrapy.tagger import Tagger
+    from wiescrapy.wrapper import Example, Wrapper
+
+__all__ = ["Example", "InputError", "Page", "Tagger", "Wrapper"]
+__version__ = "0.1.0"
+
+_HOMES = {"Example": "wrapper", "Page": "page", "Tagger": "tagger", "Wrapper": "wrapper"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that a job pays only for the methods it needs.
+    if name in _HOMES:
+        return getattr(import_module(f"wiescrapy.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'wiescrapy' has no attribute {name!r}")

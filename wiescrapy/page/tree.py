@@ -1,0 +1,104 @@
+"""Text to a tree, without losing what libxml2 would drop silently."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TypeAlias
+
+from lxml import etree
+
+Element: TypeAlias = etree._Element
+
+MAX_NESTING = 10_000
+"""Open elements past which the rest of a page is not read."""
+
+_MAX_TREE_DEPTH = 250
+_RUNAWAY_DEPTH = 100
+_RUNAWAY_REPEATS = 40
+# What follows these would land outside the body, or outside the tree.
+_EARLY_ENDS = re.compile(rb"</(?:[bB][oO][dD][yY]|[hH][tT][mM][lL])\s*>")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+
+
+def parse(html: str) -> tuple[Element, bool]:
+    """Return the root, at most 256 deep and without comments, and whether it is complete."""
+    data = _EARLY_ENDS.sub(b"", html.encode("utf-8", "replace"))
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root = None
+    with suppress(etree.XMLSyntaxError):
+        root = etree.fromstring(data, parser)
+    # Only a fatal error, such as too deep a nesting, makes libxml2 stop early.
+    if parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+        return _parse_flattened(data)
+    return (etree.Element("html") if root is None else root), True
+
+
+def _parse_flattened(data: bytes) -> tuple[Element, bool]:
+    builder = _FlatteningBuilder()
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=builder)  # type: ignore[call-arg,arg-type]
+    with suppress(etree.XMLSyntaxError, _TooDeep):
+        for start in range(0, len(data), 16_384):
+            parser.feed(data[start : start + 16_384])
+        parser.close()
+    return builder.root, len(builder.open) <= MAX_NESTING
+
+
+class _TooDeep(Exception):
+    pass
+
+
+class _FlatteningBuilder:
+    """Builds a tree in which runaway unclosed tags are siblings, so later content keeps its shape."""
+
+    def __init__(self) -> None:
+        self.root = etree.Element("html")
+        self.open: list[bool] = []  # whether each open element takes children
+        self._parents = [self.root]
+        self._repeats: Counter[str] = Counter()
+        self._text: list[str] = []
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self.open) > MAX_NESTING:
+            raise _TooDeep
+        if tag == "html":
+            self.open.append(False)
+            return
+        self._flush()
+        tag = tag if _NAME.fullmatch(tag) else "span"
+        kept = {k: _NOT_XML.sub(" ", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
+        element = etree.SubElement(self._parents[-1], tag, kept)
+        depth = len(self._parents)
+        runaway = depth > _RUNAWAY_DEPTH and self._repeats[tag] > _RUNAWAY_REPEATS
+        self.open.append(depth < _MAX_TREE_DEPTH and not runaway)
+        if self.open[-1]:
+            self._parents.append(element)
+            self._repeats[tag] += 1
+
+    def end(self, tag: str) -> None:
+        if self.open and self.open.pop():
+            self._flush()
+            self._repeats[self._parents.pop().tag] -= 1
+
+    def data(self, text: str) -> None:
+        self._text.append(text)
+
+    def close(self) -> None:
+        self._flush()
+
+    def _flush(self) -> None:
+        if not self._text:
+            return
+        text = _NOT_XML.sub(" ", "".join(self._text))
+        self._text.clear()
+        parent = self._parents[-1]
+        last = next(parent.iterchildren(reversed=True), None)
+        if last is None:
+            parent.text = (parent.text or "") + text
+        else:
+            last.tail = (last.tail or "") + text

@@ -1,0 +1,2 @@
+BOT_NAME = "wiescrapy"
+COMMANDS_MODULE = "wiescrapy.commands"

@@ -1,0 +1,1 @@
+"""Which pages were made from one template."""
