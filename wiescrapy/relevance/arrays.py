@@ -1,0 +1,51 @@
+"""Array types, and the one way that learned arrays are stored: versioned, and never pickled."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Slots = NDArray[np.uint16]
+Arrays = dict[str, NDArray[Any]]
+
+_MAX_BYTES = 2**30
+
+
+def sigmoid(logit: Any) -> Any:
+    return 0.5 + 0.5 * np.tanh(0.5 * logit)
+
+
+def pack(header: bytes, arrays: Arrays) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return header + zlib.compress(buffer.getbuffer(), 1)
+
+
+def unpack(header: bytes, data: bytes) -> Arrays:
+    """Raises ValueError unless `data` is whole and starts with `header`."""
+    if not data.startswith(header):
+        raise ValueError("another format or version")
+    try:
+        stream = zlib.decompressobj()
+        content = stream.decompress(data[len(header) :], _MAX_BYTES)
+        if not stream.eof:
+            raise ValueError("cut short")
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            return {name: archive[name] for name in archive.files}
+    except (zlib.error, zipfile.BadZipFile, EOFError, OSError, TypeError, MemoryError) as error:
+        raise ValueError("damaged") from error
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def own_arrays(holder: object) -> Arrays:
+    """An object's array attributes themselves. Learners keep all they know in such arrays."""
+    return {name: value for name, value in vars(holder).items() if isinstance(value, np.ndarray)}

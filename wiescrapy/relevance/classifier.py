@@ -1,0 +1,132 @@
+"""A trained page classifier: an RBF-SVM and a linear model over TF-IDF, run with NumPy alone."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from wiescrapy.errors import InputError
+from wiescrapy.files import read_limited, write_atomically
+from wiescrapy.relevance.arrays import Floats, pack, sigmoid, unpack
+from wiescrapy.relevance.languages import SLOTS, slot
+from wiescrapy.relevance.postings import Postings
+from wiescrapy.relevance.reading import Reading
+
+_KIND = b"wiescrapy topic classifier "
+_HEADER = _KIND + b"1\n"
+_LEAD_TERMS = 100
+
+
+def features(reading: Reading) -> Counter[str]:
+    """Terms; and, as they tell a page's type, its title, opening bigrams and numbers' lengths."""
+    counts = reading.counts.copy()
+    counts.update(map(" ".join, pairwise(reading.terms[:_LEAD_TERMS])))
+    counts.update(f"#{len(word)}" for word in reading.words[:_LEAD_TERMS] if word.isdigit())
+    for word in reading.title_words:
+        if term := f"#{len(word)}" if word.isdigit() else reading.analyzer.term(word):
+            counts[f"^{term}"] += 3
+    return counts
+
+
+@dataclass
+class Classifier:
+    """Its log-odds for a unit vector x are linear·x + Σ dual·exp(-gamma‖x - support‖²) + bias."""
+
+    vocabulary: Sequence[str]
+    idf: Floats
+    linear: Floats
+    supports: Postings
+    dual: Floats
+    gamma: float
+    bias: float
+    salience: Floats
+    """How much more the relevant examples use each feature than the others do."""
+    keywords: dict[str, float]
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {feature: column for column, feature in enumerate(self.vocabulary)}
+
+    @property
+    def vector(self) -> Floats:
+        """The salience of plain terms, by slot."""
+        vector = np.zeros(SLOTS, np.float32)
+        for column in np.argsort(-self.salience, kind="stable")[:1000]:
+            if self.salience[column] > 0 and self.vocabulary[column].isalpha():
+                vector[slot(self.vocabulary[column])] = self.salience[column]
+        return vector
+
+    def probability(self, reading: Reading) -> float:
+        counts = features(reading)
+        columns = np.fromiter((self._columns.get(name, -1) for name in counts), int, len(counts))
+        known = columns >= 0
+        # Unknown features count towards the length, or one known word would decide a whole page.
+        weights = 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts)))
+        weights *= np.where(known, self.idf[columns], self.idf.max())
+        weights = weights[known] / (np.linalg.norm(weights) + 1e-9)
+        columns = columns[known]
+        cosines = self.supports.dot(dict(zip(columns.tolist(), weights.tolist(), strict=True)))
+        kernel = np.exp(2 * self.gamma * (cosines - 1))
+        return float(sigmoid(self.linear[columns] @ weights + self.dual @ kernel + self.bias))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        arrays = {
+            "vocabulary": np.frombuffer("\n".join(self.vocabulary).encode(), np.uint8),
+            "keywords": np.array(list(self.keywords)),
+            "keyword_weights": np.array(list(self.keywords.values())),
+            "gamma": np.array(self.gamma),
+            "bias": np.array(self.bias),
+            **{name: getattr(self, name) for name in ("idf", "linear", "dual", "salience")},
+            **{name: getattr(self.supports, name) for name in ("starts", "rows", "values")},
+        }
+        write_atomically(path, pack(_HEADER, arrays))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Classifier:
+        data = read_limited(path, "classifier")
+        advice = "Make one with `wiescrapy train-topic`."
+        if not data.startswith(_KIND):
+            raise InputError(f"{path} is not a topic classifier. {advice}")
+        if not data.startswith(_HEADER):
+            raise InputError(f"the classifier {path} is of another version. {advice}")
+        try:
+            stored = unpack(_HEADER, data)
+            words, weights = stored["keywords"].tolist(), stored["keyword_weights"].tolist()
+            classifier = cls(
+                stored["vocabulary"].tobytes().decode().split("\n"),
+                stored["idf"],
+                stored["linear"],
+                Postings(stored["starts"], stored["rows"], stored["values"], len(stored["dual"])),
+                stored["dual"],
+                float(stored["gamma"]),
+                float(stored["bias"]),
+                stored["salience"],
+                dict(zip(words, weights, strict=True)),
+            )
+            classifier._check()
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"the classifier {path} is damaged. {advice}") from error
+        return classifier
+
+    def _check(self) -> None:
+        starts, rows, values, row_count = self.supports
+        size = len(self.vocabulary)
+        numbers = (self.idf, self.linear, self.salience, self.dual, values, self.gamma, self.bias)
+        if not (
+            self.idf.shape == self.linear.shape == self.salience.shape == (size,)
+            and starts.shape == (size + 1,)
+            and starts.dtype.kind == rows.dtype.kind == "i"
+            and rows.shape == values.shape == (starts[-1],)
+            and (np.diff(starts, prepend=0) >= 0).all()
+            and ((rows >= 0) & (rows < row_count)).all()
+            and all(np.isfinite(each).all() for each in numbers)
+            and self.keywords
+            and all(isinstance(word, str) and weight > 0 for word, weight in self.keywords.items())
+        ):
+            raise ValueError("its parts do not fit together")

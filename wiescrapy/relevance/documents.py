@@ -1,0 +1,101 @@
+"""Reads the user's own documents: text, Markdown and HTML files, or a folder of them."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from wiescrapy.errors import InputError
+from wiescrapy.files import read_limited
+from wiescrapy.page import Page, decode_text
+from wiescrapy.relevance.languages import Analyzer, detect_language
+from wiescrapy.relevance.reading import MAX_CHARACTERS, Reading
+
+logger = logging.getLogger(__name__)
+
+_HTML = {".html", ".htm", ".xhtml", ".shtml"}
+_MARKDOWN = {".md", ".markdown"}
+_TEXT = {".txt", ".text", ".rst", ""}
+_NOT_TEXT = {".pdf", ".docx", ".zip", ".gz", ".mp4", ".mov", ".iso", ".svg", ".js", ".json"}
+_LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype html|html|head|title|body)[\s>]", re.IGNORECASE)
+_ADDRESS = re.compile(r"\]\([^)\s]{0,500}\)|https?://\S+")
+_MARKDOWN_TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
+
+
+class Document(NamedTuple):
+    name: str
+    text: str
+    title: str = ""
+    language: str | None = None
+
+
+class DocumentReader:
+    """Turns documents into terms, each in its own language."""
+
+    def __init__(self) -> None:
+        self._analyzers: dict[str, Analyzer] = {}
+
+    def read(self, document: Document, limit: int = MAX_CHARACTERS) -> Reading:
+        language = detect_language(document.text or document.title, document.language)
+        if language not in self._analyzers:
+            self._analyzers[language] = Analyzer(language)
+        return Reading(self._analyzers[language], document.text, document.title, limit=limit)
+
+
+def read_documents(path: str | os.PathLike[str], kind: str) -> list[Document]:
+    """Every readable document at or under `path`. `kind` names them in messages."""
+    root = Path(path).expanduser()
+    if not root.exists():
+        raise InputError(f"cannot read the {kind} {path}: no such file or folder. Check the path.")
+    documents, skipped = [], []
+    for file in _files(root) if root.is_dir() else [root]:
+        name = file.relative_to(root).as_posix() if root.is_dir() else file.name
+        name = os.fsencode(name).decode(errors="replace")
+        document = read_document(file, name)
+        if document and (document.text.strip() or document.title):
+            documents.append(document)
+        else:
+            skipped.append(name)
+    if not documents:
+        raise InputError(
+            f"found no text in the {kind} {path}. Give text, Markdown or HTML files; "
+            "save PDF and Word documents as text first."
+        )
+    if skipped:
+        logger.warning(
+            "Skipped %d of the files in %s as empty or not text, Markdown or HTML, such as %s.",
+            *(len(skipped), path, skipped[0]),
+        )
+    return documents
+
+
+def read_document(file: Path, name: str) -> Document | None:
+    """None for a file of another kind."""
+    suffix = file.suffix.lower()
+    if suffix in _NOT_TEXT:
+        return None
+    data = read_limited(file, "document")
+    if suffix in _HTML or (suffix not in _MARKDOWN and _LOOKS_LIKE_HTML.search(data[:500])):
+        page = Page(data)
+        return Document(name, page.text, page.title, page.language)
+    if suffix not in _MARKDOWN | _TEXT:
+        return None
+    text = decode_text(data)
+    if "\0" in text:
+        return None
+    title = _MARKDOWN_TITLE.search(text) if suffix in _MARKDOWN else None
+    return Document(name, _ADDRESS.sub(" ", text), title[1] if title else "")
+
+
+def _files(root: Path) -> Iterator[Path]:
+    """In a fixed order, without hidden files and the assets that browsers save beside a page."""
+    for folder, folders, names in os.walk(root):
+        assets = {f"{Path(name).stem}_files" for name in names}
+        folders[:] = sorted(f for f in folders if f not in assets and not f.startswith((".", "__")))
+        for name in sorted(names):
+            if not name.startswith(".") and Path(folder, name).is_file():
+                yield Path(folder, name)

@@ -1,0 +1,174 @@
+"""Text to terms: words, stop words, stems, and the segmentation of Chinese."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeVar
+
+import Stemmer
+
+T = TypeVar("T")
+
+# Terms are hashed to slots, so that memory is bounded and every worker agrees. Slot 0 is padding.
+SLOTS = 2**16
+
+STEMMED_LANGUAGES = (
+    *("en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "no", "fi", "ru", "pl", "cs"),
+    *("ro", "hu", "el", "tr", "ca", "et", "lt"),
+)
+_ALIASES = {"nb": "no", "nn": "no"}
+
+# The published English lists hold words that are topics, such as "computer" and "research".
+_ENGLISH_STOP_TEXT = """
+a about above after again against all also although am among an and any are as at be because been
+before being below between both but by can cannot could did do does doing down during each either
+etc few for from further had has have having he her here hers him his how however i if in into is it
+its itself just ll many may me might more most much must my neither no nor not now of off often on
+once one only or other others our out over own per re same shall she should since so some such than
+that the their them themselves then there these they this those though through thus to too two under
+until up upon us ve very via was we were what when where whether which while who whom whose why will
+with within without would yet you your
+"""
+_ENGLISH_STOP_WORDS = frozenset(_ENGLISH_STOP_TEXT.split())
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_OTHER_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\uac00-\ud7af"
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+")
+_WORD = re.compile(rf"(?:[^\W\d_]+|[{_MARKS}]+)+|\d+")
+_UNSPACED = re.compile(f"([{_HAN}]+)|([{_OTHER_UNSPACED}]+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_MEMO_SIZE = 100_000
+_LONGEST_WORD = 40
+
+
+def slot(term: str) -> int:
+    return zlib.crc32(term.encode("utf-8", "replace")) % (SLOTS - 1) + 1
+
+
+def split_words(text: str, keep_whole: re.Pattern[str] | None = None) -> list[str]:
+    """Lower-case words and numbers. No match of `keep_whole` is cut by Chinese segmentation."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    text = unicodedata.normalize("NFKC", text).lower().replace("\xad", "")
+    if not _UNSPACED.search(text):
+        return _WORD.findall(text)
+    words: list[str] = []
+    end = 0
+    for run in _UNSPACED.finditer(text):
+        words += _WORD.findall(text, end, run.start())
+        words += _segment(run[1], keep_whole) if run[1] else _pairs(run[2])
+        end = run.end()
+    return words + _WORD.findall(text, end)
+
+
+def _segment(han: str, keep_whole: re.Pattern[str] | None) -> list[str]:
+    import rjieba
+
+    if keep_whole is None:
+        return list(rjieba.cut(han))
+    words: list[str] = []
+    for index, part in enumerate(keep_whole.split(han)):
+        words += [part] if index % 2 else rjieba.cut(part)
+    return words
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    if language == "en":
+        return _ENGLISH_STOP_WORDS
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords(language))
+
+
+@cache
+def _languages_by_stop_word() -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for language in (*STEMMED_LANGUAGES, "zh"):
+        for word in stop_words(language):
+            if len(word) > 1 or not word.isascii():
+                index.setdefault(word, []).append(language)
+    return index
+
+
+def detect_language(text: str, declared: str | None = None) -> str:
+    """The language whose stop words the text uses. Templates often declare the wrong one."""
+    code = re.split("[-_]", (declared or "en").strip().lower())[0]
+    code = _ALIASES.get(code, code)
+    if code not in STEMMED_LANGUAGES and code != "zh":
+        code = "en"
+    words = split_words(text[:1500])
+    if code == "en" and 6 * sum(word in _ENGLISH_STOP_WORDS for word in words) >= len(words):
+        return code
+    index = _languages_by_stop_word()
+    votes = Counter(language for word in set(words) for language in index.get(word, ()))
+    for language, count in votes.most_common(1):
+        if count >= max(1.5 * votes[code] + 2, len(set(words)) / 12):
+            return language
+    return code
+
+
+class _Memo(dict[str, T]):
+    def __init__(self, compute: Callable[[str], T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: str) -> T:
+        if len(self) >= _MEMO_SIZE:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
+
+
+class Analyzer:
+    """Turns the text of one language into terms. `protected` words are never stop words."""
+
+    def __init__(self, language: str = "en", protected: Iterable[str] = ()) -> None:
+        self.language = language
+        protected = frozenset(protected)
+        self._stop_words = (stop_words(language) | _ENGLISH_STOP_WORDS) - protected
+        self._protected = protected
+        self._stemmer = Stemmer.Stemmer(language if language in STEMMED_LANGUAGES else "en", 0)
+        han = sorted(word for word in protected if re.match(f"[{_HAN}]", word))
+        self._keep_whole = (
+            re.compile(f"({'|'.join(sorted(han, key=len, reverse=True))})") if han else None
+        )
+        self.term: Callable[[str], str] = _Memo(self._term).__getitem__
+        self.slot: Callable[[str], int] = _Memo(self._slot).__getitem__
+        self.term_slot: Callable[[str], int] = _Memo(slot).__getitem__
+
+    def words(self, text: str) -> list[str]:
+        return split_words(text, self._keep_whole)
+
+    def terms(self, text: str) -> list[str]:
+        return list(filter(None, map(self.term, self.words(text))))
+
+    def slots(self, text: str) -> list[int]:
+        return list(filter(None, map(self.slot, self.words(text))))
+
+    def _term(self, word: str) -> str:
+        """The stem without accents, which URLs and hasty typists drop; empty for a stop word."""
+        if word not in self._protected and (
+            word in self._stop_words
+            or word.isdigit()
+            or len(word) > _LONGEST_WORD
+            or (len(word) == 1 and word.isascii())
+        ):
+            return ""
+        stem: str = self._stemmer.stemWord(word)
+        if stem.isascii():
+            return stem
+        return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
+
+    def _slot(self, word: str) -> int:
+        term = self.term(word)
+        return slot(term) if term else 0

@@ -1,0 +1,111 @@
+"""The topic's TF-IDF profile on this site: what its best pages say that the others do not."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.languages import SLOTS
+from wiescrapy.relevance.reading import Reading
+
+_BEST = 96
+_LATEST = 96
+_TERMS = 192
+_NAMED_TERMS = 24
+REFRESH_EVERY = 5
+BACKGROUND_WEIGHT = 0.5
+TOPIC_WEIGHT = 0.3
+EXAMPLES_WEIGHT = 1.0
+SHARPNESS = 3.0
+ON_TOPIC_COUNT = 1.0
+
+
+class Profile:
+    """Made from a bounded sample: the best pages so far, and the latest as their background."""
+
+    def __init__(self) -> None:
+        self.vector = np.zeros(SLOTS, np.float32)
+        self.idf = np.ones(SLOTS, np.float32)
+        self.idf[0] = 0
+        self._pages_with = np.zeros(SLOTS, np.float32)
+        self._pages = np.zeros((), np.int64)
+        self._counted = np.zeros((), np.float64)
+        self._slots = np.zeros((_BEST + _LATEST, _TERMS), np.uint16)
+        self._frequencies = np.zeros((_BEST + _LATEST, _TERMS), np.float32)
+        self._matches = np.zeros(_BEST + _LATEST, np.float32)
+        self._words = np.zeros((_BEST, _NAMED_TERMS), "S32")
+
+    def best_match(self) -> float:
+        """The mean match of the three best pages so far."""
+        return float(np.sort(self._matches[:_BEST])[-3:].sum() / np.clip(self._pages, 1, 3))
+
+    def similarity(self, reading: Reading) -> float:
+        slots, frequencies = reading.vector
+        weights = frequencies * self.idf[slots]
+        kept = np.argsort(-weights, kind="stable")[:_TERMS]
+        weights = weights[kept]
+        return float(weights @ self.vector[slots[kept]] / (np.linalg.norm(weights) + 1e-9))
+
+    def cosines(self, rows: Slots, vector: Floats) -> Floats:
+        """The cosine of each row of term slots to a unit vector, or 0 where it is negative."""
+        weights = self.idf[rows]
+        lengths = np.sqrt(np.einsum("ij,ij->i", weights, weights)) + 1e-9
+        cosines: Floats = np.maximum(np.einsum("ij,ij->i", weights, vector[rows]) / lengths, 0)
+        return cosines
+
+    def add(self, reading: Reading, match: float) -> None:
+        slots, frequencies = reading.vector
+        share = 1 - (1 - ON_TOPIC_COUNT) * match
+        self._pages_with[slots] += share
+        self._counted += share
+        kept = np.argsort(-frequencies * self.idf[slots], kind="stable")[:_TERMS]
+        rows = [_BEST + int(self._pages) % _LATEST]
+        weakest = int(self._matches[:_BEST].argmin())
+        if match > self._matches[weakest]:
+            rows.append(weakest)
+            terms = list(reading.counts)
+            words = reading.spellings([terms[index] for index in kept[:_NAMED_TERMS]])
+            self._words[weakest] = b""
+            self._words[weakest, : len(words)] = [word.encode() for word in words]
+        for row in rows:
+            self._slots[row] = self._frequencies[row] = 0
+            self._slots[row, : len(kept)] = slots[kept]
+            self._frequencies[row, : len(kept)] = frequencies[kept]
+            self._matches[row] = match
+        self._pages += 1
+
+    def is_stale(self) -> bool:
+        pages = int(self._pages)
+        return pages < 20 or pages % (REFRESH_EVERY if pages < 1000 else 4 * REFRESH_EVERY) == 0
+
+    def refresh(self, topic: Floats, examples: Floats | None) -> None:
+        """Rocchio's sum, with the unit vectors of the topic's words and of the user's examples."""
+        np.log((float(self._counted) + 3) / (self._pages_with + 1), out=self.idf)
+        self.idf[0] = 0
+        pages = self._frequencies * self.idf[self._slots]
+        pages /= np.linalg.norm(pages, axis=1, keepdims=True) + 1e-9
+        matches = np.minimum(self._matches / (self.best_match() + 1e-9), 1)
+        good = matches[:_BEST] ** SHARPNESS
+        bad = (1 - matches[_BEST:]) ** SHARPNESS * (self._slots[_BEST:, 0] > 0)
+        shares = np.concatenate(
+            [good / (good.sum() + 1e-9), -BACKGROUND_WEIGHT * bad / max(bad.sum(), 1)]
+        )
+        learned = np.bincount(self._slots.ravel(), (pages * shares[:, None]).ravel(), SLOTS)
+        vector = _unit(learned.astype(np.float32)) + TOPIC_WEIGHT * topic
+        if examples is not None:
+            vector += EXAMPLES_WEIGHT * _unit(examples * self.idf)
+        self.vector[:] = _unit(vector)
+
+    def strongest_words(self, count: int) -> list[tuple[str, float]]:
+        slots = self._slots[:_BEST, :_NAMED_TERMS].ravel().tolist()
+        spelled = dict(zip(slots, self._words.ravel().tolist(), strict=True))
+        weights = {
+            word.decode(errors="ignore"): float(self.vector[at]) for at, word in spelled.items()
+        }
+        ranked = sorted(weights.items(), key=lambda item: -item[1])
+        return [(word, weight) for word, weight in ranked if word and weight > 0][:count]
+
+
+def _unit(vector: Floats) -> Floats:
+    unit: Floats = vector / (np.linalg.norm(vector) + 1e-9)
+    return unit

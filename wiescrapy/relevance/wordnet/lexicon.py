@@ -1,0 +1,93 @@
+"""Look-ups in the cached WordNet tables."""
+
+from __future__ import annotations
+
+import sqlite3
+import weakref
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wiescrapy.relevance.wordnet.tables import FORMAT
+
+_PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("men", "man"))
+
+
+class Noun(NamedTuple):
+    senses: tuple[int, ...]
+    gloss: tuple[int, ...]
+    """Term slots of the definitions, synonyms, hypernyms and wholes of its first two senses."""
+
+
+class WordNet:
+    """Raises `sqlite3.DatabaseError` for a file that is not whole tables of this format."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._database = sqlite3.connect(
+            f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False
+        )
+        weakref.finalize(self, self._database.close)
+        version, pages, page_size = (
+            self._row(f"PRAGMA {name}")[0] for name in ("user_version", "page_count", "page_size")
+        )
+        if version != FORMAT or pages * page_size != path.stat().st_size:
+            raise sqlite3.DatabaseError("not WordNet tables of this version")
+        self._irregular = dict(self._database.execute("SELECT word, base FROM irregular"))
+        self.noun = lru_cache(30_000)(self._noun)
+        self._synset = lru_cache(30_000)(self._read_synset)
+
+    def related(self, word: str) -> list[str]:
+        """Synonyms of a word's main sense, and its adjective or noun."""
+        for form in self._forms(word):
+            if row := self._row("SELECT words FROM related WHERE word = ?", form):
+                return str(row[0]).split()
+            if self._row("SELECT 1 FROM nouns WHERE word = ?", form):
+                break
+        return []
+
+    def phrase(self, words: Sequence[str]) -> Noun | None:
+        """The entry for a phrase, else for its head: "great spotted woodpecker" is a woodpecker."""
+        if len(words) > 5:
+            return None
+        for start in range(len(words)):
+            if found := self.noun(" ".join(words[start:])):
+                return found
+        return None
+
+    def lin(self, first: Noun, second: Noun) -> float:
+        """Lin's similarity of the closest senses, with information content from the hierarchy."""
+        return max(self._lin(a, b) for a in first.senses for b in second.senses)
+
+    def _lin(self, first: int, second: int) -> float:
+        if first == second:
+            return 1.0
+        own, above = self._synset(first)
+        other, above_other = self._synset(second)
+        shared = max((self._synset(key)[0] for key in above & above_other), default=0.0)
+        return 2 * shared / (own + other)
+
+    def _forms(self, word: str) -> Iterator[str]:
+        """Likely dictionary forms. A plural's own entry ("stars", "gods") is seldom meant."""
+        if word in self._irregular:
+            yield self._irregular[word]
+        if len(word) > 3 and not word.endswith(("ss", "us", "is", "ics", "species", "news")):
+            for ending, replacement in _PLURALS:
+                if word.endswith(ending):
+                    yield word.removesuffix(ending) + replacement
+        yield word
+
+    def _noun(self, word: str) -> Noun | None:
+        for form in self._forms(word):
+            if row := self._row("SELECT senses, gloss FROM nouns WHERE word = ?", form):
+                return Noun(tuple(array("I", row[0])), tuple(array("H", row[1])))
+        return None
+
+    def _read_synset(self, key: int) -> tuple[float, frozenset[int]]:
+        information, above = self._row("SELECT information, ancestors FROM synsets WHERE id=?", key)
+        return information, frozenset(array("I", above))
+
+    def _row(self, query: str, *parameters: object) -> Any:
+        return self._database.execute(query, parameters).fetchone()
