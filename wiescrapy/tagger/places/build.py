@@ -1,0 +1,87 @@
+"""The steps from the source data to the exported model. Finished steps are not repeated."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from wiescrapy.tagger import checkpoint
+from wiescrapy.tagger.description import DESCRIPTION, read_model
+from wiescrapy.tagger.devices import best_device
+from wiescrapy.tagger.evaluation import score_tagger, table
+from wiescrapy.tagger.export import export_tagger
+from wiescrapy.tagger.loop import say
+from wiescrapy.tagger.network import Network
+from wiescrapy.tagger.options import FALLBACK_ENCODER, TaggerOptions
+from wiescrapy.tagger.places import encoders
+from wiescrapy.tagger.places.distillation import Distillation
+from wiescrapy.tagger.places.generator import Generator, read_grammar
+from wiescrapy.tagger.places.sources import Sources
+from wiescrapy.tagger.pretrained import load_encoder
+from wiescrapy.tagger.spans import Sentence
+from wiescrapy.tagger.tagger import Tagger
+from wiescrapy.tagger.training import Objective, train_tagger
+
+_TEACHER = TaggerOptions(epochs=1, batch_size=128, learning_rate=5e-5, window=128)
+_STUDENT = TaggerOptions(
+    epochs=2, batch_size=512, learning_rate=1e-3, head_learning_rate=2e-3, lstm_size=64, window=128
+)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    encoder: str = FALLBACK_ENCODER
+    texts: int = 800_000
+    teacher_texts: int = 100_000
+
+
+def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
+    sources = Sources.read(data)
+    bert, fold = load_encoder(recipe.encoder), encoders.fold_table()
+    tokens = encoders.alphabet(bert, fold)
+    lists = {**sources.lists(), "vocabulary-word": encoders.english_words(bert)}
+    generator = Generator(read_grammar(), lists)
+
+    def train(
+        name: str, count: int, options: TaggerOptions, objective: Callable[[Network], Objective]
+    ) -> None:
+        if (work / name / DESCRIPTION).exists() and not (work / name / checkpoint.FILE).exists():
+            return
+        say(f"Writing {count} texts for the {name}.")
+        options = replace(options, encoder=str(work / f"{name}-encoder"))
+        texts = _texts(generator, count, name)
+        train_tagger(texts, work / name, options, fold=fold, objective=objective)
+
+    objective: Callable[[Network], Objective] = Objective
+    if recipe.teacher_texts:
+        encoders.write_teacher_encoder(bert, tokens, work / "teacher-encoder")
+        train("teacher", recipe.teacher_texts, _TEACHER, Objective)
+        teacher = Network.restore(*read_model(work / "teacher")).to(best_device())
+        objective = partial(Distillation, teacher)
+    encoders.write_student_encoder(bert, tokens, work / "student-encoder")
+    train("student", recipe.texts, _STUDENT, objective)
+
+    scores = score_tagger(Tagger.load(work / "student"), sources.held_back)
+    say(f"Held-back dialogue sentences, before quantising:\n{table(scores)}")
+    about = {
+        "name": "places-zh",
+        "licence": "Apache-2.0",
+        "encoder": f"3 layers of 256, from {FALLBACK_ENCODER} (Apache-2.0)",
+        "data": [
+            "CrossWOZ and KdConv (Apache-2.0)",
+            "Administrative-divisions-of-China (WTFPL)",
+            "generated text",
+        ],
+        "texts": recipe.texts,
+        "teacher_texts": recipe.teacher_texts,
+        "held_back_f1_fp32": {label: round(score.f1, 4) for label, score in scores.items()},
+    }
+    export_tagger(work / "student", output, about=about)
+
+
+def _texts(generator: Generator, count: int, seed: str) -> list[Sentence]:
+    rng = random.Random(seed)
+    return [generator.sentence("text", rng) for _ in range(count)]
