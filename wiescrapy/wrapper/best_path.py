@@ -1,0 +1,100 @@
+"""The best run of a transducer over the positions at which its networks fire."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from wiescrapy.wrapper.positions import Position
+from wiescrapy.wrapper.transducer import State, Transducer
+
+_BEAM = 12
+_UNSEEN_MOVE = 0.2
+_BACKWARD_MOVE = 0.6
+_MISSING_FIELD = 1.0
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """A position at which a state opens, and what is read there."""
+
+    state: State
+    position: Position
+    logit: float
+    gain: float
+    """What taking the slot adds to a path's score."""
+    routed: bool = False
+    """Whether it stands at a path where an example stood."""
+    rivals: int = 0
+    """How many other texts scored about as well."""
+    text: Hashable = None
+    """Equal for slots that would read the same text node."""
+    values: list[str] = field(default_factory=list)
+    records: list[list[Slot]] = field(default_factory=list)
+
+
+class _Step(NamedTuple):
+    score: float
+    number: int
+    used: int
+    slot: Slot | None
+    before: _Step | None
+    opens_record: bool = False
+
+
+def best_path(transducer: Transducer, slots: Sequence[tuple[int, Slot]]) -> list[list[Slot]]:
+    """Choose among slots in page order, each with its state's number. Return them by record."""
+    beam = [_Step(0.0, -1, 0, None, None)]
+    for number, slot in slots:
+        steps = list(beam)
+        for step in beam:
+            if not _collides(step, slot):
+                steps += _moves(transducer, step, number, slot)
+        best: dict[Hashable, _Step] = {}
+        for step in sorted(steps, key=lambda step: -step.score):
+            here = step.slot is not None and step.slot.text == slot.text
+            best.setdefault((step.number, step.used, here), step)
+        beam = list(best.values())[:_BEAM]
+    last: _Step | None = max(beam, key=lambda step: step.score - _lack(transducer, step))
+    records: list[list[Slot]] = [[]]
+    while last is not None and last.slot is not None:
+        records[-1].append(last.slot)
+        if last.opens_record:
+            records.append([])
+        last = last.before
+    return [record[::-1] for record in reversed(records) if record]
+
+
+def _moves(transducer: Transducer, step: _Step, number: int, slot: Slot) -> list[_Step]:
+    bit = 1 << number
+    moves = []
+    seen = step.number < 0 or (step.number, number) in transducer.seen
+    backward = number < step.number and not seen
+    if not step.used & bit or slot.state.many or slot.state.recurs:
+        cost = 0.0 if seen or number == step.number else _UNSEEN_MOVE
+        if backward:
+            cost = _BACKWARD_MOVE + 4 * _MISSING_FIELD * transducer.loops
+        moves.append(_Step(step.score + slot.gain - cost, number, step.used | bit, slot, step))
+    if transducer.loops and step.used:
+        score = step.score + slot.gain - _UNSEEN_MOVE - _lack(transducer, step)
+        moves.append(_Step(score, number, bit, slot, step, opens_record=True))
+    return moves
+
+
+def _lack(transducer: Transducer, step: _Step) -> float:
+    return _MISSING_FIELD * (transducer.required & ~step.used).bit_count() * transducer.loops
+
+
+def _collides(step: _Step | None, slot: Slot) -> bool:
+    """Whether the path has already given this text to a field that never shares it."""
+    for _ in range(4):
+        if step is None or step.slot is None:
+            break
+        if step.slot.text == slot.text:
+            if step.slot.state is slot.state:
+                return step.slot.position.element is not slot.position.element
+            if step.slot.state.name not in (slot.state.shares or ()):
+                return True
+        step = step.before
+    return False

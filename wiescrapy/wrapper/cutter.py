@@ -1,0 +1,149 @@
+"""The transitions that open and close a slot inside a text, between two of its tokens."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wiescrapy.page import collapse
+from wiescrapy.wrapper.networks import NetworkName
+from wiescrapy.wrapper.shapes import shape
+from wiescrapy.wrapper.transition import Prior, Transition, learn_transition
+
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\ud7ff]+|\S")
+_CHARACTER = re.compile(r"\S")
+_EDGE_TOKENS = 150
+_TEXT_EDGE_LOGIT = -1.0
+_OUTSIDE = {"1": Prior(2.0, 0.85), "2": Prior(1.0, 0.6), "shape": Prior(0.7, 0.85)}
+_INSIDE = {"1": Prior(0.7, 0.4), "2": Prior(0.3, 0.2), "shape": Prior(0.9, 0.8)}
+_EITHER = {
+    "gap": Prior(0.8, 0.9),
+    "shapes": Prior(0.7, 0.7),
+    "nth": Prior(1.0, 0.7),
+    "nth.last": Prior(0.8, 0.6),
+    "token": Prior(0.5, 0.5),
+    "token.last": Prior(0.4, 0.5),
+}
+
+
+class Cut(NamedTuple):
+    """An example: a text, and where the value lies in it."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass
+class Cutter:
+    opens: Transition
+    closes: Transition
+    by_character: bool
+    affixes: list[str]
+    """The text before and after the value, if every example had the same."""
+
+    def cut(self, text: str) -> str:
+        """Return the part of `text` on the best path through the two transitions."""
+        if self.affixes:
+            prefix, suffix = self.affixes
+            bare = collapse(text)
+            if prefix and suffix and bare.startswith(prefix) and bare.endswith(suffix):
+                return bare[len(prefix) : len(bare) - len(suffix)]
+        gaps, windows = _gaps(text, self.by_character)
+        if len(gaps) < 2:
+            return ""
+        opens, closes = self.opens.logits(windows), self.closes.logits(windows)
+        opens[0] = max(opens[0], _TEXT_EDGE_LOGIT)
+        closes[-1] = max(closes[-1], _TEXT_EDGE_LOGIT)
+        best, span = -math.inf, (0, 0)
+        inside, start = -math.inf, 0
+        for gap, opening, closing in zip(gaps, opens, closes, strict=True):
+            if inside + min(closing, 2.0) > best:
+                best, span = inside + min(closing, 2.0), (start, gap)
+            inside -= max(closing, 0.0)
+            if opening > inside:
+                inside, start = opening, gap
+        return text[span[0] : span[1]]
+
+
+def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
+    by_character = any(
+        match.start() < edge < match.end()
+        for cut in cuts
+        for match in _TOKEN.finditer(cut.text)
+        for edge in (cut.start, cut.end)
+    )
+    openings, closings, unopened, unclosed = [], [], [], []
+    for cut in cuts:
+        gaps, windows = _gaps(cut.text, by_character)
+        first, last = (
+            min(range(len(gaps)), key=lambda i: (gaps[i] < edge, abs(gaps[i] - edge)))
+            for edge in (cut.start, cut.end)
+        )
+        openings.append(windows[first])
+        closings.append(windows[last])
+        unopened += windows[:first] + windows[first + 1 : -1]
+        # A later gap like the closing one is no mistake: the slot has closed by then.
+        later = [window for window in windows[last + 1 :] if window[0] != windows[last][0]]
+        unclosed += windows[first + 1 : last] + later
+    affixes = {(collapse(c.text[: c.start]), collapse(c.text[c.end :])) for c in cuts}
+    return Cutter(
+        learn_transition(openings, unopened, lambda f: _prior(f, outside="<"), network),
+        learn_transition(closings, unclosed, lambda f: _prior(f, outside=">"), network),
+        by_character,
+        list(affixes.pop()) if len(affixes) == 1 else [],
+    )
+
+
+def _prior(feature: str, outside: str) -> Prior:
+    group, _, value = feature.partition(" ")
+    side, name = group[0], group[1:]
+    if name in _EITHER:
+        return _EITHER[name] if side in {outside, "="} else Prior(0.0, 0.0)
+    if side == outside and name == "1" and value.isalnum():
+        return Prior(1.5, 0.6)
+    return (_OUTSIDE if side == outside else _INSIDE)[name]
+
+
+def _gaps(text: str, by_character: bool) -> tuple[list[int], list[list[str]]]:
+    """Return the offset and the window of each gap between tokens, both ends included."""
+    matches = list((_CHARACTER if by_character else _TOKEN).finditer(text))
+    if len(matches) > 2 * _EDGE_TOKENS:
+        matches = matches[:_EDGE_TOKENS] + matches[-_EDGE_TOKENS:]
+    tokens = ["0" if match[0][0].isdigit() else match[0].lower() for match in matches]
+    shapes = ["", *(_shape(match[0]) for match in matches), ""]
+    padded = ["", "", *tokens, "", ""]
+    totals, seen = Counter(tokens), Counter[str]()
+    gaps = [match.start() for match in matches] + [len(text)]
+    windows = []
+    for place, gap in enumerate(gaps):
+        second, before, behind, third = padded[place : place + 4]
+        seen[before] += 1
+        space = text[matches[place - 1].end() : gap] if 0 < place < len(matches) else "edge"
+        windows.append(
+            [
+                f">1 {behind}",
+                f">2 {behind} {third}",
+                f">shape {shapes[place + 1]}",
+                f">nth {behind} {seen[behind]}",
+                f">nth.last {behind} {totals[behind] - seen[behind]}",
+                f"<1 {before}",
+                f"<2 {second} {before}",
+                f"<shape {shapes[place]}",
+                f"<nth {before} {seen[before]}",
+                f"<nth.last {before} {totals[before] - seen[before]}",
+                f"=gap {'line' if chr(10) in space else space[:1]}",
+                f"=shapes {shapes[place][:1]} {shapes[place + 1][:1]}",
+                f"=token {place}",
+                f"=token.last {len(tokens) - place}",
+            ]
+        )
+    return gaps, windows
+
+
+def _shape(token: str) -> str:
+    return f"0{min(len(token), 5)}" if token.isdigit() else shape(token)[:3]

@@ -1,0 +1,40 @@
+"""What a wrapper makes of one page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.examples import Record
+
+
+class Location(NamedTuple):
+    """Where a value stands."""
+
+    field: str
+    """A field of a nested record is named like `offers.price`."""
+    text: str
+    element: Element
+    attribute: str | None
+
+
+@dataclass
+class Extraction:
+    fits: bool = False
+    fit: float = 0.0
+    """From 0 to 1: how much the page is of the examples' kind."""
+    records: list[Record] = field(default_factory=list)
+    confidences: list[float] = field(default_factory=list)
+    unparsed: dict[str, int] = field(default_factory=dict)
+    """For each typed field, how many values were kept as text."""
+    texts: list[tuple[str, str]] = field(default_factory=list, repr=False)
+    """Every value with its field, as the page has it, before any type is applied."""
+    locate: Callable[[], list[list[Location]]] = field(default=list, repr=False, compare=False)
+
+    @cached_property
+    def locations(self) -> list[list[Location]]:
+        """For each record, where its values stand."""
+        return self.locate()

@@ -1,0 +1,96 @@
+"""Which positions are worth scoring: first where the examples were, and only then everywhere."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+from lxml import etree
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.positions import Position, elements, has_text, is_blank, text_positions
+
+_TAG = re.compile(r"[a-z][a-z0-9-]*")
+_ROUTE = re.compile(r"\.(?:/(?:[a-z][a-z0-9-]*|\*)(?:\[\d{1,6}\])?){0,256}")
+_MOST_ROUTES = 6
+
+
+@dataclass
+class Finder:
+    routes: list[list[str]]
+    """XPaths from a fragment's root, in tiers from the narrowest."""
+    tags: list[str]
+    attributes: list[str]
+    """Where the examples' values were: attributes by name, and "" for text."""
+    tails: bool
+    """Whether a value has begun after a child element."""
+    spans: bool
+
+    def __post_init__(self) -> None:
+        if not all(tier and all(map(_ROUTE.fullmatch, tier)) for tier in self.routes):
+            raise ValueError("a route is malformed")
+
+    @cached_property
+    def _tiers(self) -> list[etree.XPath]:
+        return [etree.XPath("|".join(tier)) for tier in self.routes]
+
+    def routed(self, root: Element) -> Iterator[list[Element]]:
+        """Yield the elements that each tier of routes leads to."""
+        for tier in self._tiers:
+            yield cast("list[Element]", tier(root))
+
+    def at(self, found: Iterable[Element]) -> list[Position]:
+        """Return the positions of these elements that are of the examples' kind."""
+        positions = []
+        for element in found:
+            for name in self.attributes:
+                if name:
+                    if not is_blank(element.get(name)):
+                        positions.append(Position(element, None, name))
+                elif has_text(element):
+                    positions.append(Position(element))
+                    if self.tails:
+                        tails = text_positions(element, self.spans)
+                        positions += [tail for tail in tails if tail.after is not None]
+        return positions
+
+    def everywhere(self, root: Element) -> list[Position]:
+        found = elements(root)
+        positions = self.at(element for element in found if element.tag in self.tags)
+        for name in self.attributes:
+            if name:
+                positions += [Position(e, None, name) for e in found if not is_blank(e.get(name))]
+            else:
+                positions += [position for e in found for position in text_positions(e)]
+        return list(dict.fromkeys(positions))
+
+
+def learn_finder(examples: Sequence[tuple[Element, Position]], many: bool, spans: bool) -> Finder:
+    """Learn from each example's fragment root and position."""
+    tiers = []
+    for exact in (False,) if many else (True, False):
+        routes = Counter(_route(root, position.element, exact) for root, position in examples)
+        tiers.append(sorted(routes, key=lambda route: (-routes[route], route))[:_MOST_ROUTES])
+    positions = [position for _, position in examples]
+    return Finder(
+        tiers,
+        sorted({position.element.tag for position in positions}),
+        sorted({position.attribute or "" for position in positions}),
+        any(position.after is not None for position in positions),
+        spans,
+    )
+
+
+def _route(root: Element, element: Element, exact: bool) -> str:
+    steps = []
+    while element is not root and (parent := element.getparent()) is not None:
+        tag = element.tag if _TAG.fullmatch(element.tag) else "*"
+        if exact:
+            tag += f"[{1 + sum(1 for _ in element.itersiblings(tag, preceding=True))}]"
+        steps.append(tag)
+        element = parent
+    return "/".join([".", *reversed(steps)])

@@ -1,0 +1,180 @@
+"""Telling the unlabelled siblings of a labelled record or item from the rest of the page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.alignment import Placed
+from wiescrapy.wrapper.occurrences import Occurrence, PageIndex
+from wiescrapy.wrapper.positions import Position, text_positions, texts_before, texts_from
+from wiescrapy.wrapper.shapes import key, kind, shape
+from wiescrapy.wrapper.windows import names_of
+
+_MOST_SIBLINGS = 60
+_SEPARATOR = re.compile(r"[\W_]*(?:[^\W\d]{1,3}[\W_]*)?")
+
+
+def classes(element: Element) -> set[str]:
+    return set(names_of(element.get("class"), None))
+
+
+def same_style(one: Element, other: Element) -> bool:
+    """Whether two elements have one tag and a class in common, or no class at all."""
+    ours, theirs = classes(one), classes(other)
+    return one.tag == other.tag and (ours == theirs or bool(ours & theirs))
+
+
+def first_text(position: Position) -> str:
+    element, after, attribute = position
+    if attribute:
+        return element.get(attribute, "")
+    return next(texts_from(element, after, element), ("", element))[0].strip()
+
+
+def same_kind(one: Position, other: Position) -> bool:
+    """Whether two positions hold text, and not a number against words."""
+    kinds = {kind(shape(text)) if (text := first_text(p)) else "" for p in (one, other)}
+    return "" not in kinds and kinds != {"number", "words"}
+
+
+def caption(position: Position, within: Element) -> str:
+    """Return the key of the text that plainly labels a position, if there is one."""
+    for text, holder in islice(texts_before(position.element, position.after, within), 1):
+        row = holder.getparent()
+        paired = holder.tag == "td" and row is not None and len(row) == 2
+        if paired or holder.tag in {"th", "dt", "label"} or text.strip().endswith((":", "：")):
+            return key(text)
+    return ""
+
+
+def counterparts(position: Position, root: Element, other: Element) -> list[Position]:
+    """Return the positions that stand in `other` as `position` stands in `root`."""
+    tags, element = [], position.element
+    while element is not root and (parent := element.getparent()) is not None:
+        tags.append(element.tag)
+        element = parent
+    found = [other]
+    for tag in reversed(tags):
+        found = [child for parent in found for child in parent if child.tag == tag][:_MOST_SIBLINGS]
+    if position.after is None:
+        return [Position(element, None, position.attribute) for element in found]
+    return [p for element in found for p in text_positions(element, gaps=True)]
+
+
+class Likeness:
+    """Measures how much of a labelled record another part of its page could hold."""
+
+    def __init__(self, record: Placed, captions: dict[Position, str]):
+        firsts = {column: found for column, found in reversed(list(record.occurrences()))}
+        self.positions = list(dict.fromkeys(found.position for found in firsts.values()))
+        self._captions = captions
+
+    def of_sibling(self, root: Element, other: Element) -> float:
+        return sum(self._match(p, root, other, root) for p in self.positions) / len(self.positions)
+
+    def of_run(self, run: Sequence[Element], others: Sequence[Element]) -> float:
+        """Compare a record that is a run of siblings with another such run."""
+        parent = run[0].getparent()
+        assert parent is not None
+        total = 0.0
+        for position in self.positions:
+            if position.element is parent:
+                tails = (Position(parent, other) for other in others)
+                total += any(self._agrees(position, tail, parent, parent) for tail in tails)
+                continue
+            lineage = {position.element, *position.element.iterancestors()}
+            root = next(child for child in run if child in lineage)
+            alike = (other for other in others if other.tag == root.tag)
+            total += max((self._match(position, root, o, parent) for o in alike), default=0)
+        return total / len(self.positions)
+
+    def _match(self, position: Position, root: Element, other: Element, within: Element) -> float:
+        scores = [
+            1.0 if same_style(position.element, twin.element) else 0.5
+            for twin in counterparts(position, root, other)
+            if self._agrees(position, twin, within, other if within is root else within)
+        ]
+        return max(scores, default=0.0)
+
+    def _agrees(self, ours: Position, theirs: Position, root: Element, other: Element) -> bool:
+        if not same_kind(ours, theirs):
+            return False
+        label = self._captions.get(ours)
+        if not label:
+            return True
+        before = islice(texts_before(theirs.element, theirs.after, other), 1)
+        return any(key(text) == label for text, _ in before)
+
+
+def near_siblings(element: Element) -> list[Element]:
+    before = islice(element.itersiblings(element.tag, preceding=True), _MOST_SIBLINGS // 2)
+    return [*before, *islice(element.itersiblings(element.tag), _MOST_SIBLINGS // 2)]
+
+
+def are_cousins(one: Element, other: Element) -> bool:
+    """Whether two elements hang from like ancestors, as cards in the rows of one grid do."""
+    for ours, theirs in zip(one.iterancestors(), other.iterancestors(), strict=False):
+        if ours is theirs:
+            return True
+        if not same_style(ours, theirs) or key(ours.get("id", "")) != key(theirs.get("id", "")):
+            return False
+    return False
+
+
+def sibling_items(index: PageIndex, item: Occurrence, others: Iterable[int]) -> list[Position]:
+    """Return the positions of the list that `item` is in, given the ticks of all other values."""
+    position = item.position
+    ticks = list(others)
+    lines = list(text_positions(position.element))
+    if len(lines) > 1 and not (item.spans or position.attribute):
+        broken = all(line.after is None or line.after.tag == "br" for line in lines)
+        if broken and not any(index.holds(position.element, tick) for tick in ticks):
+            return [line for line in lines if not first_text(line).endswith((":", "："))]
+    root: Element | None = position.element
+    for _ in range(4):
+        if root is None or any(index.holds(root, tick) for tick in ticks if tick != item.tick):
+            break
+        found = [
+            twin
+            for forward in (False, True)
+            for twin in _run_of_items(index, position, root, forward, ticks)
+        ]
+        if found:
+            return found
+        rest = index.ends[root] - index.begins[root] - (item.end - item.start)
+        if rest > 40 and not position.attribute:
+            break
+        root = root.getparent()
+    return []
+
+
+def _run_of_items(
+    index: PageIndex, position: Position, root: Element, forward: bool, ticks: list[int]
+) -> Iterable[Position]:
+    label = caption(position, root)
+    previous = root
+    for sibling in root.itersiblings(preceding=not forward):
+        between = (previous if forward else sibling).tail or ""
+        if ":" in between or not _SEPARATOR.fullmatch(between.strip()):
+            return
+        previous = sibling
+        if index.ends[sibling] - index.begins[sibling] < 2 and not position.attribute:
+            text = index.text[index.begins[sibling] : index.ends[sibling]]
+            if not text.isalnum():
+                continue
+        if sibling.tag != root.tag or any(index.holds(sibling, tick) for tick in ticks):
+            return
+        twins = [
+            twin
+            for twin in counterparts(position, root, sibling)
+            if same_style(position.element, twin.element)
+            and same_kind(position, twin)
+            and caption(twin, sibling) == label
+        ]
+        if not twins:
+            return
+        place = counterparts(position, root, root)
+        yield twins[min(place.index(position), len(twins) - 1) if position in place else 0]

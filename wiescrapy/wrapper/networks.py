@@ -1,0 +1,145 @@
+"""The neural networks that decide when a transition fires. All run on numpy alone."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+NetworkName = Literal["logistic", "mlp", "rbf", "perceptron"]
+
+_RBF_UNITS = 24
+_PERCEPTRON_EPOCHS = 10
+_VOTE_LOGIT = 6.0
+
+
+@dataclass
+class Network:
+    """A layer of hidden units, or none, and an output unit. Its output is a logit."""
+
+    activation: Literal["none", "relu", "gaussian", "sign"]
+    hidden: list[list[float]]
+    """Each unit's weights or centre, then its bias or sharpness."""
+    output: list[float]
+    """The output unit's weights, then its bias."""
+
+    @cached_property
+    def _arrays(self) -> tuple[Array, Array]:
+        return np.array(self.hidden), np.array(self.output)
+
+    @property
+    def inputs(self) -> int:
+        return len(self.output if self.activation == "none" else self.hidden[0]) - 1
+
+    def logits(self, rows: Array) -> Array:
+        hidden, output = self._arrays
+        if self.activation == "gaussian":
+            rows = np.exp(-_distances(rows, hidden[:, :-1]) * hidden[:, -1])
+        elif self.activation != "none":
+            rows = rows @ hidden[:, :-1].T + hidden[:, -1]
+            rows = np.maximum(rows, 0) if self.activation == "relu" else np.sign(rows)
+        logits: Array = rows @ output[:-1] + output[-1]
+        return logits
+
+
+def train(name: NetworkName, rows: Array, labels: Array, weights: Array) -> Network:
+    """Learn a network from rows labelled 1 or 0. The heavier the weights, the closer the fit."""
+    return _TRAINERS[name](rows, labels, weights)
+
+
+def _train_logistic(rows: Array, labels: Array, weights: Array) -> Network:
+    """Newton's method on the L2-penalised log loss, which spares importing scikit-learn."""
+    inputs = np.hstack([rows, np.ones((len(rows), 1))])
+    penalty = np.ones(inputs.shape[1])
+    penalty[-1] = 1e-3
+
+    def loss(candidate: Array) -> float:
+        errors = np.logaddexp(0, (1 - 2 * labels) * (inputs @ candidate))
+        return float(weights @ errors + penalty @ candidate**2 / 2)
+
+    found = np.zeros(inputs.shape[1])
+    for _ in range(30):
+        chances = (1 + np.tanh(inputs @ found / 2)) / 2
+        gradient = inputs.T @ (weights * (chances - labels)) + penalty * found
+        scaled = inputs * np.sqrt(weights * chances * (1 - chances))[:, None]
+        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalty), gradient)
+        before = loss(found)
+        while loss(found - step) > before and np.abs(step).max() > 1e-6:
+            step /= 2
+        found = found - step
+        if np.abs(step).max() < 1e-2:
+            break
+    return Network("none", [], _stored(found))
+
+
+def _train_mlp(rows: Array, labels: Array, weights: Array) -> Network:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    model = MLPClassifier((12,), solver="lbfgs", alpha=1.0, max_iter=80, random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(rows, labels, sample_weight=weights)
+    hidden = np.vstack([model.coefs_[0], model.intercepts_[0]]).T
+    output = np.append(model.coefs_[1], model.intercepts_[1])
+    return Network("relu", [_stored(unit) for unit in hidden], _stored(output))
+
+
+def _train_rbf(rows: Array, labels: Array, weights: Array) -> Network:
+    from sklearn.cluster import KMeans
+
+    centres = []
+    for label in 0, 1:
+        own = np.unique(rows[labels == label], axis=0)
+        if len(own) > _RBF_UNITS // 2:
+            own = KMeans(_RBF_UNITS // 2, n_init=1, random_state=0).fit(own).cluster_centers_
+        centres.append(own)
+    stacked = np.vstack(centres)
+    distances = _distances(rows, stacked)
+    sharpness = 1 / max(float(distances.mean()), 1e-6)
+    output = _train_logistic(np.exp(-distances * sharpness), labels, weights * 20).output
+    return Network("gaussian", [_stored(np.append(c, sharpness)) for c in stacked], output)
+
+
+def _train_perceptron(rows: Array, labels: Array, weights: Array) -> Network:
+    """Freund and Schapire's voted perceptron: each vector votes by how long it survived."""
+    inputs = np.hstack([rows, np.ones((len(rows), 1))])
+    signs = 2 * labels - 1
+    draws = np.random.default_rng(0).choice(
+        len(rows), _PERCEPTRON_EPOCHS * min(len(rows), 1000), p=weights / weights.sum()
+    )
+    vectors, votes = [np.zeros(inputs.shape[1])], [0]
+    for row in draws:
+        if signs[row] * (inputs[row] @ vectors[-1]) <= 0:
+            vectors.append(vectors[-1] + signs[row] * inputs[row])
+            votes.append(0)
+        votes[-1] += 1
+    kept = np.argsort(votes, kind="stable")[-64:]
+    shares = np.array(votes)[kept] / np.array(votes)[kept].sum()
+    output = np.append(_VOTE_LOGIT * shares, 0)
+    return Network("sign", [_stored(vectors[index]) for index in kept], _stored(output))
+
+
+def _distances(rows: Array, centres: Array) -> Array:
+    squared: Array = (rows**2).sum(1)[:, None] - 2 * rows @ centres.T + (centres**2).sum(1)
+    return np.maximum(squared, 0)
+
+
+def _stored(values: Array) -> list[float]:
+    # Rounded, so that a wrapper's file does not depend on the last bits of a BLAS.
+    return [round(float(value), 4) + 0.0 for value in values]
+
+
+_TRAINERS: dict[NetworkName, Callable[[Array, Array, Array], Network]] = {
+    "logistic": _train_logistic,
+    "mlp": _train_mlp,
+    "rbf": _train_rbf,
+    "perceptron": _train_perceptron,
+}
+NETWORKS = tuple(_TRAINERS)

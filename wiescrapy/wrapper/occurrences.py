@@ -1,0 +1,257 @@
+"""Finding an example value on its page, wherever and however it is written."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, islice
+
+from lxml import etree
+
+from wiescrapy.page import Element, Page, collapse, resolve
+from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, UNSEEN, Position, is_blank
+from wiescrapy.wrapper.spellings import other_spellings
+from wiescrapy.wrapper.windows import Windows
+
+_IGNORED = re.compile("[\\s\u00ad\u200b-\u200f\u2060\ufeff\ud800\ud801]+")
+_MOST_PARTS = 400
+_MOST_TRIES = 20_000
+
+
+def fold(text: str) -> str:
+    """Return the form in which an example is matched: one Unicode form, and no spaces."""
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", text))
+
+
+def unfold(text: str) -> list[int]:
+    """Return, for each character of `text`, how long the fold is up to and including it."""
+    lengths = {character: len(fold(character)) for character in set(text)}
+    return list(accumulate(map(lengths.__getitem__, text)))
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrence:
+    position: Position
+    start: int
+    end: int
+    """The value's offsets in the folded text that follows the position."""
+    spare: int
+    """How many characters of the value's text nodes are not the value."""
+    tick: int
+    """Where it stands in page order."""
+    spans: bool = False
+    value: str = ""
+    """The example, as the user wrote it."""
+
+    @property
+    def place(self) -> tuple[Position, int]:
+        return self.position, self.start
+
+
+class PageIndex:
+    """An example page's text as one string, with the way back to its tree."""
+
+    def __init__(self, page: Page):
+        self.page = page
+        self.windows = Windows(page.root)
+        self.opened: dict[Element, int] = {}
+        self.closed: dict[Element, int] = {}
+        self.begins: dict[Element, int] = {}
+        self.ends: dict[Element, int] = {}
+        self._nodes: list[tuple[Element, Element | None, str]] = []
+        self._starts: list[int] = []
+        self._whole: defaultdict[str, list[int]] = defaultdict(list)
+        self._unfolded: dict[int, list[int]] = {}
+        self._found: dict[str, list[Occurrence]] = {}
+        pieces, length = [], 0
+        walk = etree.iterwalk(page.root, events=("start", "end"))
+        for tick, (event, element) in enumerate(walk):
+            if event == "start":
+                self.opened[element], self.begins[element] = tick, length
+                if element.tag in UNSEEN:
+                    walk.skip_subtree()  # type: ignore[attr-defined]
+                    continue
+                text, holder, after = element.text, element, None
+            else:
+                self.closed[element], self.ends[element] = tick, length
+                text, holder, after = element.tail, element.getparent(), element
+            if text and holder is not None and not is_blank(text) and (folded := fold(text)):
+                self._whole[folded].append(len(self._nodes))
+                self._nodes.append((holder, after, text))
+                self._starts.append(length)
+                pieces.append(folded)
+                length += len(folded)
+        self._starts.append(length)
+        self.text = "".join(pieces)
+
+    def offset(self, position: Position) -> int:
+        """Return where a position's text starts in `text`."""
+        element, after, _ = position
+        return self.begins[element] if after is None else self.ends[after]
+
+    def tick(self, position: Position) -> int:
+        element, after, _ = position
+        return self.opened[element] if after is None else self.closed[after]
+
+    def holds(self, element: Element, tick: int) -> bool:
+        return self.opened[element] <= tick < self.closed[element]
+
+    def enclosing(self, element: Element, tick: int) -> Element:
+        """Return the lowest of `element` and its ancestors that holds `tick`."""
+        while not self.holds(element, tick) and (parent := element.getparent()) is not None:
+            element = parent
+        return element
+
+    def find(self, value: str) -> list[Occurrence]:
+        """Return the places where `value` stands, in page order."""
+        if value not in self._found:
+            found = self._in_text(fold(value)) + self._as_attribute(value)
+            if not found or all(occurrence.spare for occurrence in found):
+                for spelling in other_spellings(value, (text for _, _, text in self._nodes)):
+                    found += self._in_text(fold(spelling))
+            found = found or self._in_attribute(fold(value)) or self._in_word(value)
+            found.sort(key=lambda occurrence: (occurrence.tick, occurrence.start))
+            self._found[value] = [replace(occurrence, value=value) for occurrence in found]
+        return self._found[value]
+
+    def nearest(self, value: str) -> str | None:
+        """Return the text on the page that is most like `value`."""
+        value = collapse(value)[:200]
+        size = len(value.split())
+        texts: dict[str, None] = {}
+        for text in [t for _, _, t in self._nodes] + [t for _, t in self._attributes]:
+            words = text.split()
+            texts[" ".join(words)[:300]] = None
+            if size < len(words) < 400:
+                starts = range(len(words) - size + 1)
+                texts.update(dict.fromkeys(" ".join(words[i : i + size]) for i in starts))
+        matcher = difflib.SequenceMatcher(b=value.casefold(), autojunk=False)
+        best, nearest = 0.0, None
+        for text in islice(texts, 50_000):
+            matcher.set_seq1(text.casefold())
+            close = matcher.real_quick_ratio() > best and matcher.quick_ratio() > best
+            if close and (ratio := matcher.ratio()) > best:
+                best, nearest = ratio, text
+        return nearest
+
+    def _in_text(self, folded: str, anywhere: bool = False) -> list[Occurrence]:
+        if not folded:
+            return []
+        whole = {self._starts[node] for node in self._whole.get(folded, ())}
+        parts: list[int] = []
+        start = -1
+        for _ in range(_MOST_TRIES):
+            start = self.text.find(folded, start + 1)
+            if start < 0 or len(parts) == _MOST_PARTS:
+                break
+            if start not in whole and (anywhere or self._is_clean(start, start + len(folded))):
+                parts.append(start)
+        return [self._occurrence(start, start + len(folded)) for start in [*whole, *parts]]
+
+    def _in_word(self, value: str) -> list[Occurrence]:
+        """Part of a word may be meant, as in `SizeXL`; part of a number or a cut word is a slip."""
+        found = []
+        for occurrence in self._in_text(fold(value), anywhere=True):
+            start = self.offset(occurrence.position) + occurrence.start
+            end = start + occurrence.end - occurrence.start
+            edges = (self.text[max(edge - 1, 0) : edge + 1] for edge in (start, end))
+            clean = (self._is_edge(start, False), self._is_edge(end, True))
+            if all(
+                c or (e[0].islower() and e[-1].isupper()) for c, e in zip(clean, edges, strict=True)
+            ):
+                found.append(occurrence)
+        return found
+
+    def _is_clean(self, start: int, end: int) -> bool:
+        return self._is_edge(start, False) and self._is_edge(end, True)
+
+    def _is_edge(self, offset: int, closing: bool) -> bool:
+        """Whether `offset` lies between two words or numbers, not inside one."""
+        node = bisect_right(self._starts, offset) - 1
+        if self._starts[node] == offset:
+            return True
+        text = self._nodes[node][2]
+        if node not in self._unfolded:
+            self._unfolded[node] = unfold(text)
+        place = bisect_right(self._unfolded[node], offset - self._starts[node])
+        before, behind = text[max(place - 2, 0) : place], text[place : place + 2]
+        if re.search(r"\d[.,]?\|[.,]?\d", f"{before}|{behind}"):
+            return False
+        pair = before[-1:] + behind[:1]
+        if unicodedata.combining(pair[-1]):
+            return False
+        return not (pair.isalpha() and pair.lower() != pair.upper() and max(pair) < "\u0e00")
+
+    def _occurrence(self, start: int, end: int) -> Occurrence:
+        first = bisect_right(self._starts, start) - 1
+        last = bisect_right(self._starts, end - 1) - 1
+        element, after, _ = self._nodes[first]
+        while self.ends[element] < end and (parent := element.getparent()) is not None:
+            element, after = parent, element.getprevious()
+        if after is not None and self.ends[after] == self.begins[element]:
+            after = None
+        position = Position(element, after)
+        offset = self.offset(position)
+        spare = self._starts[last + 1] - end + start - offset
+        tick = self.tick(position)
+        return Occurrence(position, start - offset, end - offset, spare, tick, first != last)
+
+    @cached_property
+    def _attributes(self) -> list[tuple[Position, str]]:
+        return [
+            (Position(element, None, str(name)), str(text))
+            for element in self.opened
+            if element.tag not in {"script", "style"}
+            for name, text in element.items()
+            if 0 < len(text) < 4000 and name != "style" and not str(name).startswith("on")
+        ]
+
+    @cached_property
+    def _by_attribute(self) -> dict[str, list[Position]]:
+        positions = defaultdict(list)
+        for position, text in self._attributes:
+            positions[fold(text)].append(position)
+        return positions
+
+    @cached_property
+    def _by_link(self) -> dict[str, list[Position]]:
+        positions = defaultdict(list)
+        base = self.page.base_url
+        for position, text in self._attributes:
+            if position.attribute in LINK_ATTRIBUTES:
+                target = resolve(base, text) if base else text.strip().lstrip("./")
+                positions[target or ""].append(position)
+        return positions
+
+    def _as_attribute(self, value: str) -> list[Occurrence]:
+        positions = self._by_attribute.get(fold(value), [])
+        if "://" in value:
+            # Without the page's URL, a link matches the end of the example.
+            tails = [value[slash.end() :] for slash in re.finditer("/", value)]
+            tails = [] if self.page.base_url else [tail for tail in tails if tail]
+            targets = [value, resolve(value, value) or value, *tails]
+            linked = next((self._by_link[t] for t in targets if t in self._by_link), [])
+            positions = list(dict.fromkeys(positions + linked))
+        return [
+            Occurrence(p, 0, len(fold(p.element.get(p.attribute or "", ""))), 0, self.tick(p))
+            for p in positions
+        ]
+
+    def _in_attribute(self, folded: str) -> list[Occurrence]:
+        pattern = re.compile(r"(?<![^\W_])" + r"\s*".join(map(re.escape, folded)) + r"(?![^\W_])")
+        found = []
+        for text, positions in self._by_attribute.items():
+            if folded in text:
+                for position in positions[:_MOST_PARTS]:
+                    raw = position.element.get(position.attribute or "", "")
+                    raw = unicodedata.normalize("NFKD", raw)
+                    if match := pattern.search(raw):
+                        start, spare = len(fold(raw[: match.start()])), len(text) - len(folded)
+                        end = start + len(folded)
+                        found.append(Occurrence(position, start, end, spare, self.tick(position)))
+        return found[:_MOST_PARTS]

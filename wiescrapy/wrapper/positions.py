@@ -1,0 +1,178 @@
+"""The places in a page where a slot can open, and the text that follows each."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from wiescrapy.page import Element, collapse
+from wiescrapy.page.text import INLINE
+
+UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe"})
+LINK_ATTRIBUTES = frozenset({"href", "src", "poster", "action", "data-src", "data-href"})
+EMPHASIS = frozenset({"b", "em", "i", "mark", "strong", "sub", "sup", "u", "wbr", "highlighttext"})
+
+# Lone surrogates never occur in parsed text, so they can stand for the tags inside a region.
+INLINE_EDGE = "\ud800"
+BLOCK_EDGE = "\ud801"
+
+Glue = Literal["blocks", "all", "none"]
+"""Which tags inside a value count as a space."""
+
+_GLUES: dict[Glue, tuple[str, str]] = {"blocks": ("", " "), "all": (" ", " "), "none": ("", "")}
+_LOOK_STEPS = 80
+
+
+class Position(NamedTuple):
+    """The start of an element, the text after one of its children, or one of its attributes."""
+
+    element: Element
+    after: Element | None = None
+    attribute: str | None = None
+
+
+@dataclass
+class Extent:
+    """Which child elements a value runs on through, once it has begun."""
+
+    spans: bool = False
+    stops: list[str] = field(default_factory=list)
+
+    def joins(self, child: Element) -> bool:
+        tag = child.tag
+        if tag in self.stops:
+            return False
+        if self.spans or (tag in EMPHASIS and not self.stops):
+            return True
+        return tag in INLINE and not is_blank(child.tail)
+
+
+def is_blank(text: str | None) -> bool:
+    return not text or text.isspace()
+
+
+def region(position: Position, extent: Extent) -> str:
+    """Return the text from `position` as far as `extent` reaches, its tags marked as edges."""
+    element, after, attribute = position
+    if attribute:
+        return element.get(attribute, "")
+    text = (element.text if after is None else after.tail) or ""
+    parts = [text]
+    begun = not is_blank(text)
+    for child in element if after is None else after.itersiblings():
+        if begun and not extent.joins(child):
+            break
+        inner = ""
+        if child.tag not in UNSEEN:
+            inner = region(Position(child), _EVERYTHING if begun else extent)
+        edge = INLINE_EDGE if child.tag in INLINE else BLOCK_EDGE
+        tail = child.tail or ""
+        if begun:
+            parts += (edge, inner, edge, tail) if inner else (edge, tail)
+        else:
+            parts = [tail] if is_blank(inner) else [inner, edge, tail]
+            begun = not is_blank(parts[0])
+    return "".join(parts)
+
+
+_EVERYTHING = Extent(spans=True)
+
+
+def plain(text: str, glue: Glue = "blocks") -> str:
+    """Return a region's text as a reader sees it."""
+    inline, block = _GLUES[glue]
+    return collapse(text.replace(INLINE_EDGE, inline).replace(BLOCK_EDGE, block))
+
+
+def elements(root: Element) -> list[Element]:
+    """Return `root` and the elements in it that a reader can see, in page order."""
+    unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter()}
+    return [element for element in root.iter() if element not in unseen]
+
+
+def text_positions(element: Element, gaps: bool = False) -> Iterator[Position]:
+    """Yield the positions of an element's own texts; with `gaps`, those between children too."""
+    begun = not is_blank(element.text)
+    if begun:
+        yield Position(element)
+    opened = begun
+    for child in element:
+        begun = begun or has_text(child)
+        if not is_blank(child.tail):
+            if not opened:
+                opened = True
+                yield Position(element)
+            if begun:
+                yield Position(element, child)
+            begun = True
+        elif gaps and begun and child.getnext() is not None:
+            yield Position(element, child)
+
+
+def has_text(element: Element) -> bool:
+    if element.tag in UNSEEN:
+        return False
+    return not is_blank(element.text) or any(
+        not is_blank(child.tail) or has_text(child) for child in element
+    )
+
+
+def texts_before(
+    element: Element, after: Element | None, root: Element
+) -> Iterator[tuple[str, Element]]:
+    """Yield the nearest texts before a position, inside `root`, each with its element."""
+    node, inside = (element, False) if after is None else (after, True)
+    for _ in range(_LOOK_STEPS):
+        if inside:
+            if node.tag in UNSEEN:
+                inside = False
+                continue
+            other = next(node.iterchildren(reversed=True), None)
+            parent = node
+        else:
+            above = node.getparent()
+            if node is root or above is None:
+                return
+            other, parent = node.getprevious(), above
+        node, inside = (parent, False) if other is None else (other, True)
+        text = node.tail if inside else node.text
+        if text and not text.isspace():
+            yield text, parent
+
+
+def texts_from(
+    element: Element, after: Element | None, root: Element
+) -> Iterator[tuple[str, Element]]:
+    """Yield the texts from a position on, inside `root`, each with its element."""
+    node, inside = (element, True) if after is None else (after, False)
+    for _ in range(_LOOK_STEPS):
+        if inside:
+            if node.tag in UNSEEN:
+                inside = False
+                continue
+            text, parent, other = node.text, node, next(iter(node), None)
+        else:
+            above = node.getparent()
+            if node is root or above is None:
+                return
+            text, parent, other = node.tail, above, node.getnext()
+        if text and not text.isspace():
+            yield text, parent
+        node, inside = (parent, False) if other is None else (other, True)
+
+
+def is_only_child(element: Element, parent: Element) -> bool:
+    """Whether `parent` merely encloses `element`."""
+    return (
+        element.getnext() is None
+        and element.getprevious() is None
+        and is_blank(parent.text)
+        and is_blank(element.tail)
+    )
+
+
+def text_node(position: Position) -> Hashable:
+    """Return what is equal for the positions that lead to one text."""
+    element, after, attribute = position
+    return position if attribute else next(texts_from(element, after, element), None)

@@ -1,0 +1,105 @@
+"""How far each group of features is trusted before examples say otherwise.
+
+One example cannot tell a label from the data next to it, or a meaningful class name from a
+position that happens to match. These beliefs break such ties; every further example weakens them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from wiescrapy.wrapper.transition import Prior
+
+_GROUPS = {
+    "tag": Prior(1.0, 0.9),
+    "slot": Prior(0.8, 0.9),
+    "path": Prior(0.9, 0.8),
+    "steps": Prior(0.6, 0.8),
+    "skeleton": Prior(0.9, 0.9),
+    "bones": Prior(0.8, 0.9),
+    "depth": Prior(0.5, 0.8),
+    "child": Prior(0.4, 0.7),
+    "name": Prior(1.4, 0.9),
+    "level.name": Prior(1.2, 0.9),
+    "above1.name": Prior(1.1, 0.9),
+    "above2.name": Prior(0.8, 0.9),
+    "far.name": Prior(1.0, 0.9),
+    "sibling.name": Prior(0.5, 0.7),
+    "mark": Prior(1.1, 0.8),
+    "level.mark": Prior(1.0, 0.8),
+    "above.mark": Prior(0.7, 0.8),
+    "link": Prior(0.8, 0.7),
+    "sibling": Prior(0.5, 0.7),
+    "index0": Prior(0.7, 0.7),
+    "index1": Prior(0.6, 0.6),
+    "index2": Prior(0.5, 0.6),
+    "index3": Prior(0.4, 0.6),
+    "index4": Prior(0.4, 0.6),
+    "shape": Prior(0.6, 0.5),
+    "outline": Prior(0.8, 0.7),
+    "kind": Prior(0.9, 0.85),
+    "length": Prior(0.5, 0.7),
+    "begins": Prior(0.6, 0.4),
+    "begins.shape": Prior(0.6, 0.8),
+    "ends": Prior(0.5, 0.4),
+    "word": Prior(0.7, 0.4),
+    "own.label": Prior(1.5, 0.6),
+    "titled": Prior(0.6, 0.8),
+    "before.shape": Prior(0.4, 0.7),
+    "behind.shape": Prior(0.3, 0.6),
+    "holds": Prior(1.0, 0.85),
+    "holds.name": Prior(1.2, 0.85),
+    "holds.text": Prior(0.8, 0.3),
+    "holds.shape": Prior(0.8, 0.6),
+}
+_TEXT_WEIGHTS = {
+    "before1": 1.9,
+    "stem": 1.2,
+    "before2": 0.5,
+    "behind": 0.8,
+    "head": 0.9,
+    "column": 1.9,
+    "opens1": 0.9,
+    "opens2": 0.7,
+    "opens3": 0.5,
+    "precedes1": 0.6,
+    "precedes2": 0.5,
+    "precedes3": 0.4,
+}
+_TEXT_STABILITY = {"label": 0.9, "phrase": 0.55, "data": 0.2}
+_OWN_TEXT = frozenset({"begins", "ends", "word", "own.label"})
+_NOTHING = Prior(0.0, 0.0)
+
+NEIGHBOURS = frozenset(
+    {"index0", "sibling", "sibling.name", "before1", "before2", "stem", "behind"}
+    | {"before.shape", "behind.shape"}
+)
+"""The groups that tell the first of several like siblings from the others."""
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """The priors for one transition."""
+
+    ignored: frozenset[str] = frozenset()
+    values: frozenset[str] = frozenset()
+    """Keys of the labelled values, which are data however much they look like labels."""
+    affixes: frozenset[str] = frozenset()
+    """Words that stand in a value's own text but outside the value."""
+    repeats: bool = False
+    blind: bool = False
+    """Whether class names and ids are left out."""
+
+    def __call__(self, feature: str) -> Prior:
+        group, _, value = feature.partition(" ")
+        group, _, role = group.partition(":")
+        if group in self.ignored or (self.blind and group.endswith("name")):
+            return _NOTHING
+        if role:
+            if value in self.values:
+                return _NOTHING
+            weight = _TEXT_WEIGHTS["before1" if self.repeats and group == "head" else group]
+            return Prior(weight, _TEXT_STABILITY[role])
+        if group in _OWN_TEXT and value in self.affixes:
+            return Prior(1.5, 0.85)
+        return _GROUPS[group]

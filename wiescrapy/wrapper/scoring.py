@@ -1,0 +1,86 @@
+"""Precision, recall and F1 of extracted values and of whole records."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from wiescrapy.page import collapse
+from wiescrapy.wrapper.schema import leaves
+
+Pair = tuple[str, str]
+
+
+@dataclass
+class Tally:
+    correct: int = 0
+    extracted: int = 0
+    expected: int = 0
+
+    def add(self, expected: Iterable[Hashable], extracted: Iterable[Hashable]) -> None:
+        wanted, got = Counter(expected), Counter(extracted)
+        self.correct += (wanted & got).total()
+        self.extracted += got.total()
+        self.expected += wanted.total()
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.extracted if self.correct else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.correct / self.expected if self.correct else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / (self.extracted + self.expected) if self.correct else 0.0
+
+
+class Miss(NamedTuple):
+    """The values of one field that a page should have given and did not, and the reverse."""
+
+    page: str
+    field: str
+    missing: list[str]
+    wrong: list[str]
+
+
+@dataclass
+class Score:
+    """Sums over pages. Order counts for nothing, and a record is right only as a whole."""
+
+    values: Tally = field(default_factory=Tally)
+    records: Tally = field(default_factory=Tally)
+    fields: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    misses: list[Miss] = field(default_factory=list)
+
+    def add(
+        self,
+        expected: Iterable[Mapping[str, Any]],
+        extracted: Iterable[Mapping[str, Any]],
+        page: str = "",
+    ) -> None:
+        """Count one page."""
+        wanted, got = ([p for p in map(pairs, records) if p] for records in (expected, extracted))
+        self.records.add(wanted, got)
+        ours, theirs = ([pair for record in side for pair in record] for side in (wanted, got))
+        self.values.add(ours, theirs)
+        for name in dict.fromkeys(name for name, _ in ours + theirs):
+            want, have = (Counter(t for n, t in side if n == name) for side in (ours, theirs))
+            self.fields[name].add(want.elements(), have.elements())
+            if want != have:
+                missing, wrong = list((want - have).elements()), list((have - want).elements())
+                self.misses.append(Miss(page, name, missing, wrong))
+
+
+def pairs(record: Mapping[str, Any]) -> tuple[Pair, ...]:
+    """Return a record's fields and values in the form in which they are compared."""
+    texts = (
+        (name, collapse(unicodedata.normalize("NFKC", str(value))))
+        for name, value in leaves(dict(record))
+        if value is not None
+    )
+    return tuple(sorted(pair for pair in texts if pair[1]))

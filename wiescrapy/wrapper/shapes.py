@@ -1,0 +1,59 @@
+"""What a text looks like, whatever it says."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_DIGITS = re.compile(r"\d+")
+_RUNS = re.compile(r"(.)\1+")
+_WORDS = re.compile(r"[Aa字](?:[Aa字' -]*[Aa字])?")
+_KEY_LENGTH = 48
+
+
+class _Classes(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        name = {"Lu": "A", "Ll": "a", "Lo": "字", "Nd": "0", "Sc": "$", "Mn": ""}.get(category)
+        self[code] = (" " if character.isspace() else character) if name is None else name
+        return self[code]
+
+
+_CLASSES = _Classes()
+
+
+def shape(text: str) -> str:
+    """Return the classes of the first characters: `Wren £4.50` gives `Aa $0.0`."""
+    return _squeeze(text[:_KEY_LENGTH].translate(_CLASSES))
+
+
+@lru_cache(maxsize=4096)
+def _squeeze(classes: str) -> str:
+    return _RUNS.sub(r"\1", classes)
+
+
+@lru_cache(maxsize=4096)
+def outline(shaped: str) -> str:
+    """Return a shape with each run of words as one letter: `Aa a $0.0` gives `a $0.0`."""
+    return _WORDS.sub("a", shaped)[:12]
+
+
+@lru_cache(maxsize=4096)
+def kind(shaped: str) -> str:
+    """Sort a shape into `number`, `words`, `mixed` or `symbols`."""
+    letters = any(letter in shaped for letter in "Aa字")
+    if "0" in shaped:
+        return "mixed" if letters else "number"
+    return "words" if letters else "symbols"
+
+
+def key(text: str) -> str:
+    """Return the form in which the texts round a value are compared."""
+    return _key(text.strip()[: 4 * _KEY_LENGTH])
+
+
+@lru_cache(maxsize=8192)
+def _key(text: str) -> str:
+    return _DIGITS.sub("0", " ".join(text.split())[:_KEY_LENGTH]).lower()

@@ -1,0 +1,66 @@
+"""A transducer: a state for each field, and the networks that open them.
+
+A field that is a list of records has a transducer of its own, so the page's transducer finds
+records, the record's finds fields, and so on to any depth.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from wiescrapy.wrapper.finder import Finder
+from wiescrapy.wrapper.transition import Transition
+from wiescrapy.wrapper.values import ValueReader
+
+
+@dataclass
+class State:
+    path: list[str]
+    """The field's name, after those of the single records that it lies in."""
+    many: bool
+    required: bool
+    """Whether every example record had the field."""
+    finder: Finder
+    opens: Transition
+    opens_blind: Transition
+    """The same transition without class names and ids, for pages that have renamed them."""
+    reader: ValueReader | None = None
+    inner: Transducer | None = None
+    shares: list[str] | None = None
+    """The other fields that may stand in the same text."""
+    recurs: bool = False
+    """Whether a single-valued field opens again and again, as the heading of each group does."""
+    strict: bool = False
+    """Whether the examples showed siblings of records that hold fields and yet are no records."""
+
+    def __post_init__(self) -> None:
+        if (self.reader is None) == (self.inner is None) or not (self.path or self.inner):
+            raise ValueError("a field is neither text nor a record")
+
+    @cached_property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+@dataclass
+class Transducer:
+    states: list[State]
+    """In the order in which their fields usually stand."""
+    moves: list[list[int]]
+    """The pairs of states that have followed each other in the examples."""
+    loops: bool = False
+    """Whether the last state leads back to the first, so that one run gives many records."""
+
+    def __post_init__(self) -> None:
+        if not self.states:
+            raise ValueError("a transducer has no states")
+
+    @cached_property
+    def seen(self) -> frozenset[tuple[int, ...]]:
+        return frozenset(map(tuple, self.moves))
+
+    @cached_property
+    def required(self) -> int:
+        """The required states, as a bit mask."""
+        return sum(1 << number for number, state in enumerate(self.states) if state.required)

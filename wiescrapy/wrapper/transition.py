@@ -1,0 +1,132 @@
+"""A transition's network with the features that it reads, and how it is learned from windows."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from wiescrapy.wrapper.networks import Array, Network, NetworkName, train
+
+Window = Sequence[str]
+
+_COPIES = 96
+_HARD_NEGATIVES = 200
+_FIT = 12.0
+_WRECK_KEEPS = 0.3
+
+
+class Prior(NamedTuple):
+    """What is believed of a feature before any example is seen."""
+
+    weight: float
+    stability: float
+    """The chance that a feature of one example also holds on the next page."""
+
+
+@dataclass
+class Transition:
+    features: list[str]
+    scales: list[float]
+    network: Network
+    sure: float = 0.0
+    """A logit so near the examples' own that no better position need be looked for."""
+
+    def __post_init__(self) -> None:
+        if not len(self.features) == len(self.scales) == self.network.inputs:
+            raise ValueError("a network does not match its features")
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {feature: column for column, feature in enumerate(self.features)}
+
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        weights = zip(self.features, self.scales, self.network.output, strict=False)
+        return {feature: scale * weight for feature, scale, weight in weights}
+
+    def logits(self, windows: Sequence[Window]) -> list[float]:
+        if self.network.activation == "none":
+            # One unit over sparse input is a sum, and a sum is faster than any matrix here.
+            weight, bias = self._weights.get, self.network.output[-1]
+            return [sum(map(weight, set(window), repeat(0.0)), bias) for window in windows]
+        rows = _matrix(windows, self._columns) * self.scales
+        return [float(logit) for logit in self.network.logits(rows)]
+
+
+def learn_transition(
+    positives: Sequence[Window],
+    negatives: Sequence[Window],
+    prior: Callable[[str], Prior],
+    network: NetworkName,
+    refused: Sequence[Window] = (),
+) -> Transition:
+    """Learn from few positives by showing the network many damaged copies of each.
+
+    `refused` are negatives that the user named: their own features count against a position.
+    """
+    counts = Counter(feature for window in positives for feature in set(window))
+    warnings = {feature for window in refused for feature in window} - counts.keys()
+    priors = {feature: prior(feature) for feature in sorted(counts.keys() | warnings)}
+    chances = {
+        feature: (max(counts[feature], 1) - 1 + belief.stability) / len(positives)
+        if feature in counts
+        else belief.stability
+        for feature, belief in priors.items()
+        if belief.weight
+    }
+    features = [f for f, chance in chances.items() if chance > 0.03]
+    columns = {feature: column for column, feature in enumerate(features)}
+    good, bad, named = (_matrix(w, columns) for w in (positives, negatives, refused))
+
+    rarity = np.log((len(bad) + 2) / (bad.sum(0) + 1)) / np.log(len(bad) + 2)
+    stability = np.array([chances[feature] for feature in features])
+    scales = np.array([priors[feature].weight for feature in features]) * np.sqrt(stability)
+    scales *= _group_shares(features, rarity * stability)
+    scales = scales.round(3)
+
+    bad = bad[np.argsort(-(bad @ (scales**2 * rarity)), kind="stable")[: 10 * _HARD_NEGATIVES]]
+    bad = np.unique(bad, axis=0)
+    bad = bad[np.argsort(-(bad @ (scales**2 * rarity)), kind="stable")[:_HARD_NEGATIVES]]
+    random = np.random.default_rng(0)
+    copies = good[np.arange(max(_COPIES, len(good))) % len(good)]
+    groups = np.unique([_group(feature) for feature in features], return_inverse=True)[1]
+    draws = random.random((len(copies), len(features) + 1))[:, groups]
+    damaged = copies * (draws < 0.15 + 0.8 * np.maximum(stability, 0.4))
+    wrecked = copies * (draws > 1 - _WRECK_KEEPS)
+
+    rows = np.vstack([good, damaged, wrecked, bad, named]) * scales
+    sizes = [len(good), len(damaged), len(wrecked), len(bad), len(named)]
+    labels = np.repeat([1.0, 1.0, 0.0, 0.0, 0.0], sizes)
+    each = [0.3 / len(good), 1 / len(damaged), 0.3 / len(wrecked), 0.5 / len(good) ** 0.5, 1.0]
+    learned = train(network, rows, labels, np.repeat(each, sizes) * _FIT)
+
+    typical = float(np.median(learned.logits(good * scales)))
+    rival = float(learned.logits(bad * scales).max(initial=-5))
+    sure = round(max(0.45 * typical, (typical + rival) / 2, 0.1), 3)
+    return Transition(features, scales.tolist(), learned, sure)
+
+
+def _group(feature: str) -> str:
+    return feature.partition(" ")[0]
+
+
+def _group_shares(features: list[str], worth: Array) -> Array:
+    """Share each group's weight among its features, so that ten class names count as one."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for feature, value in zip(features, worth, strict=True):
+        totals[_group(feature)] += value
+    return np.array([max(totals[_group(feature)], 1.0) ** -0.5 for feature in features])
+
+
+def _matrix(windows: Sequence[Window], columns: dict[str, int]) -> Array:
+    rows = np.zeros((len(windows), len(columns)))
+    known = columns.keys()
+    for row, window in zip(rows, windows, strict=True):
+        row[[columns[feature] for feature in known & set(window)]] = 1
+    return rows

@@ -1,0 +1,308 @@
+"""The window of a position: what stands round it, as features for a network.
+
+A feature is a group's name, a space and a value. Distances are counted in levels, where an
+element and those that merely enclose it are one level, so added wrappers move nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.positions import Position, is_only_child, texts_before, texts_from
+from wiescrapy.wrapper.shapes import key, kind, outline, shape
+
+NEUTRAL = frozenset({"div", "span", "tbody", "section", "main", "article", "center"})
+_LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
+_SKIPPED_ATTRIBUTES = frozenset({"class", "id", "href", "src", "srcset", "onclick", "content"})
+_WORD = re.compile(r"[^\W\d_]+|0|[^\w\s]")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+_LINK_STEP = re.compile(r"(?:[a-z]+:)?[./]*([^/?#\d]{0,24})(?:/([^/?#\d]{0,16})(?=[/?]))?")
+_LEVELS = 5
+_FAR_NAMES = 24
+
+
+class Node:
+    """An element's place under a root. Each is made once, from its parent's."""
+
+    __slots__ = (
+        *("above", "element", "far", "marks", "names", "parent", "path", "places", "skeleton"),
+        *("surroundings", "top"),
+    )
+
+    def __init__(self, element: Element, parent: Node | None):
+        self.element = element
+        self.parent = parent
+        self.places: dict[Element, int] | None = None
+        self.surroundings: list[str] | None = None
+        self.names = names = names_of(element.get("class"), element.get("id"))
+        self.marks: tuple[str, ...] | None = None
+        self.top: Node = self
+        self.above: Node | None = parent
+        if parent is None:
+            self.path = self.skeleton = ""
+            self.far = names
+            return
+        tag = element.tag
+        self.path = f"{parent.path}/{tag}"
+        self.skeleton = parent.skeleton if tag in NEUTRAL else f"{parent.skeleton}/{tag}"
+        self.far = (parent.far + names)[-_FAR_NAMES:] if names else parent.far
+        if is_only_child(element, parent.element):
+            self.top, self.above = parent.top, parent.above
+
+    def place(self) -> tuple[int, int]:
+        """Return how many siblings come before this element, and how many after."""
+        parent = self.parent
+        if parent is None:
+            return 0, 0
+        if parent.places is None:
+            parent.places = {child: place for place, child in enumerate(parent.element)}
+        place = parent.places[self.element]
+        return place, len(parent.places) - place - 1
+
+    def level(self) -> Iterator[Node]:
+        """Yield this node and those that merely enclose it."""
+        node: Node | None = self
+        while node is not None and node is not self.above:
+            yield node
+            node = node.parent
+
+    def attributes(self) -> tuple[str, ...]:
+        if self.marks is None:
+            self.marks = tuple(
+                f"{name!s}={key(str(value))}" if len(value) < 40 else str(name)
+                for name, value in self.element.items()
+                if name not in _SKIPPED_ATTRIBUTES
+            )[:8]
+        return self.marks
+
+
+@lru_cache(maxsize=8192)
+def names_of(classes: str | None, identifier: str | None) -> tuple[str, ...]:
+    """Return an element's class names and its id."""
+    names = tuple(f".{name[:60]}" for name in (classes or "").split()[:12])
+    return (*names, f"#{key(identifier)}") if identifier else names
+
+
+@lru_cache(maxsize=8192)
+def text_role(text: str, tag: str) -> str:
+    """Judge a key as a `label`, a short `phrase` that may be one, or `data`."""
+    if text.endswith((":", "：")):
+        return "label"
+    if len(text) > 32 or "0" in text:
+        return "data"
+    return "label" if tag in _LABEL_TAGS else "phrase"
+
+
+def first_words(texts: Iterable[tuple[str, Element]]) -> Iterator[tuple[str, str]]:
+    """Yield the role and key of each text that is more than punctuation."""
+    colon = ""
+    for text, holder in texts:
+        keyed = key(text)
+        if _ALPHANUMERIC.search(keyed):
+            yield text_role(keyed + colon, holder.tag), keyed.rstrip(":： ")
+        colon = ":" if keyed in {":", "："} else ""
+
+
+class Windows:
+    """Computes the windows of positions under one root: a page's, or a record's."""
+
+    def __init__(self, root: Element):
+        self.root = root
+        self._nodes = {root: Node(root, None)}
+        self._windows: dict[Position, list[str]] = {}
+        self._heads: dict[Element, list[str]] = {}
+
+    def node(self, element: Element) -> Node:
+        node = self._nodes.get(element)
+        if node is None:
+            parent = element.getparent()
+            assert parent is not None
+            node = self._nodes[element] = Node(element, self.node(parent))
+        return node
+
+    def order(self, position: Position) -> list[int]:
+        """Return a key that sorts positions into page order."""
+        after = position.after
+        node: Node | None = self.node(position.element if after is None else after)
+        places = [] if after is None else [1 << 30]
+        while node is not None:
+            places.append(node.place()[0])
+            node = node.parent
+        return places[::-1]
+
+    def of_value(self, position: Position) -> list[str]:
+        window = self._windows.get(position)
+        if window is None:
+            element, after, attribute = position
+            node = self.node(element)
+            window = self._place(node) + self._texts(position) + self._surroundings(node)
+            window.append(f"slot @{attribute}" if attribute else f"slot {_tag(after)}")
+            if after is None:
+                window += self._head(node.top.element)
+            if element.tag == "td" or node.top.element.tag == "td":
+                window += self._column(element if element.tag == "td" else node.top.element)
+            self._windows[position] = window
+        return window
+
+    def of_record(self, element: Element) -> list[str]:
+        node = self.node(element)
+        window = self._place(node) + self._surroundings(node)
+        for inner in islice(element.iterdescendants(), 24):
+            window.append(f"holds {inner.tag}")
+            window += [f"holds.name {n}" for n in names_of(inner.get("class"), None)[:2]]
+        for text, _ in islice(texts_from(element, None, element), 8):
+            window += (f"holds.text {key(text)}", f"holds.shape {outline(shape(text.strip()))}")
+        return list(dict.fromkeys(window))
+
+    def _place(self, node: Node) -> list[str]:
+        """The element's own tags, names and neighbours."""
+        element, top = node.element, node.top
+        skeleton = node.skeleton.rsplit("/", 2)
+        window = [
+            f"tag {element.tag}",
+            f"path {node.path}",
+            f"steps {node.path.rsplit('/', 2)[-2:]}",
+            f"skeleton {node.skeleton}",
+            f"bones {skeleton[-1]}",
+            f"bones {skeleton[-2:]}",
+            f"child {_tag(next(iter(element), None))}",
+        ]
+        window += [f"name {name}" for name in node.names]
+        window += [f"mark {mark}" for mark in node.attributes()]
+        for member in node.level():
+            window += [f"level.name {name}" for name in member.names]
+            window += [f"level.mark {mark}" for mark in member.attributes()]
+            if (link := member.element.get("href")) and (step := _LINK_STEP.match(link)):
+                window += ("link ", f"link {step[1]}", f"link {step[1]}/{step[2]}")
+        if top.parent is not None:
+            before, behind = top.place()
+            window += (f"index0 {before}", f"index0 -{behind}")
+            for side, other in ("<", top.element.getprevious()), (">", top.element.getnext()):
+                window.append(f"sibling {side}{_tag(other)}")
+                if other is not None:
+                    names = names_of(other.get("class"), None)[:2]
+                    window += [f"sibling.name {side}{name}" for name in names]
+        return window
+
+    def _surroundings(self, node: Node) -> list[str]:
+        """What the levels above hold, which is the same for all their children."""
+        above = node.above
+        if above is None:
+            return ["depth 0"]
+        if above.surroundings is None:
+            window = [f"far.name {name}" for name in above.far]
+            level: Node | None = above
+            depth, trail = 0, ""
+            while level is not None:
+                depth += 1
+                if depth <= 2:
+                    for member in level.level():
+                        window += [f"above{depth}.name {name}" for name in member.names]
+                        window += [f"above.mark {mark}" for mark in member.attributes()]
+                if depth <= 3:
+                    window += self._openings(level, depth)
+                if depth < _LEVELS and level.top.parent is not None:
+                    before, behind = level.top.place()
+                    trail = f"{trail}/{before}"
+                    window += (f"index{depth} {trail}", f"index{depth} -{behind}")
+                level = level.above
+            window.append(f"depth {depth}")
+            above.surroundings = list(dict.fromkeys(window))
+        return above.surroundings
+
+    def _openings(self, level: Node, depth: int) -> list[str]:
+        """The text that opens a level and the one before it: a row's or a section's label."""
+        element = level.element
+        opening = islice(first_words(texts_from(element, None, element)), 1)
+        before = islice(first_words(texts_before(element, None, self.root)), 1)
+        return [
+            *(f"opens{depth}:{role} {text}" for role, text in opening),
+            *(f"precedes{depth}:{role} {text}" for role, text in before),
+        ]
+
+    def _texts(self, position: Position) -> list[str]:
+        """The position's own text, and the texts on either side."""
+        element, after, attribute = position
+        following = texts_from(element, after, self.root)
+        own = element.get(attribute, "") if attribute else next(following, ("", element))[0]
+        own = own.strip()
+        keyed, shaped = key(own), shape(own)
+        words = _WORD.findall(keyed) or [""]
+        window = [
+            f"shape {shaped[:16]}",
+            f"outline {outline(shaped)}",
+            f"kind {kind(shaped)}",
+            f"length {len(own).bit_length() // 2}",
+            f"length +{(len(own).bit_length() + 1) // 2}",
+            f"begins {words[0]}",
+            f"begins.shape {shaped[:1]}",
+            f"ends {key(own[-12:])[-3:]}",
+            *(f"word {word}" for word in dict.fromkeys(words[:8])),
+        ]
+        label, colon, _ = keyed.replace("：", ":").partition(":")
+        if colon and len(label) < 30:
+            window.append(f"own.label {label}")
+        if len(own) > 3 and own[:24] in self._title:
+            window.append("titled ")
+        before = list(islice(first_words(texts_before(element, after, self.root)), 2))
+        for place, (role, text) in enumerate(before, 1):
+            window.append(f"before{place}:{role} {text}")
+        if before:
+            role, text = before[0]
+            window.append(f"before.shape {role} {kind(shape(text))}")
+            if role != "data":
+                window += [f"stem:{role} {word[:5]}" for word in _LETTERS.findall(text)[-3:]]
+        else:
+            window.append("before.shape none")
+        for role, text in islice(first_words(following), 1):
+            window += (f"behind:{role} {text}", f"behind.shape {role} {kind(shape(text))}")
+        return window
+
+    def _head(self, element: Element) -> list[str]:
+        """The text before a run of like siblings, such as the label of a list of links."""
+        run = []
+        while element not in self._heads:
+            run.append(element)
+            previous = None if element is self.root else element.getprevious()
+            if previous is not None and previous.tag != element.tag and not _worded(previous):
+                previous = previous.getprevious()
+            if previous is None or previous.tag != element.tag or _has_words(previous.tail):
+                texts = islice(first_words(texts_before(element, None, self.root)), 1)
+                self._heads[element] = [f"head:{role} {text}" for role, text in texts]
+            else:
+                element = previous
+        self._heads.update(dict.fromkeys(run, self._heads[element]))
+        return self._heads[element]
+
+    def _column(self, cell: Element) -> list[str]:
+        """The header of a table cell's column."""
+        table = next(cell.iterancestors("table"), None)
+        row = cell.getparent()
+        header = None if table is None else next(table.iter("tr"), None)
+        if header is None or row is None or header is row or not 2 < len(row) == len(header) < 64:
+            return []
+        heading = header[row.index(cell)]
+        texts = islice(first_words(texts_from(heading, None, heading)), 1)
+        return [f"column:{role} {text}" for role, text in texts]
+
+    @cached_property
+    def _title(self) -> str:
+        return self.root.findtext("head/title") or ""
+
+
+def _tag(element: Element | None) -> str:
+    return "" if element is None else element.tag
+
+
+def _has_words(text: str | None) -> bool:
+    words = _LETTERS.findall(text or "")
+    return bool(words) and (len(words) > 1 or len(words[0]) > 3 or ":" in (text or ""))
+
+
+def _worded(element: Element) -> bool:
+    return len(element) > 0 or _has_words(element.text) or _has_words(element.tail)

@@ -1,0 +1,115 @@
+"""The wrapper: learned from a few labelled pages, it extracts records from others like them."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from wiescrapy.files import read_limited, write_atomically
+from wiescrapy.page import Page
+from wiescrapy.wrapper import storage
+from wiescrapy.wrapper.conversion import convert
+from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.wrapper.extraction import Extraction
+from wiescrapy.wrapper.learning import Model, learn_model
+from wiescrapy.wrapper.networks import NetworkName
+from wiescrapy.wrapper.profile import Profile
+from wiescrapy.wrapper.schema import leaves
+
+MAX_WRAPPER_BYTES = 64 * 2**20
+
+
+class Wrapper:
+    """Extracts one site's records.
+
+    >>> page = "<h1>{}</h1><p>Price: <b>{}</b></p>"
+    >>> wrapper = Wrapper.learn([(page.format("Emma", "£4"), [{"title": "Emma", "price": "£4"}])])
+    >>> wrapper.extract(page.format("Kim", "£12"))
+    [{'title': 'Kim', 'price': '£12'}]
+    """
+
+    def __init__(self, model: Model):
+        self._model = model
+
+    @classmethod
+    def learn(
+        cls,
+        examples: Iterable[Example | tuple[bytes | str, Sequence[Mapping[str, Any]]]],
+        *,
+        types: Mapping[str, str] | None = None,
+        network: NetworkName | None = None,
+        method: str = "best-path",
+    ) -> Wrapper:
+        """Learn from examples, or from pairs of a page and its records.
+
+        `types` gives fields a type: `number`, `price` or `date`. `network` is `logistic`, `mlp`,
+        `rbf` or `perceptron`. `method` is `best-path`, or `published` for the paper's own.
+        """
+        return cls(learn_model(examples, types or {}, network, method))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Wrapper:
+        return cls.from_bytes(read_limited(path, "wrapper", MAX_WRAPPER_BYTES), str(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = "the wrapper") -> Wrapper:
+        return cls(storage.load(Model, data, name))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return storage.dump(self._model)
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self._model.fields)
+
+    @property
+    def types(self) -> dict[str, str]:
+        return dict(self._model.types)
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        """What each field's values looked like in the examples."""
+        return self._model.profiles
+
+    @property
+    def network(self) -> NetworkName:
+        return self._model.network
+
+    @property
+    def method(self) -> str:
+        return "published" if self._model.published else "best-path"
+
+    def extract(self, html: bytes | str | Page, url: str | None = None) -> list[Record]:
+        """Return a page's records: none if it is of another kind. `url` makes links absolute."""
+        return self.read(html if isinstance(html, Page) else Page(html, url)).records
+
+    def read(self, page: Page, typed: bool = True) -> Extraction:
+        """Return a page's records with the evidence for them; all text unless `typed`."""
+        extraction = self._model.method.read(page)
+        records = [
+            {name: record[name] for name in self._model.fields if name in record}
+            for record in extraction.records
+        ]
+        extraction.texts = [pair for record in records for pair in leaves(record)]
+        if typed and self._model.types:
+            unparsed = Counter[str]()
+            records = [self._typed(record, "", unparsed) for record in records]
+            extraction.unparsed = dict(unparsed)
+        extraction.records = records
+        return extraction
+
+    def _typed(self, value: Any, name: str, unparsed: Counter[str]) -> Any:
+        if isinstance(value, dict):
+            prefix = f"{name}." if name else ""
+            return {key: self._typed(held, prefix + key, unparsed) for key, held in value.items()}
+        if isinstance(value, list):
+            return [self._typed(item, name, unparsed) for item in value]
+        converted = convert(value, self._model.types.get(name, "text"))
+        if converted is None:
+            unparsed[name] += 1
+        return value if converted is None else converted
