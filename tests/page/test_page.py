@@ -83,3 +83,10 @@ def test_no_bytes_make_the_reader_raise(data):
     texts = [page.title, page.text, *page.headings, *page.bold]
     assert all(text == " ".join(text.split()) for text in texts)
     assert all("#" not in link.url for link in page.links)
+
+
+@pytest.mark.parametrize("tag", ["main", "section", "my-card"])
+def test_a_page_without_a_body_tag_keeps_its_content(tag):
+    page = Page(f"<title>T</title><{tag}><p>one <a href=/b>two</a></p></{tag}> three <p>four", URL)
+    assert page.text == "one two three four"
+    assert [link.anchor for link in page.links] == ["two"]

@@ -18,6 +18,7 @@ MAX_NESTING = 10_000
 _MAX_TREE_DEPTH = 250
 _RUNAWAY_DEPTH = 100
 _RUNAWAY_REPEATS = 40
+_HEAD_TAGS = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
 # What follows these would land outside the body, or outside the tree.
 _EARLY_ENDS = re.compile(rb"</(?:[bB][oO][dD][yY]|[hH][tT][mM][lL])\s*>")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -35,8 +36,21 @@ def parse(html: str) -> tuple[Element, bool]:
         root = etree.fromstring(data, parser)
     # Only a fatal error, such as too deep a nesting, makes libxml2 stop early.
     if parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
-        return _parse_flattened(data)
-    return (etree.Element("html") if root is None else root), True
+        root, complete = _parse_flattened(data)
+    else:
+        root, complete = (etree.Element("html") if root is None else root), True
+    _move_content_out_of_head(root)
+    return root, complete
+
+
+def _move_content_out_of_head(root: Element) -> None:
+    """Without a `<body>` tag, libxml2 leaves tags newer than HTML 4 in the head."""
+    strays = [child for child in root.iterfind("head/*") if child.tag not in _HEAD_TAGS]
+    if strays:
+        body = root.find("body")
+        body = etree.SubElement(root, "body") if body is None else body
+        strays[-1].tail, body.text = (strays[-1].tail or "") + (body.text or ""), None
+        body[:0] = strays
 
 
 def _parse_flattened(data: bytes) -> tuple[Element, bool]:
