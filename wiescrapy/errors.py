@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class LimitExceeded(ValueError):
     """A page is past one of the documented limits, and is skipped."""
+
+
+class StoreError(Exception):
+    """The store cannot be read or written. What it held before is intact."""

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from wiescrapy.errors import InputError
 
@@ -29,14 +33,24 @@ def read_limited(path: str | os.PathLike[str], kind: str, limit: int = MAX_FILE_
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Replace a file whole, or leave it as it was."""
     target = Path(path)
     partial = target.parent / f".{target.name}.{secrets.token_hex(4)}.partial"
     try:
+        if target.is_char_device() or target.is_fifo():  # such as /dev/null: not ours to replace
+            with target.open("wb") as stream:
+                yield stream
+            return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(target)
@@ -44,3 +58,19 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def check_writable(path: str | os.PathLike[str], kind: str, *, folder: bool = False) -> None:
+    """Raise if `path` could not be written, without touching it if it exists."""
+    target = Path(path).absolute()
+    try:
+        if target.exists() and not folder:
+            if target.is_file() or target.is_dir():
+                target.open("ab").close()
+        else:
+            nearest = next(place for place in (target, *target.parents) if place.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write the {kind} {path}: {error.strerror}. Choose another path."
+        ) from error

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import InputError, StoreError
 
 
 class Tool(ScrapyCommand):
@@ -49,7 +49,7 @@ class Tool(ScrapyCommand):
             if args:
                 raise InputError(f"unknown argument {args[0]}. See --help.")
             self.execute(opts)
-        except InputError as error:
+        except (InputError, StoreError) as error:
             print(f"wiescrapy: {error}", file=sys.stderr)
             self.exitcode = 2
         except KeyboardInterrupt:

@@ -1,0 +1,166 @@
+"""A site on loopback, and the real command run against it."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+FAST = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
+
+
+def require(found, reason):
+    """Skip a test that lacks a program, unless CI has promised to install them all."""
+    if not found:
+        (pytest.fail if os.environ.get("WIE_TEST_NO_SKIPS") else pytest.skip)(reason)
+    return found
+
+
+@dataclass
+class Hit:
+    path: str
+    time: float
+    method: str
+    headers: dict
+    body: bytes
+
+
+class Site(ThreadingHTTPServer):
+    """A page is text, bytes, `(status, headers, body)`, or a function of the handler."""
+
+    request_queue_size = 128
+
+    def __init__(self, pages, host="127.0.0.1", latency=0.0, tls=None):
+        super().__init__((host, 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.pages, self.latency, self.hits = pages, latency, []
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.server_port}"
+        self.closing = threading.Event()
+
+    @property
+    def fetched(self):
+        return [hit.path for hit in self.hits if hit.path != "/robots.txt"]
+
+    def handle_error(self, request, client_address):
+        """Clients are killed on purpose."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        site = self.server
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        site.hits.append(Hit(self.path, time.time(), self.command, dict(self.headers), self.body))
+        time.sleep(site.latency)
+        page = site.pages.get(self.path, (404, {}, "gone"))
+        page = page(self) if callable(page) else page
+        if page is None:
+            self.close_connection = True
+            return
+        status, headers, body = page if isinstance(page, tuple) else (200, {}, page)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "text/html",
+            "Content-Length": len(body),
+            **headers,
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+def page(title, *links, text=""):
+    anchors = " ".join(f'<a href="{link}">{link}</a>' for link in links)
+    return f"<html><title>{title}</title><body><h1>{title}</h1><p>{text}</p>{anchors}</body></html>"
+
+
+def tree(size, fan_out=4):
+    """Return a site whose pages `/0`, `/1`, … all hang from `/0`."""
+    children = [range(n * fan_out + 1, min(size, (n + 1) * fan_out + 1)) for n in range(size)]
+    return {f"/{n}": page(f"Page {n}", *(f"/{c}" for c in children[n])) for n in range(size)}
+
+
+def command(*words):
+    return [sys.executable, "-m", "wiescrapy", *map(str, words)]
+
+
+def run(*words, cwd=None, **options):
+    return subprocess.run(
+        command(*words), cwd=cwd, capture_output=True, text=True, timeout=150, **options
+    )
+
+
+def crawl_words(spider="focused", settings=None, feed=None, mode="-O", **arguments):
+    words = ["crawl", spider, *FAST]
+    for name, value in (settings or {}).items():
+        words += ["-s", f"{name}={value}"]
+    for name, value in arguments.items():
+        words += ["-a", f"{name}={value}"]
+    return words + ([mode, feed] if feed else [])
+
+
+def crawl(spider="focused", status=0, **options):
+    """Run a crawl to its end, check its exit status, and return what it said."""
+    done = run(*crawl_words(spider, **options))
+    assert (done.returncode == 0) == (status == 0), done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done.stderr
+
+
+def start_crawl(spider="focused", **options):
+    words = command(*crawl_words(spider, **options))
+    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+    return result
+
+
+def finish(process):
+    try:
+        return process.communicate(timeout=150)[1]
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def titles(path):
+    return sorted(record["title"] for record in read_lines(path))
+
+
+def summary_of(feed):
+    return json.loads(Path(f"{feed}.summary.json").read_text())

@@ -1,0 +1,62 @@
+"""Finds out, template by template, whether rendering adds anything."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from wiescrapy.crawl.scope import digest, locate
+from wiescrapy.page import Page
+from wiescrapy.templates.index import TemplateIndex
+from wiescrapy.templates.shape import shape_of
+
+_FIRST_TRIALS = 2
+_FIRST_SPOT_CHECK = 64
+_CODE_TYPES = re.compile(r"$|module|.*(java|ecma)script", re.IGNORECASE)
+_LITERALS = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+""")
+_CALLS = re.compile(r"\b[A-Za-z_]\w{0,40}(?=\s?\()|\.\w{1,40}(?=\s?\+?=)")
+
+
+@dataclass
+class Template:
+    pages: int = 0
+    scripted: bool = False
+    trial: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held through a trial, so that the next page can go by its result."""
+
+    def is_due_for_trial(self) -> bool:
+        power_of_two = self.pages & (self.pages - 1) == 0
+        return self.pages <= _FIRST_TRIALS or (self.pages >= _FIRST_SPOT_CHECK and power_of_two)
+
+
+class Templates:
+    def __init__(self) -> None:
+        self._index = TemplateIndex(radius=0.3)
+        self.by_name: defaultdict[str, Template] = defaultdict(Template)
+
+    def name(self, page: Page) -> str | None:
+        """Return the page's template, or None if it runs no script. Look-alikes with other scripts
+        are other templates."""
+        code = set()
+        for script in page.root.iter("script"):
+            if _CODE_TYPES.match(script.get("type", "").strip()):
+                code.add(re.sub(r"\d+|\?.*", "", script.get("src", "")))
+                code.update(_CALLS.findall(_LITERALS.sub("", (script.text or "")[:20_000])))
+        code.update(element.get("onload", "")[:20] for element in page.root.iterfind("*[@onload]"))
+        if not code:
+            return None
+        scripts = digest(" ".join(sorted(code))).hex()
+        # An empty shell and a full page may differ in nothing but their text.
+        group = f"{locate(page.url or '').host} {scripts} {len(page.text) < 80}"
+        return group + self._index.assign(group, shape_of(page.root), page.url or "")
+
+
+def adds_content(static: Page, rendered: Page) -> bool:
+    def content(page: Page) -> Counter[str]:
+        words = [*page.full_text.split(), *page.title.split()]
+        images = (image.get("src", "") for image in page.root.iter("img"))
+        return Counter([*words, *images, *(link.url for link in page.links)])
+
+    return bool(content(rendered) - content(static))

@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+import argparse
+import sys
+
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+
+from wiescrapy.secrecy import redact
+
+_EXAMPLES = """examples:
+  wiescrapy crawl focused -a start=URL -a topic="bird species" -a budget=500 -O pages.jsonl
+  wiescrapy crawl focused -a start=URL -a wrapper=books.wrapper -a state=books/ -O books.csv
+  wiescrapy crawl saved -a path=pages/ -a tagger=places-zh -O places.csv
+
+arguments for -a:
+  where    start, path, scope, allow, deny, depth, budget, render, browser
+  what     topic, references, classifier, threshold, strategy
+  records  wrapper, tagger, vote, taught, pages
+  runs     state, retry, changes, key, report, summary"""
+
+
+class Command(crawl.Command):
+    """Scrapy's command, with examples, plain messages and a true exit status."""
+
+    def short_desc(self) -> str:
+        return "Run a spider: focused (the web) or saved (files)"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.usage = "wiescrapy crawl {focused,saved} [-a NAME=VALUE]... [-O FILE] [options]"
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        parser.epilog = _EXAMPLES
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from wiescrapy.addon import Addon
+
+        process = self.crawler_process
+        assert process is not None
+        names = process.spider_loader.list()
+        if len(args) != 1 or args[0] not in names:
+            given = redact(" ".join(args))
+            raise UsageError(
+                f"name one spider ({' or '.join(names)}), not {given!r}. "
+                "Each argument needs its own -a, and quotes if it has spaces."
+            )
+        crawler = self._create_crawler(args[0])
+        process.crawl(crawler, **opts.spargs)
+        process.start()
+        addon = crawler.get_addon(Addon)
+        if addon is None or addon.summary is None:
+            self.exitcode = 2
+        elif addon.summary.outcome not in {"finished", "stopped"}:
+            self.exitcode = 1
+            if addon.summary.outcome == "running":
+                print("wiescrapy: stopped before the feed was closed.", file=sys.stderr)

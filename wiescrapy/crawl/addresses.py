@@ -1,0 +1,47 @@
+"""Keeps a public site from steering the crawl to local files or to the local network."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+from collections.abc import Awaitable, Callable
+
+from wiescrapy.crawl.scope import Scope, locate
+
+Resolver = Callable[[str], Awaitable[str | None]]
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+async def leads_inward(source: str, target: str, scope: Scope, resolve: Resolver) -> bool:
+    """Return whether a link or redirect goes from a public site to something local.
+
+    A host that the user named is theirs to crawl, wherever it is.
+    """
+    origin, goal = locate(source), locate(target)
+    if not origin.is_web:
+        return False
+    if not goal.is_web:
+        return not target.startswith("data:")
+    if goal.host == origin.host or scope.names(goal):
+        return False
+    return await _is_local(goal.host, resolve) and not await _is_local(origin.host, resolve)
+
+
+async def _is_local(host: str, resolve: Resolver) -> bool:
+    if f".{host.rstrip('.')}".endswith(".localhost"):
+        return True
+    # A name that we cannot resolve fails later, or is a proxy's to resolve.
+    address = _literal(host) or _literal(await resolve(host) or "")
+    return address is not None and (not address.is_global or address.is_multicast)
+
+
+def _literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        if ":" not in host:
+            return ipaddress.IPv4Address(socket.inet_aton(host))  # also reads 0x7f.1
+        address = ipaddress.IPv6Address(host)
+    except (OSError, ValueError):
+        return None
+    if address in _NAT64:
+        return ipaddress.IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address

@@ -1,0 +1,143 @@
+"""A crawl's feeds: checked before the first request, and written again from the store on resuming."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+from scrapy import Spider
+from scrapy.extensions.feedexport import apply_uri_params
+from scrapy.settings import BaseSettings
+from scrapy.utils.conf import feed_complete_default_values_from_settings
+from w3lib.url import file_uri_to_path
+
+from wiescrapy.errors import InputError
+from wiescrapy.exporters import csv_header
+from wiescrapy.files import check_writable
+from wiescrapy.secrecy import redact
+from wiescrapy.store import Store
+
+_NOT_APPENDABLE = {"json", "xml", "xlsx"}
+
+
+@dataclass
+class Feed:
+    uri: str
+    options: dict[str, Any]
+    path: Path | None
+    """None unless it is a local file."""
+
+    @property
+    def appended_file(self) -> Path | None:
+        return None if self.options.get("overwrite") else self.path
+
+
+def local_path(uri: str) -> Path | None:
+    scheme = urlparse(uri).scheme
+    if scheme == "file":
+        return Path(file_uri_to_path(uri))
+    return None if scheme == "stdout" or "://" in uri else Path(uri)
+
+
+def list_feeds(settings: BaseSettings, spider: Spider) -> list[Feed]:
+    time = datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%S+00-00")
+    parameters = {
+        **vars(spider),
+        "name": spider.name,
+        "time": time,
+        "batch_time": time,
+        "batch_id": 1,
+    }
+    feeds = []
+    for written, given in settings.getdict("FEEDS").items():
+        uri = str(written)
+        options = feed_complete_default_values_from_settings(given, settings, uri)
+        try:
+            path = local_path(apply_uri_params(uri, parameters))
+        except KeyError:
+            path = None  # filled in by a function of the user's
+        feeds.append(Feed(uri, options, path))
+    return feeds
+
+
+def check_feeds(feeds: list[Feed], settings: BaseSettings, *, lasting: bool) -> None:
+    """Refuse, before anything is touched, a feed that could not be written whole."""
+    for feed in feeds:
+        name, options = redact(feed.uri), feed.options
+        if not settings.getwithbase("FEED_EXPORTERS").get(options.get("format")):
+            raise InputError(f"the feed {name} has no known format. End it in .jsonl or .csv.")
+        if feed.path is not None:
+            check_writable(feed.path, "feed")
+        elif "://" in feed.uri and urlparse(feed.uri).scheme not in settings.getwithbase(
+            "FEED_STORAGES"
+        ):
+            raise InputError(f"the feed {name} is of no known kind of storage. Give a file.")
+        if options["batch_item_count"] and "%(batch_" not in feed.uri:
+            raise InputError(f"the batch feed {name} needs %(batch_id)d in its name.")
+        if lasting and (options["batch_item_count"] or options.get("item_classes")):
+            raise InputError(
+                f"the feed {name} cannot be used with a state: after a crash, batches and feeds "
+                "by item class could not be written again with each record once. Use one -O feed."
+            )
+
+
+def prepare_appending(feeds: list[Feed], store: Store, columns: Sequence[str] | None) -> None:
+    """Make each `-o` file end where this run's records begin, as the run writes them all again."""
+    for feed in feeds:
+        path = feed.appended_file
+        if path is None or (path.exists() and not path.is_file()):
+            continue
+        size = path.stat().st_size if path.exists() else 0
+        extent = json.loads(store.runs.load(_extent_name(path)) or "{}")
+        start = extent.get("start", size)
+        if size < start or (size != extent.get("end", size) and size):
+            raise InputError(
+                f"the feed {path} was changed since this run last wrote to it. Give another feed."
+            )
+        if start:
+            _check_appendable(feed, path, columns)
+        store.runs.save({_extent_name(path): json.dumps({"start": start}).encode()})
+        if size > start:
+            os.truncate(path, start)
+
+
+def note_ends(feeds: list[Feed], store: Store) -> None:
+    """Note how long each `-o` file is, so that what others add later is never cut off."""
+    for feed in feeds:
+        path = feed.appended_file
+        if path and path.is_file() and (extent := store.runs.load(_extent_name(path))):
+            ended = {**json.loads(extent), "end": path.stat().st_size}
+            store.runs.save({_extent_name(path): json.dumps(ended).encode()})
+
+
+def identify(feeds: list[Feed]) -> str:
+    """Return a name for this worker's feeds that a restart of the same command has too."""
+    places = (f.uri if "%(" in f.uri or not f.path else str(f.path.resolve()) for f in feeds)
+    return redact(" ".join([socket.gethostname(), *places]))
+
+
+def _extent_name(path: Path) -> str:
+    return f"run/feed/{socket.gethostname()}{path.resolve()}"
+
+
+def _check_appendable(feed: Feed, path: Path, columns: Sequence[str] | None) -> None:
+    kind = feed.options["format"]
+    if kind in _NOT_APPENDABLE:
+        raise InputError(
+            f"adding to {path} would leave it invalid as {kind}. Overwrite it with -O, "
+            "or add to a .jsonl or .csv feed."
+        )
+    if kind == "csv" and columns and not feed.options["fields"]:
+        missing = set(columns) - set(csv_header(path) or columns)
+        if missing:
+            raise InputError(
+                f"{path} has no column for {', '.join(sorted(missing))}. "
+                "Overwrite it with -O, or give another feed."
+            )

@@ -1,0 +1,52 @@
+"""One live line on a terminal; a plain line now and then anywhere else."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+
+from wiescrapy.crawl import log
+
+_LIVE_SECONDS = 0.25
+_RATE_SAMPLES = 80
+
+
+@dataclass
+class Counts:
+    budget: int | None
+    pages: int = 0
+    relevant: int = 0
+    records: int = 0
+    failed: int = 0
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return (
+        f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s".removeprefix("0 min ")
+    )
+
+
+def describe(counts: Counts, rate: float) -> str:
+    pages = f"{counts.pages:,}" + (f"/{counts.budget:,}" if counts.budget else "")
+    parts = [f"{pages} pages", f"{counts.relevant:,} relevant", f"{counts.records:,} records"]
+    parts += [f"{counts.failed:,} failed"] * bool(counts.failed)
+    parts.append(f"{rate:.1f} pages/s")
+    if counts.budget and rate:
+        parts.append(f"{duration((counts.budget - counts.pages) / rate)} left")
+    return ", ".join(parts)
+
+
+async def show(current: Callable[[], Counts], plain_interval: float) -> None:
+    live = log.is_live()
+    samples = deque([(monotonic(), current().pages)], _RATE_SAMPLES if live else 2)
+    while live or plain_interval:
+        await asyncio.sleep(_LIVE_SECONDS if live else plain_interval)
+        counts = current()
+        samples.append((monotonic(), counts.pages))
+        (then, before), (now, after) = samples[0], samples[-1]
+        (log.show_live if live else log.say)(describe(counts, (after - before) / (now - then)))

@@ -1,0 +1,100 @@
+"""Requests to entries of the frontier and back, as JSON and never as pickles."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from base64 import b64decode, b64encode
+from collections import Counter
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.utils.request import request_from_dict
+
+from wiescrapy.crawl.scope import digest, locate
+from wiescrapy.errors import InputError
+from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.store import Entry, Lease
+
+START_BOOST = 1e9
+_IN_MEMORY = "null"
+
+
+class RequestKeeper:
+    def __init__(self, crawler: Crawler, spider: Spider, *, lasting: bool) -> None:
+        self._crawler = crawler
+        self._spider = spider
+        self._lasting = lasting
+        self._in_memory: dict[bytes, Request] = {}
+        self._repeated_starts: Counter[bytes] = Counter()
+
+    def key(self, request: Request) -> bytes:
+        if isinstance(self._spider, BaseSpider):
+            return locate(request.url).key
+        return self._crawler.request_fingerprinter.fingerprint(request)
+
+    def entry(self, request: Request, parent: str | None = None) -> Entry:
+        key = self.key(request)
+        is_start = parent is None and request.meta.get("is_start_request", False)
+        if request.dont_filter and is_start:
+            # The same key in every process, so that resuming does not start over.
+            self._repeated_starts[key] += 1
+            key = digest(key + b"start %d" % self._repeated_starts[key])
+        elif request.dont_filter:
+            key = secrets.token_bytes(16)
+        try:
+            stored = json.dumps(_pack(request.to_dict(spider=self._spider)))
+        except (TypeError, ValueError, RecursionError) as error:
+            if self._lasting:
+                raise InputError(
+                    f"the request for {request.url} cannot be kept in the state: {error}. Use the "
+                    "spider's methods as callbacks and plain data in meta and cb_kwargs."
+                ) from error
+            self._in_memory.setdefault(key, request)
+            stored = _IN_MEMORY
+        boost = request.priority + (START_BOOST if is_start else 0)
+        depth = request.meta.get("depth", 0)
+        host = locate(request.url).host
+        return Entry(key, host, request.url, 0.0, boost, depth, parent, None, stored)
+
+    def request(self, lease: Lease) -> Request:
+        if lease.request == _IN_MEMORY:
+            return self._in_memory.pop(lease.key)
+        if lease.request is not None:
+            return request_from_dict(_unpack(json.loads(lease.request)), spider=self._spider)
+        assert isinstance(self._spider, BaseSpider)
+        request = self._spider.request_for(lease.url, depth=lease.depth)
+        referer = self._crawler.get_spider_middleware(RefererMiddleware)
+        if referer and lease.parent:
+            referer.get_processed_request(request, Response(lease.parent))
+        return request
+
+
+def _pack(value: Any) -> Any:
+    """Return `value` as JSON can hold it, or raise if it would not come back the same."""
+    kind = type(value)
+    if value is None or kind in (str, int, float, bool):
+        return value
+    if kind is list:
+        return [_pack(item) for item in value]
+    if kind is bytes:
+        return {"bytes": b64encode(value).decode()}
+    if kind is dict:
+        return {"dict": [[_pack(key), _pack(item)] for key, item in value.items()]}
+    if kind in (tuple, set):
+        return {kind.__name__: [_pack(item) for item in value]}
+    raise TypeError(f"a {kind.__name__} is not plain data")
+
+
+def _unpack(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unpack(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    if kind == "bytes":
+        return b64decode(content)
+    return {"dict": dict, "tuple": tuple, "set": set}[kind](_unpack(content))

@@ -1,0 +1,143 @@
+"""How a run ended: a few lines for a person, and a JSON file for a monitor."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from scrapy.settings import BaseSettings
+
+from wiescrapy.crawl import causes
+from wiescrapy.crawl.progress import duration
+from wiescrapy.files import write_atomically
+from wiescrapy.secrecy import redact
+from wiescrapy.store import Outcome, Store, is_database_url
+
+_MOST_LISTED = 1000
+_MOST_SHOWN = 5
+_BLOCKED = {"HTTP 401", "HTTP 403", "HTTP 429", "HTTP 451", "HTTP 503"}
+_ADVICE = {
+    causes.ROBOTS: "The site asks not to be crawled there.",
+    causes.OUT_OF_SCOPE: "It redirects there: start from that URL, or add its host to scope.",
+    "TLS certificate not trusted": "Check the URL, or the site's certificate.",
+    **dict.fromkeys(_BLOCKED, "The site has blocked the crawl, or wants a login."),
+}
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@dataclass
+class Summary:
+    outcome: str = "running"
+    """Then `finished`, `stopped` (by a CLOSESPIDER setting), `interrupted` or `failed`."""
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    job: str | None = None
+    run: int | None = None
+    started: str = field(default_factory=timestamp)
+    ended: str | None = None
+    pages: int = 0
+    relevant: int = 0
+    irrelevant: int = 0
+    duplicates: int = 0
+    records: int = 0
+    errors: int = 0
+    failed: dict[str, int] = field(default_factory=dict)
+    skipped: dict[str, int] = field(default_factory=dict)
+    failed_pages: list[dict[str, str | None]] = field(default_factory=list)
+    notes: dict[str, int] = field(default_factory=dict)
+    feeds: list[str] = field(default_factory=list)
+
+    def count(self, store: Store) -> None:
+        """Take the figures from the store, so that they cover the whole run."""
+        urls: Counter[Outcome] = Counter()
+        self.pages = self.records = 0
+        for outcome, cause, number, counted, records in store.results.tally():
+            urls[outcome] += number
+            self.pages += int(counted)
+            self.records += int(records)
+            if outcome in (Outcome.FAILED, Outcome.SKIPPED):
+                (self.failed if outcome is Outcome.FAILED else self.skipped)[str(cause)] = number
+        self.relevant, self.irrelevant = urls[Outcome.RELEVANT], urls[Outcome.IRRELEVANT]
+        self.duplicates, self.errors = urls[Outcome.DUPLICATE], urls[Outcome.FAILED]
+        failures = islice(store.results.pages(Outcome.FAILED), _MOST_LISTED)
+        self.failed_pages = [{"url": redact(row.url), "cause": row.cause} for row in failures]
+
+    def nothing_read(self, store: Store) -> str | None:
+        """Return the message for a crawl that could read no page at all."""
+        if self.relevant or self.irrelevant or causes.NOT_HTML in self.skipped:
+            return None
+        for row in store.results.pages():
+            if row.cause != causes.SITEMAP:
+                advice = _ADVICE.get(str(row.cause), "Check the URL and the network.")
+                return f"no start page could be read: {row.url}: {row.cause}. {advice}"
+        return None
+
+    def likely_reason(self, threshold: float, wrapper: bool, tagger: bool) -> str:
+        """Return why there are no records."""
+        read = self.relevant + self.irrelevant
+        if "records unchanged since the last run" in self.notes:
+            return "nothing changed since the last run."
+        if sum(self.failed.get(status, 0) for status in _BLOCKED) >= max(read, 1):
+            return "the site blocked the crawl. Try a longer DOWNLOAD_DELAY."
+        if self.skipped.get(causes.ROBOTS, 0) >= max(read, 1):
+            return "most pages were refused by robots.txt."
+        if not read:
+            return "no HTML page was found."
+        if not self.relevant:
+            return (
+                f"no page was over the threshold of {threshold:g}. Lower it, or reword the topic."
+            )
+        if wrapper:
+            return (
+                "no page was like the wrapper's examples. Start nearer to such pages, raise the "
+                "budget, or add -a render=auto if scripts fill them."
+            )
+        return "the tagger found no place." if tagger else "the spider gave no items."
+
+    def lines(self, seconds: float) -> list[str]:
+        lines = [
+            f"{self.outcome.capitalize()} after {duration(seconds)}: {self.pages:,} pages, "
+            f"{self.relevant:,} relevant, {self.records:,} records, {self.errors:,} errors."
+        ]
+        skipped = {**self.skipped, **({"duplicate": self.duplicates} if self.duplicates else {})}
+        for name, counts in (("Skipped", skipped), ("Failed", self.failed)):
+            if counts:
+                lines.append(f"{name}: " + ", ".join(f"{k} ({n:,})" for k, n in counts.items()))
+        lines += [f"  {row['url']}: {row['cause']}" for row in self.failed_pages[:_MOST_SHOWN]]
+        lines += [f"{count:,} {note}" for note, count in self.notes.items()]
+        lines += [f"Warning: {warning}" for warning in self.warnings]
+        return lines + [f"Feed: {feed}" for feed in self.feeds]
+
+    def to_bytes(self) -> bytes:
+        text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
+        return f"{text}\n".encode(errors="replace")
+
+    def write(self, paths: list[Path]) -> None:
+        for path in paths:
+            write_atomically(path, self.to_bytes())
+
+
+def summary_paths(
+    settings: BaseSettings, arguments: Mapping[str, Any], feeds: list[Path]
+) -> list[Path]:
+    """Return where the summary goes. It reads the raw arguments, as bad ones leave a summary too."""
+    if named := arguments.get("summary") or settings.get("WIE_SUMMARY"):
+        return [Path(named).expanduser()]
+    paths = []
+    state = str(arguments.get("state") or settings.get("WIE_STATE") or settings.get("JOBDIR") or "")
+    if state and not is_database_url(state) and Path(state).expanduser().is_dir():
+        paths.append(Path(state).expanduser() / "summary.json")
+    for path in [*feeds, *([Path(settings["LOG_FILE"])] if settings.get("LOG_FILE") else [])]:
+        if path.parent.is_dir() and (path.is_file() or not path.exists()):
+            return [*paths, path.with_name(f"{path.name}.summary.json")]
+    return paths or [platformdirs.user_state_path("wiescrapy") / "summary.json"]

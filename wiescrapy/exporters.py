@@ -1,0 +1,203 @@
+"""Scrapy's exporters, mended so that no field is lost and no page's text becomes code."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+import tempfile
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from scrapy import exporters
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from wiescrapy.tables import decode_cell, encode_cell
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST_CELL = 32_000
+_MOST_ROWS = 1_048_575
+
+
+def csv_header(path: str | Path) -> list[str] | None:
+    with (
+        suppress(OSError, ValueError, csv.Error),
+        open(path, encoding="utf-8-sig", newline="") as file,
+    ):
+        header = next(csv.reader(file), None)
+        return header and [str(decode_cell(name)) for name in header]
+    return None
+
+
+class _Encoder(ScrapyJSONEncoder):
+    def default(self, o: Any) -> Any:
+        if isinstance(o, bytes):
+            return o.decode(errors="replace")
+        try:
+            return super().default(o)
+        except TypeError:
+            return str(o)
+
+
+class TableExporter(exporters.BaseItemExporter):
+    """Spools rows to a temporary file until every column is known."""
+
+    def __init__(self, file: IO[bytes], columns: Sequence[str] | None = None, **options: Any):
+        super().__init__(dont_fail=True, **options)
+        self.file = file
+        chosen = self.fields_to_export
+        chosen = list(chosen.values() if isinstance(chosen, Mapping) else chosen or ())
+        self.columns = dict.fromkeys(chosen or columns or ())
+        self._spool = tempfile.TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
+        self._encoder = _Encoder()
+
+    def _encoded(self, item: Any) -> str:
+        row = {str(name): value for name, value in self.get_serialized_fields(item)}
+        self.columns.update(dict.fromkeys(row))
+        return self._encoder.encode(row)
+
+    def export_item(self, item: Any) -> None:
+        self._spool.write(self._encoded(item) + "\n")
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        self._spool.seek(0)
+        return map(json.loads, self._spool)
+
+    def finish_exporting(self) -> None:
+        with self._spool:
+            self._write_table()
+        self.file.flush()
+
+    @abstractmethod
+    def _write_table(self) -> None: ...
+
+
+class CsvExporter(TableExporter):
+    """Writes each row at once when the columns are known beforehand."""
+
+    def __init__(self, file: IO[bytes], include_headers_line: bool = True, **options: Any):
+        super().__init__(file, **options)
+        self._errors = self._kwargs.pop("errors", None) or "xmlcharrefreplace"
+        self._join = self._kwargs.pop("join_multivalued", None)
+        self._streams = bool(self.columns)
+        self._wants_header = include_headers_line
+        self._encoding = self.encoding or "utf-8"
+        self._earlier = csv_header(file.name) if getattr(file, "mode", "") == "ab" else None
+        self._stream: io.TextIOWrapper | None = None
+
+    def export_item(self, item: Any) -> None:
+        if self._streams:
+            self._write(json.loads(self._encoded(item)))
+        else:
+            super().export_item(item)
+
+    def _open(self) -> None:
+        self._stream = io.TextIOWrapper(
+            self.file, self._encoding, self._errors, newline="", write_through=True
+        )
+        self._writer = csv.writer(self._stream, **self._kwargs)
+        self._header = list(self.columns)
+        if self._earlier and set(self._header) <= set(self._earlier):
+            self._header = self._earlier
+        elif self._wants_header and self._header:
+            self._writer.writerow(map(encode_cell, self._header))
+
+    def _write(self, row: Mapping[str, Any]) -> None:
+        if self._stream is None:
+            self._open()
+        values = [row.get(name) for name in self._header]
+        if self._join is not None:
+            values = [self._join.join(map(str, v)) if isinstance(v, list) else v for v in values]
+        self._writer.writerow(map(encode_cell, values))
+
+    def _write_table(self) -> None:
+        for row in self._rows():
+            self._write(row)
+        if self._stream is None:
+            self._open()
+        assert self._stream is not None
+        self._stream.detach()
+
+
+class XlsxExporter(TableExporter):
+    """Text too long for a cell goes on in columns named `text (2)`; rows go on in a new sheet."""
+
+    def _write_table(self) -> None:
+        from openpyxl import Workbook
+
+        parts = dict.fromkeys(self.columns, 1)
+        for row in self._rows():
+            for name, value in row.items():
+                parts[name] = max(parts[name], len(_pieces(value)))
+        header = [
+            f"{name} ({part + 1})" if part else name
+            for name in parts
+            for part in range(parts[name])
+        ]
+        book = Workbook(write_only=True)
+        sheet = _add_sheet(book, header)
+        for number, row in enumerate(self._rows()):
+            if number and number % _MOST_ROWS == 0:
+                sheet = _add_sheet(book, header)
+            values: list[Any] = []
+            for name, width in parts.items():
+                pieces = _pieces(row.get(name))
+                values += pieces + [None] * (width - len(pieces))
+            sheet.append([_cell(sheet, value) for value in values])
+        with tempfile.TemporaryFile() as archive:  # a zip file needs to seek
+            book.save(archive)
+            archive.seek(0)
+            while chunk := archive.read(2**20):
+                self.file.write(chunk)
+
+
+def _pieces(value: Any) -> list[Any]:
+    # A cell typed as text is never run, so it needs the apostrophe only to read back the same.
+    if not isinstance(value, str) or decode_cell(value) != value:
+        value = encode_cell(value)
+    if not isinstance(value, str) or len(value) <= _LONGEST_CELL:
+        return [value]
+    return [value[start : start + _LONGEST_CELL] for start in range(0, len(value), _LONGEST_CELL)]
+
+
+def _add_sheet(book: Any, header: list[str]) -> Any:
+    sheet = book.create_sheet("records")
+    sheet.freeze_panes = "A2"
+    sheet.append([_cell(sheet, name) for name in header])
+    return sheet
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    if not isinstance(value, str):
+        return value
+    cell = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
+    cell.data_type = "s"
+    return cell
+
+
+class XmlExporter(exporters.XmlItemExporter):
+    """Stays well-formed whatever the fields are named and hold."""
+
+    def _export_xml_field(self, name: str, serialized_value: Any, depth: int) -> None:
+        if isinstance(serialized_value, str):
+            serialized_value = _NOT_XML.sub("\ufffd", serialized_value)
+        value = "" if serialized_value is None else serialized_value
+        super()._export_xml_field(_element_name(str(name)), value, depth)
+
+
+def _element_name(name: str) -> str:
+    """Return `name` with what XML forbids there written as `_x0020_`, as spreadsheets do."""
+
+    def allowed(position: int, sign: str) -> bool:
+        if sign in "-.0123456789":
+            return position > 0
+        return sign == "_" or (sign.isalpha() and sign not in "ªµº")
+
+    signs = (s if allowed(n, s) else f"_x{ord(s):04X}_" for n, s in enumerate(name))
+    return "".join(signs) or "_"

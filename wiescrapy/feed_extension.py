@@ -1,0 +1,82 @@
+"""Scrapy's feed exports, made to resume, and to say when they fail."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions import feedexport
+
+from wiescrapy.crawl.run import Run
+from wiescrapy.errors import InputError
+from wiescrapy.secrecy import redact
+
+
+class FeedExporter(feedexport.FeedExporter):
+    def __init__(self, crawler: Crawler) -> None:
+        self._run = run = Run.of(crawler)
+        try:
+            super().__init__(crawler)
+        except NotConfigured:
+            if run.feeds:
+                raise InputError("a feed's storage cannot be used. The log says why.") from None
+            raise
+        for options in self.feeds.values():
+            if (
+                options["format"] in {"csv", "xlsx"}
+                and run.own_spider
+                and run.has_only_our_pipeline
+            ):
+                options["item_export_kwargs"] = {
+                    **options["item_export_kwargs"],
+                    "columns": run.columns,
+                }
+
+    def open_spider(self, spider: Spider) -> None:
+        run, results = self._run, self._run.store.results
+        with run.aborting_on_error():
+            super().open_spider(spider)
+            if run.resumed:
+                for record in results.records(feed=results.feed if run.store.db.shared else None):
+                    self.item_scraped(record, spider)
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        with self._reporting():
+            super().item_scraped(item, spider)
+            for slot in self.slots:
+                if slot.file is not None and hasattr(slot.file, "flush"):
+                    slot.file.flush()  # so that a reader, or a crash, finds whole records
+
+    async def close_spider(self, spider: Spider, reason: str = "finished") -> None:
+        run = self._run
+        if run.aborted or reason == "shutdown" or not run.has_reached_a_page:
+            # A crawl that never got going must not wipe the last good feed.
+            for slot in self.slots:
+                slot.store_empty = False
+        await super().close_spider(spider)
+        stats = run.crawler.stats.get_stats()
+        if any(name.startswith("feedexport/failed_count") for name in stats):
+            run.abort("a feed could not be stored. The log says why.")
+
+    async def _close_slot(self, slot: feedexport.FeedSlot, spider: Spider) -> None:
+        with self._reporting():
+            await super()._close_slot(slot, spider)
+            if slot.file is not None:
+                self._run.summary.feeds.append(redact(slot.uri))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            names = ", ".join(redact(slot.uri) for slot in self.slots)
+            cause = getattr(error, "strerror", None) or error
+            advice = "The state has every record: mend that and run the same command again."
+            self._run.abort(
+                f"the feed {names} is not fully written: {cause}. "
+                + (advice if self._run.options.state else "Mend that and run the crawl again.")
+            )

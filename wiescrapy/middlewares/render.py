@@ -1,0 +1,61 @@
+"""Swaps a fetched page for what its scripts make of it."""
+
+from __future__ import annotations
+
+from scrapy import Request, signals
+from scrapy.http import HtmlResponse, Response
+
+from wiescrapy.browser.need import Templates, adds_content
+from wiescrapy.browser.renderer import Renderer
+from wiescrapy.crawl import content
+from wiescrapy.crawl.run import Run
+from wiescrapy.errors import InputError
+from wiescrapy.middlewares.base import Component
+from wiescrapy.page import Page
+
+
+class RenderMiddleware(Component):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._renderer = Renderer(run.crawler, run.extractor.notes)
+        self._templates = Templates()
+        run.crawler.signals.connect(self._renderer.close, signals.spider_closed)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        run, visit = self.run, self.run.visits.get(request)
+        if visit is None or response.status != 200 or not content.is_html(response):
+            return response
+        visit.row.counted = 1
+        static = content.page_of(response)
+        await run.call(content.check_limits, static)
+        try:
+            always = run.options.render == "always"
+            page = await (self._renderer.render(static) if always else self._as_needed(static))
+        except InputError as error:
+            run.abort(str(error))
+            raise
+        visit.page = page
+        if page is static:
+            return response
+        headers = response.headers.copy()
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        body = page.html.encode(errors="replace")
+        flags = [*response.flags, "rendered"]
+        return HtmlResponse(
+            page.url or response.url, headers=headers, body=body, encoding="utf-8", flags=flags
+        )
+
+    async def _as_needed(self, static: Page) -> Page:
+        name = await self.run.call(self._templates.name, static)
+        if name is None:
+            return static
+        template = self._templates.by_name[name]
+        async with template.trial:
+            if not template.scripted:
+                template.pages += 1
+                if not template.is_due_for_trial():
+                    return static
+                rendered = await self._renderer.render(static)
+                template.scripted = await self.run.call(adds_content, static, rendered)
+                return rendered if template.scripted else static
+        return await self._renderer.render(static)

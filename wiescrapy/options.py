@@ -1,0 +1,212 @@
+"""A crawl's arguments and `WIE_` settings, parsed and checked in one place."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from scrapy.settings import BaseSettings
+
+from wiescrapy.errors import InputError
+from wiescrapy.files import read_limited
+from wiescrapy.page import decode_text
+from wiescrapy.secrecy import redact
+
+RENDER_MODES = ("never", "auto", "always")
+
+
+def _words(value: Any) -> list[str]:
+    return [str(word) for word in value] if isinstance(value, list | tuple) else str(value).split()
+
+
+def _whole(least: int) -> Callable[[Any], int]:
+    def parse(value: Any) -> int:
+        text = str(value).strip()
+        if not re.fullmatch(r"[0-9]{1,15}", text) or int(text) < least:
+            raise ValueError(f"a whole number of {least} or more")
+        return int(text)
+
+    return parse
+
+
+def _share(value: Any) -> float:
+    try:
+        if 0 <= float(value) <= 1:
+            return float(value)
+    except ValueError:
+        pass
+    raise ValueError("a number from 0 to 1")
+
+
+def _flag(value: Any) -> bool:
+    text = str(value).strip().lower()
+    if text not in {"true", "yes", "1", "false", "no", "0"}:
+        raise ValueError("true or false")
+    return text in {"true", "yes", "1"}
+
+
+def _render_mode(value: Any) -> str:
+    if value not in RENDER_MODES:
+        raise ValueError(f"one of {', '.join(RENDER_MODES)}")
+    return str(value)
+
+
+def _path(value: Any) -> str:
+    return os.path.expanduser(str(value))
+
+
+def _state(value: Any) -> str:
+    if "://" in str(value) and not str(value).startswith(("postgresql://", "postgres://")):
+        raise ValueError("a folder or a postgresql:// URL")
+    return _path(value)
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    for pattern in _words(value):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"regular expressions separated by spaces ({error})") from error
+    return tuple(_words(value))
+
+
+def _hosts(value: Any) -> tuple[str, ...]:
+    hosts = []
+    for word in " ".join(_words(value)).replace(",", " ").split():
+        try:
+            parts = urlsplit(word if "://" in word else f"//{word.removeprefix('*.')}")
+            name = (parts.hostname or "").encode("idna").decode()
+            if not re.fullmatch(r"[\w.:-]+", name):
+                raise ValueError
+            name = f"[{name}]" if ":" in name else name
+            hosts.append(f"{name}:{parts.port}" if parts.port else name)
+        except ValueError:
+            raise ValueError("host names separated by spaces, or any") from None
+    return tuple(hosts)
+
+
+def is_web_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        host = (parts.hostname or "").encode("idna")
+        return parts.scheme in {"http", "https"} and bool(host) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _start_urls(value: Any) -> tuple[str, ...]:
+    if isinstance(value, list | tuple) or not os.path.isfile(_path(value)):
+        if not all(map(is_web_url, _words(value))):
+            raise ValueError("URLs that begin with http:// or https://, or a file of them")
+        return tuple(_words(value))
+    urls = []
+    text = decode_text(read_limited(_path(value), "list of start URLs"))
+    for number, line in enumerate(text.rstrip("\x1a").splitlines(), 1):
+        url = line.strip().strip('"')
+        if is_web_url(url):
+            urls.append(url)
+        elif url and not url.startswith("#"):
+            raise InputError(
+                f"{value}:{number}: {redact(url)[:80]!r} is not a URL that begins with "
+                "http:// or https://. Give one a line."
+            )
+    if not urls:
+        raise InputError(f"{value} holds no start URL. Give one a line.")
+    return tuple(urls)
+
+
+def _option(parse: Callable[[Any], object], default: object = None) -> Any:
+    return field(default=default, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Options:
+    """`docs/reference.md` says what each means."""
+
+    start: tuple[str, ...] = _option(_start_urls, ())
+    path: str | None = _option(_path)
+    topic: str | None = _option(str)
+    references: str | None = _option(_path)
+    classifier: str | None = _option(_path)
+    strategy: str | None = _option(str)
+    threshold: float | None = _option(_share)
+    budget: int | None = _option(_whole(1))
+    scope: tuple[str, ...] = _option(_hosts, ())
+    allow: tuple[str, ...] = _option(_patterns, ())
+    deny: tuple[str, ...] = _option(_patterns, ())
+    depth: int | None = _option(_whole(0))
+    wrapper: str | None = _option(_path)
+    tagger: str | None = _option(_path)
+    vote: str | None = _option(str)
+    taught: str | None = _option(_path)
+    pages: bool | None = _option(_flag)
+    render: str = _option(_render_mode, "never")
+    browser: str | None = _option(_path)
+    state: str | None = _option(_state)
+    retry: bool = _option(_flag, False)
+    changes: bool = _option(_flag, False)
+    key: str | None = _option(str)
+    report: str | None = _option(_path)
+    summary: str | None = _option(_path)
+
+    @classmethod
+    def parse(cls, settings: BaseSettings, arguments: Mapping[str, Any]) -> Options:
+        """Return the options. A spider argument beats its setting; an empty one is not given."""
+        parsers = {option.name: option.metadata["parse"] for option in fields(cls)}
+        given: dict[str, Any] = {"state": settings.get("JOBDIR")}
+        for name in map(str, settings):
+            if name.startswith("WIE_"):
+                _check_name("setting", name, [f"WIE_{known.upper()}" for known in parsers])
+                given[name.removeprefix("WIE_").lower()] = settings[name]
+        for name, value in arguments.items():
+            _check_name("argument", name, list(parsers))
+            given[name] = value
+        values = {}
+        for name, value in given.items():
+            if value is not None and str(value).strip():
+                try:
+                    values[name] = parsers[name](value)
+                except InputError:
+                    raise
+                except ValueError as error:
+                    shown = redact(str(value))
+                    raise InputError(f"{name} must be {error}, not {shown!r}.") from None
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        if self.wrapper and self.tagger:
+            raise InputError("give a wrapper or a tagger, not both.")
+        needs = {"vote": "tagger", "taught": "tagger", "retry": "state", "changes": "state"}
+        for name, needed in {**needs, "key": "changes"}.items():
+            if getattr(self, name) and not getattr(self, needed):
+                raise InputError(f"{name} works only with {needed}. Add -a {needed}=…")
+
+    @property
+    def has_topic(self) -> bool:
+        return bool(self.topic or self.references or self.classifier)
+
+    def job(self) -> dict[str, Any]:
+        """Return, as JSON would give it back, what may not change while a run is unfinished."""
+        free = {"budget", "report", "summary", "state", "retry", "browser", "taught"}
+        job: dict[str, Any] = {}
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if option.name in free or value == option.default:
+                continue
+            if option.name in {"path", "references", "classifier", "wrapper", "tagger"}:
+                value = str(Path(value).resolve()) if Path(value).exists() else value
+            job[option.name] = " ".join(map(redact, value)) if isinstance(value, tuple) else value
+        return job
+
+
+def _check_name(kind: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        close = difflib.get_close_matches(name if kind == "setting" else name.lower(), known, 1)
+        advice = f"Did you mean {close[0]}?" if close else f"Known are: {', '.join(known)}."
+        raise InputError(f"unknown {kind} {name}. {advice}")

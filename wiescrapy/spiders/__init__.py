@@ -1,0 +1,1 @@
+"""The spiders `focused` and `saved`."""

@@ -1,0 +1,154 @@
+"""The store that several workers share. One database holds one crawl."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, ClassVar
+from urllib.parse import unquote
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from wiescrapy.errors import InputError, StoreError
+from wiescrapy.secrecy import redact
+from wiescrapy.store.database import Database, Row, T
+
+logger = logging.getLogger(__name__)
+
+_WRITERS_LOCK = 1
+_PATIENCE_SECONDS = 3600
+# A lock also vanishes when its connection breaks, so its worker gets time to come back.
+_RECONNECT_SECONDS = 3
+_RESTART_SECONDS = 15
+_FROZEN_SECONDS = 600
+_SESSION = """
+    SET search_path = wiescrapy;
+    SET idle_in_transaction_session_timeout = '60s';
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3;
+    -- Tables grow from nothing in seconds, so their statistics are always stale.
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off
+"""
+
+
+class Postgres(Database):
+    types: ClassVar[dict[str, str]] = {"serial": "BIGSERIAL PRIMARY KEY", "blob": "BYTEA"}
+    shared = True
+
+    def __init__(self, url: str, *, read_only: bool = False) -> None:
+        super().__init__()
+        self.name = redact(url)
+        self._url = url
+        try:
+            self._options: dict[str, Any] = {
+                "connect_timeout": 10,
+                "keepalives_idle": 30,
+                "tcp_user_timeout": 60_000,
+                **conninfo_to_dict(url),
+            }
+        except psycopg.Error:
+            # The library's message would quote the URL.
+            raise InputError(
+                f"{self.name} is not a PostgreSQL URL. Percent-encode signs in its password."
+            ) from None
+        try:
+            self._connection = self._connect()
+            if not read_only:
+                with self._connection.transaction():
+                    self.run("SELECT pg_advisory_xact_lock(?)", _WRITERS_LOCK)
+                    if self.value("SELECT to_regnamespace('wiescrapy')") is None:
+                        self.run("CREATE SCHEMA wiescrapy")
+        except psycopg.Error as error:
+            raise InputError(
+                f"cannot use the database {self.name}: {self._plain(error)}. "
+                "Check that it is running and that the URL is right."
+            ) from None
+
+    def _connect(self) -> psycopg.Connection[Row]:
+        connection = psycopg.connect(autocommit=True, **self._options)
+        connection.execute(_SESSION)
+        # Held for as long as this process is connected: the sign that the worker lives.
+        connection.execute("SELECT pg_advisory_lock_shared(%s)", [self.worker])
+        return connection
+
+    def _plain(self, error: Exception) -> str:
+        message = (str(error).splitlines() or [type(error).__name__])[0]
+        password = re.search(r"://[^:@/]*:(.*)@", self._url)
+        # A password with an unescaped sign is misread as a host or port, and then quoted back.
+        if password and unquote(password[1]) != self._options.get("password"):
+            return "its password has a sign that must be percent-encoded"
+        return redact(message)
+
+    def _transact(self, work: Callable[[], T], write: bool) -> T:
+        while True:
+            try:
+                if not write:
+                    return work()
+                with self._connection.transaction():
+                    self.run("SELECT pg_advisory_xact_lock(?)", _WRITERS_LOCK)
+                    return work()
+            except psycopg.Error as error:
+                if not self._connection.closed:
+                    raise self._failure(error) from None
+                self._reconnect()
+
+    def _reconnect(self) -> None:
+        logger.warning("Lost the database %s. Waiting for it.", self.name)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                self._connection = self._connect()
+            except psycopg.Error as error:
+                if self.impatient.wait(0.5) or time.monotonic() > deadline:
+                    self.impatient.set()
+                    raise self._failure(error) from None
+            else:
+                self.reconnections += 1
+                return
+
+    def _failure(self, error: Exception) -> StoreError:
+        return StoreError(
+            f"cannot use the database {self.name}: {self._plain(error)}. "
+            "Run the same command again once it works."
+        )
+
+    def _execute(self, sql: str, parameters: Sequence[object]) -> psycopg.Cursor[Row]:
+        return self._connection.execute(sql.replace("?", "%s"), parameters)
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        return self._execute(sql, parameters).fetchall()
+
+    def run(self, sql: str, *parameters: object) -> int:
+        return self._execute(sql, parameters).rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        if batch := list(rows):
+            self._connection.cursor().executemany(sql.replace("?", "%s"), batch)
+
+    def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
+        return f"{column} = ANY(?)", (list(values),)
+
+    def has_tables(self) -> bool:
+        return bool(
+            self.rows(
+                "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = ('wiescrapy', 'meta')"
+            )
+        )
+
+    def now(self) -> float:
+        return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
+
+    def is_gone(self, worker: int, silent_for: float) -> bool:
+        if silent_for < _RECONNECT_SECONDS:
+            return False
+        ((uptime, unlocked),) = self.rows(
+            "SELECT extract(epoch FROM now() - pg_postmaster_start_time()),"
+            " pg_try_advisory_xact_lock(?)",
+            worker,
+        )
+        return bool(uptime > _RESTART_SECONDS and (unlocked or silent_for > _FROZEN_SECONDS))
+
+    def close(self) -> None:
+        self._connection.close()
