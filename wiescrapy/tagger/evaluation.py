@@ -52,7 +52,7 @@ def overall(scores: dict[str, Score]) -> Score:
 def table(scores: dict[str, Score]) -> str:
     width = max(map(len, ["label", *scores]))
     rows = [
-        f"{label:<{width}}  {s.precision:9.2%}  {s.recall:7.2%}  {s.f1:7.2%}  {s.true:6}  {s.found:6}"
+        f"{label:<{width}}  {s.precision:9.2%}  {s.recall:7.2%}  {s.f1:7.2%}{s.true:8}{s.found:8}"
         for label, s in [*scores.items(), ("all", overall(scores))]
     ]
     return "\n".join([f"{'label':<{width}}  precision   recall       F1    true   found", *rows])

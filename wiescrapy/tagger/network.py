@@ -73,7 +73,7 @@ class Network(nn.Module):
     def restore(cls, description: Description, files: dict[str, bytes]) -> Network:
         try:
             config = AutoConfig.for_model(**json.loads(files[ENCODER_CONFIG]))
-            encoder = AutoModel.from_config(config, trust_remote_code=False)
+            encoder = AutoModel.from_config(config, trust_remote_code=False)  # type: ignore[no-untyped-call]
             network = cls(encoder, len(bioes_tags(description.labels)), description.lstm_size)
             network.load_state_dict(safetensors.torch.load(files[TORCH_WEIGHTS]))
         except (ValueError, RuntimeError) as error:

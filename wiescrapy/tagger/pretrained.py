@@ -6,6 +6,7 @@ import os
 import string
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging import ERROR
 from typing import Any, NamedTuple
 
 import torch
@@ -77,11 +78,11 @@ def load_pretrained(name: str, kind: Any, role: str, advice: str) -> Pretrained:
 def quiet() -> Iterator[None]:
     """Hide transformers' reports on unused heads, and its progress bars."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.ERROR)
-    logging.disable_progress_bar()
+    logging.set_verbosity(ERROR)
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
         if bars:
-            logging.enable_progress_bar()
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]

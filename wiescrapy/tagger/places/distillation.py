@@ -39,5 +39,5 @@ class Distillation(Objective):
             reduction="none",
         ).sum(dim=-1)
         distance = (self.projection(hidden).float() - states[len(states) // 2].float()).square()
-        imitation = _TEMPERATURE * divergence + _STATE_WEIGHT * distance.mean(dim=-1)
+        imitation: Tensor = _TEMPERATURE * divergence + _STATE_WEIGHT * distance.mean(dim=-1)
         return self.network.loss(emissions, tags, mask) + (imitation * mask).sum() / len(ids)

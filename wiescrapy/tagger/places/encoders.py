@@ -56,8 +56,8 @@ def english_words(bert: Pretrained) -> list[str]:
 
 def write_teacher_encoder(bert: Pretrained, tokens: list[str], folder: Path) -> None:
     encoder = copy.deepcopy(bert.model)
-    encoder.set_input_embeddings(torch.nn.Embedding.from_pretrained(_vectors(bert, tokens)))
-    encoder.config.vocab_size = len(tokens)
+    encoder.resize_token_embeddings(len(tokens), mean_resizing=False)
+    encoder.get_input_embeddings().weight.data.copy_(_vectors(bert, tokens))
     _write(encoder, tokens, folder)
 
 
@@ -97,4 +97,4 @@ def _write(encoder: Any, tokens: list[str], folder: Path) -> None:
     )
     with quiet():
         encoder.save_pretrained(folder)
-        PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+        PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)  # type: ignore[no-untyped-call]
