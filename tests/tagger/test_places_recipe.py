@@ -17,7 +17,7 @@ PLACES = [(f"红星{number}号饭店", f"北京市东城区蓝天路{number}号"
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ner")
     rows = ["name\taddress", *map("\t".join, PLACES)]
-    talk = [f"推荐{name}，地址是{address}。" for name, address in PLACES]
+    talk = [f"去{value}吧。" for place in PLACES for value in place]
     files = {f"poi/{name}.tsv": rows for name in PLACE_LISTS}
     files["poi/dialogue_sentences.txt"] = [
         *talk,

@@ -33,7 +33,7 @@ def read(tmp_path):
         "在 O\n北京 S-LOC\n\n\n好 O",
         '{"text": "在北京", "spans": [{"start": 1, "end": 3, "label": "LOC"}]}\n\n'
         '{"text": "好", "spans": []}',
-        '{"id": 1, "text": "在北京", "label": [[1, 3, "LOC"]]}\n{"text": "好", "label": []}',
+        '{"id": 1, "text": "在北京", "label": [[1.0, 3, "LOC"]]}\n{"text": "好", "label": []}',
     ],
 )
 def test_forms_of_the_same_data(read, content):

@@ -121,12 +121,17 @@ def _json_lines(
         if not line.strip():
             continue
         try:
-            yield parse(json.loads(line))
+            yield parse(json.loads(line, parse_float=_number))
         except (ValueError, RecursionError) as error:
             cause = f"not JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(
                 f"{path}, line {number}: {cause}. Write each line like {example}"
             ) from error
+
+
+def _number(digits: str) -> float:
+    """Read 3.0 as 3, since data frames write offsets so."""
+    return int(value) if (value := float(digits)).is_integer() else value
 
 
 def _text(row: Any) -> str:
