@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -47,7 +47,7 @@ class Scheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         # No signal says that a request's callbacks, errbacks and pipelines are all done, so we
         # step in where the engine forgets it. Until we pass that on, the engine cannot close.
-        self._slot: Any = self._run.crawler.engine._slot
+        self._slot = cast(Any, self._run.crawler.engine._slot)
         self._forget = self._slot.remove_request
         self._slot.remove_request = self._on_done
         self._pump = self._run.spawn(self._keep_leasing())

@@ -1,4 +1,4 @@
-"""A crawl's feeds: checked before the first request, and written again from the store on resuming."""
+"""A crawl's feeds: checked before the first request, and made ready for resuming."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def check_feeds(feeds: list[Feed], settings: BaseSettings, *, lasting: bool) -> 
     """Refuse, before anything is touched, a feed that could not be written whole."""
     for feed in feeds:
         name, options = redact(feed.uri), feed.options
-        if not settings.getwithbase("FEED_EXPORTERS").get(options.get("format")):
+        if not settings.getwithbase("FEED_EXPORTERS").get(str(options.get("format"))):
             raise InputError(f"the feed {name} has no known format. End it in .jsonl or .csv.")
         if feed.path is not None:
             check_writable(feed.path, "feed")

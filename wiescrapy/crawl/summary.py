@@ -63,8 +63,8 @@ class Summary:
         self.pages = self.records = 0
         for outcome, cause, number, counted, records in store.results.tally():
             urls[outcome] += number
-            self.pages += int(counted)
-            self.records += int(records)
+            self.pages += counted
+            self.records += records
             if outcome in (Outcome.FAILED, Outcome.SKIPPED):
                 (self.failed if outcome is Outcome.FAILED else self.skipped)[str(cause)] = number
         self.relevant, self.irrelevant = urls[Outcome.RELEVANT], urls[Outcome.IRRELEVANT]
@@ -130,7 +130,7 @@ class Summary:
 def summary_paths(
     settings: BaseSettings, arguments: Mapping[str, Any], feeds: list[Path]
 ) -> list[Path]:
-    """Return where the summary goes. It reads the raw arguments, as bad ones leave a summary too."""
+    """Return where the summary goes. The arguments are raw, as bad ones leave a summary too."""
     if named := arguments.get("summary") or settings.get("WIE_SUMMARY"):
         return [Path(named).expanduser()]
     paths = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any, cast
 
 from scrapy import Request, signals
 from scrapy.exceptions import StopDownload
@@ -61,6 +62,6 @@ async def _resolve(host: str) -> str | None:
 
     try:
         # The downloader's own resolver, whose cache then gives the connection the same address.
-        return await maybe_deferred_to_future(reactor.resolve(host))  # type: ignore[attr-defined,no-any-return]
+        return str(await maybe_deferred_to_future(cast(Any, reactor).resolve(host)))
     except (DNSLookupError, UnicodeError):
         return None

@@ -49,7 +49,7 @@ class Page:
 
     @property
     def root(self) -> Element:
-        """The tree, at most 256 deep and without comments. Every step shares it: never change it."""
+        """The tree, at most 256 deep and without comments. It is shared: never change it."""
         return self._parsed[0]
 
     @property

@@ -69,7 +69,7 @@ def lay_out(root: Element) -> Layout:
             opened.append((len(pieces), length, linked))
             pieces.append("" if tag in INLINE else " ")
             if tag in HIDDEN:
-                walk.skip_subtree()  # type: ignore[attr-defined]
+                walk.skip_subtree()
                 continue
             text = element.text
         else:

@@ -35,7 +35,7 @@ def parse(html: str) -> tuple[Element, bool]:
     with suppress(etree.XMLSyntaxError):
         root = etree.fromstring(data, parser)
     # Only a fatal error, such as too deep a nesting, makes libxml2 stop early.
-    if parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if parser.error_log.filter_from_fatals():
         root, complete = _parse_flattened(data)
     else:
         root, complete = (etree.Element("html") if root is None else root), True
@@ -55,7 +55,7 @@ def _move_content_out_of_head(root: Element) -> None:
 
 def _parse_flattened(data: bytes) -> tuple[Element, bool]:
     builder = _FlatteningBuilder()
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=builder)  # type: ignore[call-arg,arg-type]
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, target=builder)  # type: ignore[arg-type]
     with suppress(etree.XMLSyntaxError, _TooDeep):
         for start in range(0, len(data), 16_384):
             parser.feed(data[start : start + 16_384])
@@ -68,7 +68,7 @@ class _TooDeep(Exception):
 
 
 class _FlatteningBuilder:
-    """Builds a tree in which runaway unclosed tags are siblings, so later content keeps its shape."""
+    """Makes siblings of runaway unclosed tags, so that later content keeps its shape."""
 
     def __init__(self) -> None:
         self.root = etree.Element("html")

@@ -133,7 +133,8 @@ class Frontier(Part):
         among, values = self.db.among("name", full)
         rows = self.db.rows(
             f"SELECT name, worker FROM hosts WHERE best IS NOT NULL AND NOT ({among})"
-            " AND (worker = ? OR (worker IS NULL AND ready <= ?)) ORDER BY best DESC, first LIMIT ?",
+            " AND (worker = ? OR (worker IS NULL AND ready <= ?))"
+            " ORDER BY best DESC, first LIMIT ?",
             *values,
             self.db.worker,
             self.db.now() if claims > 0 else -1,

@@ -148,7 +148,8 @@ class Results(Part):
     def _pages_after(self, after: int, outcome: Outcome | None) -> list[tuple[Any, ...]]:
         among, values = self.db.among("outcome", [str(o) for o in Outcome if outcome in (o, None)])
         return self.db.rows(
-            f"SELECT id, {_PAGE_COLUMNS} FROM pages WHERE id > ? AND {among} ORDER BY id LIMIT 2000",
+            f"SELECT id, {_PAGE_COLUMNS} FROM pages WHERE id > ? AND {among}"
+            " ORDER BY id LIMIT 2000",
             after,
             *values,
         )
@@ -160,4 +161,4 @@ class Results(Part):
             "SELECT outcome, cause, count(*), sum(counted), sum(records) FROM pages"
             " GROUP BY outcome, cause ORDER BY count(*) DESC, cause"
         )
-        return [(Outcome(outcome), cause, *counts) for outcome, cause, *counts in rows]
+        return [(Outcome(row[0]), row[1], row[2], int(row[3]), int(row[4])) for row in rows]

@@ -106,7 +106,8 @@ class Runs(Part):
     def save(self, values: Mapping[str, bytes]) -> None:
         """Keep named values. Those under `run/` last for this run, the others for good."""
         self.db.run_many(
-            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            "INSERT INTO meta VALUES (?, ?)"
+            " ON CONFLICT (name) DO UPDATE SET value = excluded.value",
             values.items(),
         )
 

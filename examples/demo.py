@@ -1,0 +1,48 @@
+"""The main job against our own shop: learn a wrapper from three pages, then crawl for a topic."""
+
+from __future__ import annotations
+
+import csv
+import shlex
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from examples.shop import make_pages, make_server
+
+
+def wiescrapy(*words: str) -> None:
+    print(f"\n$ wiescrapy {shlex.join(words)}", flush=True)
+    if status := subprocess.run([sys.executable, "-m", "wiescrapy", *words]).returncode:
+        sys.exit(status)
+
+
+def main(folder: Path) -> None:
+    server = make_server()
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    site = f"http://127.0.0.1:{server.server_port}"
+    print(f"Serving Harbour Books, a shop of {len(make_pages())} pages, at {site}/")
+
+    folder.mkdir(parents=True, exist_ok=True)
+    examples, wrapper = folder / "examples.jsonl", folder / "books.wrapper"
+    feed, report = folder / "books.csv", folder / "report.html"
+    lines = Path(__file__).with_name("books.jsonl").read_text(encoding="utf-8")
+    examples.write_text(lines.replace("http://127.0.0.1:8000", site), encoding="utf-8")
+    wiescrapy("learn", str(examples), "-o", str(wrapper))
+    wiescrapy(
+        *("crawl", "focused", "-a", f"start={site}/", "-a", "topic=bird species"),
+        *("-a", f"wrapper={wrapper}", "-a", "budget=40", "-a", f"report={report}"),
+        *("-s", "DOWNLOAD_DELAY=0.1", "-O", str(feed)),
+    )
+
+    with feed.open(encoding="utf-8", newline="") as file:
+        records = list(csv.DictReader(file))
+    print()
+    for record in records[:5]:
+        print(f"  {record['title']:<26}{record['publisher']:<20}{record['price']:>7}")
+    print(f"  … {len(records)} books on birds in all.\n\nThe feed is {feed.resolve()}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else "demo-output"))

@@ -1,0 +1,87 @@
+import pytest
+from scrapy.settings import Settings
+
+from tests.support import crawl, free_port, page, summary_of
+from wiescrapy.errors import InputError
+from wiescrapy.options import Options
+
+EARLIER = '{"earlier": "feed"}\n'
+
+
+def refused(feed, **options):
+    feed.write_text(EARLIER)
+    (message,) = crawl(feed=feed, status=2, **options).splitlines()
+    assert feed.read_text() == EARLIER
+    assert summary_of(feed)["outcome"] == "failed"
+    return message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"wrapper": "missing.wrapper"}, "missing.wrapper"),
+        ({"wrapper": __file__}, "wrapper"),
+        ({"topci": "birds"}, "Did you mean topic?"),
+        ({"budget": "many"}, "budget must be a whole number"),
+        ({"strategy": "best"}, "breadth-first"),
+        ({"render": "auto", "browser": "no-such-browser"}, "no-such-browser was not found"),
+        ({"state": f"{__file__}/state"}, "as the state"),
+    ],
+)
+def test_bad_arguments_stop_the_crawl_before_its_first_request(serve, feed, arguments, cause):
+    site = serve({})
+    assert cause in refused(feed, start=site.url, **arguments)
+    assert site.hits == []
+
+
+def test_an_unwritable_feed_is_found_out_first(serve, tmp_path):
+    site = serve({})
+    (tmp_path / "file").touch()
+    said = crawl(start=site.url, feed=tmp_path / "file" / "out.csv", status=2)
+    assert "cannot write the feed" in said
+    assert site.hits == []
+
+
+def test_a_feed_that_appending_would_break_is_refused(serve, tmp_path):
+    assert "-O" in refused(tmp_path / "out.json", start=serve({}).url, mode="-o")
+
+
+def test_a_crawl_that_reads_no_start_page_keeps_the_last_feed(serve, feed):
+    assert "connection refused" in refused(feed, start=f"http://127.0.0.1:{free_port()}/")
+    site = serve({"/": page("Home"), "/robots.txt": "User-agent: *\nDisallow: /"})
+    assert "robots.txt" in refused(feed, start=site.url)
+    assert "HTTP 404" in refused(feed, start=serve({}).url)
+
+
+def test_a_feed_that_cannot_be_written_to_its_end_fails_the_crawl(serve):
+    said = crawl(start=serve({"/": page("Home")}).url, feed="/dev/full:jsonl", status=1)
+    assert "not fully written: No space left" in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"budget": "0"}, "1 or more"),
+        ({"threshold": "nan"}, "from 0 to 1"),
+        ({"start": "example.test"}, "begin with http"),
+        ({"start": "http://me:secret@[oops"}, r"me:\*\*\*@"),
+        ({"deny": "("}, "regular expressions"),
+        ({"changes": "true"}, "only with state"),
+        ({"state": "redis://x"}, "postgresql://"),
+        ({"wrapper": "a", "tagger": "b"}, "not both"),
+    ],
+)
+def test_each_message_names_its_cause(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        Options.parse(Settings(), arguments)
+
+
+def test_arguments_beat_settings_and_arrive_as_text(tmp_path):
+    starts = tmp_path / "starts.txt"
+    starts.write_bytes("# mine\r\nhttp://a.test/\r\n\r\n http://b.test/ \r\n".encode("utf-16"))
+    settings = Settings({"WIE_BUDGET": 5, "WIE_TOPIC": "owls", "JOBDIR": "job"})
+    options = Options.parse(settings, {"budget": "7", "changes": "False", "start": str(starts)})
+    starts = ("http://a.test/", "http://b.test/")
+    assert options == Options(start=starts, topic="owls", budget=7, state="job")
+    with pytest.raises(InputError, match="Did you mean WIE_TOPIC"):
+        Options.parse(Settings({"WIE_TOPICS": "owls"}), {})

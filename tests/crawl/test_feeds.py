@@ -1,0 +1,78 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import crawl, page
+from wiescrapy.errors import InputError
+from wiescrapy.feeds import read_feed, write_feed
+from wiescrapy.tables import decode_cell, encode_cell, read_table
+
+RECORDS = [
+    {"_url": "a", "title": "=1+1"},
+    {"_url": "b", "title": "北京 & <Zürich>", "tags": ["x,y", "z"], "2nd price (€)": "-5"},
+    {"_url": "c", "title": '["no list"]', "parts": [{"name": "@cmd"}], "text": "long" * 20_000},
+    {"_url": "d", "title": "'+quoted"},
+]
+
+
+def written(tmp_path, kind):
+    path = tmp_path / f"feed.{kind}"
+    with path.open("wb") as file:
+        write_feed(file, kind, RECORDS)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "json", "xml", "csv", "xlsx"])
+def test_every_format_gives_back_every_field(tmp_path, kind):
+    path = written(tmp_path, kind)
+    assert read_feed(path) == RECORDS
+    assert kind == "xlsx" or "北京" in path.read_text(encoding="utf-8")
+
+
+def test_no_cell_is_a_formula(tmp_path):
+    assert written(tmp_path, "csv").read_text().splitlines()[1].startswith("a,'=1+1,")
+    cell = openpyxl.load_workbook(written(tmp_path, "xlsx")).active["B2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+@settings(max_examples=300, derandomize=True)
+@given(st.text("'=+-@[]{}\"1a \t,") | st.lists(st.text(max_size=3)))
+def test_a_cell_reads_back_as_what_was_written(value):
+    cell = encode_cell(value)
+    assert decode_cell(cell) == value
+    assert not cell.lstrip().startswith(("=", "+", "@", "-a"))
+
+
+def test_a_crawl_writes_all_formats_and_appends_under_one_header(serve, tmp_path):
+    site = serve({"/": page("-cmd\x01 北京")})
+    feeds = {str(tmp_path / f"out.{kind}"): {"format": kind} for kind in ("json", "xml", "xlsx")}
+    crawl(start=site.url, settings={"FEEDS": str(feeds).replace("'", '"')})
+    assert [read_feed(path)[0]["title"][-2:] for path in feeds] == ["北京"] * 3
+    for _ in range(2):
+        crawl(start=site.url, feed=tmp_path / "out.csv", mode="-o")
+    rows = list(csv.reader(io.StringIO((tmp_path / "out.csv").read_text())))
+    assert [row[2][:5] for row in rows] == ["title", "'-cmd", "'-cmd"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'page,price\na.html,"1,50"\n',
+        "\ufeffMy list;\r\n;\r\n Page ;price;\r\n\r\na.html;1,50;\r\n".encode(),
+        "sep=\t\nPAGE\tprice\na.html\t1,50".encode("utf-16"),
+    ],
+)
+def test_tables_are_read_as_people_save_them(tmp_path, data):
+    (tmp_path / "t.csv").write_bytes(data)
+    ((_, cells),) = read_table(tmp_path / "t.csv", ["page"])
+    assert cells == {"page": "a.html", "price": "1,50"}
+
+
+def test_a_row_with_too_many_cells_is_named(tmp_path):
+    (tmp_path / "t.csv").write_text("page,price\na.html,1\nb.html,9,970\n")
+    with pytest.raises(InputError, match=r"t\.csv:3: '970' is in column 3"):
+        read_table(tmp_path / "t.csv", ["page"])
