@@ -40,7 +40,6 @@ SUMS = (
     *(
         "context_profile",
         "context_topic",
-        "anchor_topic",
         "position",
         "below",
         "beside",
@@ -49,10 +48,11 @@ SUMS = (
 )
 PEAKS = (
     "best_parent",
+    "parent_whole_title",
     "best_anchor",
     "lin",
     "next_page",
-    "trail",
+    "from_outside",
     "index_page",
     "levels",
     "parameters",
@@ -101,9 +101,9 @@ class LinkReader:
     def __init__(self, analyzer: Analyzer, wordnet: WordNet | None) -> None:
         self._analyzer = analyzer
         self._wordnet = wordnet
-        self._address = lru_cache(20_000)(self._read_address)
-        self._anchor = lru_cache(20_000)(self._read_anchor)
-        self._gloss = lru_cache(20_000)(self._read_gloss)
+        self._address = lru_cache(10_000)(self._read_address)
+        self._anchor = lru_cache(10_000)(self._read_anchor)
+        self._gloss = lru_cache(10_000)(self._read_gloss)
 
     def read(
         self, urls: Sequence[str], links: Sequence[Link], parent_url: str
@@ -137,8 +137,12 @@ class LinkReader:
         table[:, :width] = np.array(flat, np.uint16).reshape(len(urls), width)
         return records, phrases
 
+    def count_known(self, phrases: Sequence[tuple[str, ...]]) -> int:
+        """How many of the phrases are whole entries of WordNet."""
+        return sum(self._gloss(phrase)[0] == 2 for phrase in phrases)
+
     def _read_anchor(self, anchor: str) -> tuple[list[int], list[int], tuple[str, ...]]:
-        terms = self._analyzer.slots(anchor)
+        terms = list(dict.fromkeys(self._analyzer.slots(anchor)))
         form = _REPEATED.sub(r"\1", _LOWER.sub("a", re.sub("[A-Z]", "A", _NUMBER.sub("0", anchor))))
         keys = [slot(f"form {form[:8]}"), slot(f"bigram {terms[:2]}") if terms else 0]
         return _padded(terms, ANCHOR_TERMS), keys, tuple(self._analyzer.words(anchor)[:6])

@@ -242,7 +242,7 @@ def _most_telling(target: Target) -> Link:
         return target.links[0]
     return max(
         target.links,
-        key=lambda link: (not link.in_navigation, min(len(link.anchor), 20)),
+        key=lambda link: (bool(link.anchor) and not link.in_navigation, min(len(link.anchor), 20)),
         default=Link(target.url),
     )
 

@@ -18,25 +18,29 @@ from wiescrapy.relevance.profile import Profile
 from wiescrapy.relevance.reading import Reading
 from wiescrapy.relevance.references import References
 from wiescrapy.relevance.topic import Concept, Topic, topic_words
+from wiescrapy.relevance.urls import parse_url
 from wiescrapy.relevance.wordnet import load_wordnet
 
 THRESHOLD = 0.5
 _LEAD_TERMS = 100
 _HALF_DENSITY = 0.01
+IDF_FLOOR = 2.0
 _LANGUAGES = (*STEMMED_LANGUAGES, "zh")
 
 BIAS = -4.0
 WEIGHTS = {
     "density": 3.0,
-    "strongest": 1.0,
     "coverage": 0.0,
     "lead": 3.0,
     "title": 1.0,
-    "headings": 0.0,
     "gloss": 2.0,
     "profile": 8.0,
-    "references": 0.0,
+    "anchor": 0.0,
+    "whole_title": 0.0,
+    "main_page": 0.0,
+    "all_words": 0.0,
 }
+MATCH_WEIGHTS = {"density": 0.4, "lead": 0.4, "all_words": 0.1, "anchor": 0.05, "gloss": 0.05, "main_page": 0.05}
 
 
 class Judge:
@@ -57,9 +61,10 @@ class Judge:
 
     def judge(self, page: Page) -> Judgement:
         reading = self.read(page)
-        signs = self.signs(reading)
+        signs = self.signs(reading, page)
         names = self._references.best_matches(reading) if self._references else []
-        match = (signs["density"] + signs["lead"]) / 2
+        match = sum(weight * signs[name] for name, weight in MATCH_WEIGHTS.items())
+        match /= sum(MATCH_WEIGHTS.values())
         relevance = float(sigmoid(BIAS + sum(WEIGHTS[name] * signs[name] for name in signs)))
         if self._classifier:
             probability = self._classifier.probability(reading)
@@ -71,23 +76,27 @@ class Judge:
         language = detect_language(page.text or page.title, page.language)
         self._languages_met[_LANGUAGES.index(language)] = True
         return Reading(
-            self.topic.analyzer(language), page.text, page.title, " ".join(page.headings)
+            self.topic.analyzer(language), page.text, page.title
         )
 
-    def signs(self, reading: Reading) -> dict[str, float]:
+    def signs(self, reading: Reading, page: Page) -> dict[str, float]:
         """The evidence that a page is on the topic, each from 0 to 1."""
         signs = dict.fromkeys(WEIGHTS, 0.0)
         lead = Counter(reading.terms[:_LEAD_TERMS])
-        title, headings = Counter(reading.title), Counter(reading.headings)
-        for concept in self.topic.concepts(reading.analyzer):
+        title = Counter(reading.title)
+        concepts = self._weighed(reading)
+        for concept in concepts:
             count = _count(concept, reading.counts)
             dense = count / (count + _HALF_DENSITY * (len(reading.terms) + _LEAD_TERMS))
             signs["density"] += concept.weight * dense
-            signs["strongest"] = max(signs["strongest"], dense)
             signs["coverage"] += concept.weight * min(count, 1)
             signs["lead"] += concept.weight * saturation(_count(concept, lead), 1, 1)
             signs["title"] += concept.weight * min(_count(concept, title), 1)
-            signs["headings"] += concept.weight * min(_count(concept, headings), 1)
+        signs["whole_title"] = signs["title"] ** 3
+        signs["anchor"] = self._best_anchor(reading, page, concepts)
+        url = parse_url(page.url or "")
+        signs["main_page"] = signs["coverage"] * url.is_main_page
+        signs["all_words"] = signs["coverage"] ** 3
         wordnet = self.topic.wordnet
         if wordnet and (noun := wordnet.phrase(reading.title_words)):
             signs["gloss"] = min(float(self.topic.vector[list(noun.gloss)].sum()), 1)
@@ -95,6 +104,23 @@ class Judge:
             self.profile.best_match()
         )
         return signs
+
+    def _weighed(self, reading: Reading) -> list[Concept]:
+        """The topic's concepts, with less weight on those that are all over the site."""
+        concepts = self.topic.concepts(reading.analyzer)
+        slots = [reading.analyzer.term_slot(next(iter(each.terms))) for each in concepts]
+        weights = (self.profile.idf[slots] + IDF_FLOOR) * [each.weight for each in concepts]
+        shares = (weights / weights.sum()).tolist()
+        return [Concept(share, each.terms) for share, each in zip(shares, concepts, strict=True)]
+
+    def _best_anchor(self, reading: Reading, page: Page, concepts: list[Concept]) -> float:
+        """Whether the page links to the topic by name, as breadcrumbs and tags do."""
+        weights = {reading.analyzer.term_slot(next(iter(c.terms))): c.weight for c in concepts}
+        best = 0.0
+        for anchor in {link.anchor for link in page.links[:300] if len(link.anchor) < 80}:
+            if shared := weights.keys() & reading.analyzer.slots(anchor):
+                best = max(best, sum(weights[at] for at in sorted(shared)))
+        return best**3
 
     def learn(self, judgement: Judgement) -> None:
         if judgement.reading is not None:

@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import chain
 from typing import TypeVar
 
 import Stemmer
@@ -43,7 +44,11 @@ _ASCII_WORD = re.compile(r"[a-z]+|[0-9]+")
 _WORD = re.compile(rf"(?:[^\W\d_]+|[{_MARKS}]+)+|\d+")
 _UNSPACED = re.compile(f"([{_HAN}]+)|([{_OTHER_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_MEMO_SIZE = 100_000
+_SEPARATORS = bytes(
+    code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
+    for code in range(256)
+)
+_MEMO_SIZE = 60_000
 _LONGEST_WORD = 40
 
 
@@ -123,6 +128,8 @@ class _Memo(dict[str, T]):
         self._compute = compute
 
     def __missing__(self, key: str) -> T:
+        if len(key) > _LONGEST_WORD:
+            return self._compute(key)
         if len(self) >= _MEMO_SIZE:
             self.clear()
         value = self[key] = self._compute(key)
@@ -143,17 +150,26 @@ class Analyzer:
             re.compile(f"({'|'.join(sorted(han, key=len, reverse=True))})") if han else None
         )
         self.term: Callable[[str], str] = _Memo(self._term).__getitem__
-        self.slot: Callable[[str], int] = _Memo(self._slot).__getitem__
         self.term_slot: Callable[[str], int] = _Memo(slot).__getitem__
+        self._chunk_words = _Memo(self._split_chunk).__getitem__
+        self._chunk_slots = _Memo(self._hash_chunk).__getitem__
 
     def words(self, text: str) -> list[str]:
-        return split_words(text, self._keep_whole)
+        return list(chain.from_iterable(map(self._chunk_words, _chunks(text))))
 
     def terms(self, text: str) -> list[str]:
         return list(filter(None, map(self.term, self.words(text))))
 
     def slots(self, text: str) -> list[int]:
-        return list(filter(None, map(self.slot, self.words(text))))
+        return list(chain.from_iterable(map(self._chunk_slots, _chunks(text))))
+
+    def _split_chunk(self, chunk: str) -> tuple[str, ...]:
+        if chunk.isascii() and chunk.isalpha():
+            return (chunk,)
+        return tuple(split_words(chunk, self._keep_whole))
+
+    def _hash_chunk(self, chunk: str) -> tuple[int, ...]:
+        return tuple(map(slot, filter(None, map(self.term, self._chunk_words(chunk)))))
 
     def _term(self, word: str) -> str:
         """The stem without accents, which URLs and hasty typists drop; empty for a stop word."""
@@ -169,6 +185,7 @@ class Analyzer:
             return stem
         return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
 
-    def _slot(self, word: str) -> int:
-        term = self.term(word)
-        return slot(term) if term else 0
+
+def _chunks(text: str) -> list[str]:
+    """Cuts at ASCII punctuation, several times as fast as a pattern; the rest is memoised."""
+    return text.encode(errors="replace").translate(_SEPARATORS).decode().split()

@@ -20,21 +20,15 @@ class Reading:
         analyzer: Analyzer,
         text: str,
         title: str = "",
-        headings: str = "",
         limit: int = MAX_CHARACTERS,
     ) -> None:
         self.analyzer = analyzer
         self.title_words = analyzer.words(title[:300])
         self.words = analyzer.words(text[:limit])
-        self._headings = headings[:3000]
 
     @cached_property
     def title(self) -> list[str]:
         return list(filter(None, map(self.analyzer.term, self.title_words)))
-
-    @cached_property
-    def headings(self) -> list[str]:
-        return self.analyzer.terms(self._headings)
 
     @cached_property
     def terms(self) -> list[str]:

@@ -11,7 +11,7 @@ MEMORY = 512
 BATCH = 48
 NEWEST = 8
 STEP = 0.15
-DENSE_STIFFNESS = 2.0
+DENSE_STIFFNESS = 6.0
 KEY_STIFFNESS = 2.0
 
 
@@ -47,7 +47,7 @@ class OnlineModel:
         row = int(self.seen) % MEMORY
         self._dense[row], self._keys[row], self.labels[row] = dense, keys, label
         self.key_counts[keys] += 1
-        self.key_counts[0] = 0
+        self.key_counts[0] = self.seen + 1
         self.seen += 1
         return row
 

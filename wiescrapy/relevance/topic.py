@@ -63,6 +63,8 @@ class Topic:
         self.wordnet = wordnet
         self.vector = np.zeros(SLOTS, np.float32)
         """Unit length over the words; it takes in each language's stems as pages need them."""
+        self.whole = 1 / math.hypot(*self.words.values())
+        """The sum of `vector` over all the words."""
         self._analyzers: dict[str, Analyzer] = {}
         self._concepts: dict[str, list[Concept]] = {}
         self._nouns = list(filter(None, map(wordnet.noun, words))) if wordnet else []
@@ -73,11 +75,10 @@ class Topic:
         if language not in self._analyzers:
             analyzer = self._analyzers[language] = Analyzer(language, self.words)
             self._concepts[language] = self._express(analyzer)
-            length = math.hypot(*self.words.values())
             for concept in self._concepts[language]:
                 for term, strength in concept.terms.items():
                     at = slot(term)
-                    self.vector[at] = max(self.vector[at], strength * concept.weight / length)
+                    self.vector[at] = max(self.vector[at], strength * concept.weight * self.whole)
         return self._analyzers[language]
 
     def concepts(self, analyzer: Analyzer) -> Sequence[Concept]:

@@ -36,6 +36,10 @@ class Url(NamedTuple):
     repeats: int
     """How often its most repeated folder occurs."""
 
+    @property
+    def is_main_page(self) -> bool:
+        return not self.keys and not self.name
+
 
 @lru_cache(20_000)
 def parse_url(url: str) -> Url:

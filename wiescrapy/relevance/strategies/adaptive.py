@@ -27,7 +27,6 @@ from wiescrapy.relevance.urls import parse_url
 HUB_WORTH_RECORDS = 0.7
 HUB_WORTH_TOPIC = 0.3
 _CREDITED_ANCESTORS = 3
-TRAIL_DECAY = 0.5
 
 
 class Adaptive(Strategy):
@@ -42,6 +41,7 @@ class Adaptive(Strategy):
         # Aligned with the model's memory: each page, the page that found it, and what it led to.
         self._pages = np.zeros(MEMORY, np.uint32)
         self._parents = np.zeros(MEMORY, np.uint32)
+        self._links_seen = np.array([20.0, 12.0])
         self._gains = np.zeros(MEMORY, np.float32)
 
     def learn(self, notes: bytes | None, visit: Visit | None) -> None:
@@ -92,12 +92,13 @@ class Adaptive(Strategy):
             [each.link for each in candidates],
             (visit.page.url or "") if visit else "",
         )
+        self._links_seen += len(phrases), self._readers[analyzer.language].count_known(phrases)
         sums, peaks = _columns(records)
         urls = [parse_url(each.url) for each in candidates]
         sums["in_links"][:] = 1
         sums["navigation"][:] = [each.link.in_navigation for each in candidates]
         sums["position"][:] = [each.link.position for each in candidates]
-        peaks["index_page"][:] = [not url.name and not url.keys for url in urls]
+        peaks["index_page"][:] = [url.is_main_page for url in urls]
         peaks["levels"][:] = np.log1p([len(url.folders) for url in urls])
         peaks["parameters"][:] = [min(len(url.keys), 3) for url in urls]
         if self.judge is not None:
@@ -106,8 +107,7 @@ class Adaptive(Strategy):
                 profile.cosines(records["context"], profile.vector)
             )
             sums["context_topic"][:] = topic_share(records["context"], topic.vector)
-            sums["anchor_topic"][:] = topic_share(records["anchor"], topic.vector)
-            peaks["best_anchor"][:] = sums["anchor_topic"]
+            peaks["best_anchor"][:] = topic_share(records["anchor"], topic.vector, topic.whole)
             if analyzer.language == "en":
                 peaks["lin"][:] = np.square(list(map(topic.lin, phrases)))
         return records
@@ -120,8 +120,6 @@ class Adaptive(Strategy):
         sums["parent_value"][:] = peaks["best_parent"][:] = worth
         sums["hub_share"][:] = worth**2 / (len(visit.targets) + 5)
         sums["neighbours"][:] = _neighbours(visit, sums["position"])
-        arrival = np.frombuffer(visit.notes or bytes(RECORD.itemsize), RECORD)
-        peaks["trail"][:] = max(worth, TRAIL_DECAY * float(_columns(arrival)[1]["trail"][0]))
         parent = parse_url(visit.page.url or "")
         depth = len(parent.folders)
         urls = [parse_url(each.url) for each in candidates]
@@ -130,9 +128,12 @@ class Adaptive(Strategy):
         )
         sums["beside"][:] = inside & [len(url.folders) == depth for url in urls]
         sums["below"][:] = inside - sums["beside"]
+        peaks["from_outside"][:] = ~inside & (sums["navigation"] == 0)
         if self.judge is not None and judgement.reading is not None:
             title = [judgement.reading.analyzer.term_slot(t) for t in set(judgement.reading.title)]
-            sums["parent_title"][:] = min(self.judge.topic.vector[sorted(title)].sum(), 1)
+            shared = self.judge.topic.vector[sorted(title)].sum()
+            sums["parent_title"][:] = min(shared, 1)
+            peaks["parent_whole_title"][:] = min(shared / self.judge.topic.whole, 1) ** 4
             sums["parent_match"][:] = min(
                 judgement.match / (self.judge.profile.best_match() + 1e-6), 1
             )
@@ -149,7 +150,9 @@ class Adaptive(Strategy):
         return self._model.scores(self._features(records), keys_of(records))
 
     def _features(self, records: Records) -> Floats:
-        return features_of(records, self.judge, self._model.key_counts)
+        return features_of(
+            records, self.judge, self._model.key_counts, self._links_seen[1] / self._links_seen[0]
+        )
 
     def explain(self, notes: bytes) -> str:
         record = np.frombuffer(notes, RECORD)

@@ -1,0 +1,100 @@
+"""The crawls that the harvest benchmark runs: a site, what the user gives, and the right answers."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urljoin
+
+import lxml.html
+
+from benchmarks import shop
+from benchmarks.data import CACHE, unpack
+
+PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
+UNIVERSITIES = ("cornell", "utexas", "washington", "wisc")
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    name: str
+    site: Path
+    seeds: list[str]
+    relevant: frozenset[str]
+    """Paths under `site`. The budget is their number, and the crawl is never shown them."""
+    arguments: dict[str, str] = field(default_factory=dict)
+
+
+def labelled_site(shared, name):
+    folder = unpack(shared, name)
+    return [
+        Case(
+            f"{name}, {distance} seeds",
+            topic["name"],
+            folder / "site",
+            topic[seeds],
+            frozenset(topic["relevant"]),
+            {"topic": topic["query"]},
+        )
+        for distance, seeds in (("near", "seeds"), ("far", "far_seeds"))
+        for topic in json.loads((folder / "topics.json").read_text())
+    ]
+
+
+def python_chapters():
+    """The library reference's chapters as (page, title, all its pages), largest first."""
+    chapters = [
+        (path, title, frozenset(_descendants(path)))
+        for path, title in _contents("library/index.html")
+    ]
+    return sorted(chapters, key=lambda chapter: -len(chapter[2]))
+
+
+def python_docs(chapters, deep_page="c-api/tuple.html"):
+    return [
+        Case(
+            f"python3.11-doc, {start}",
+            Path(path).stem,
+            PYTHON_DOCS,
+            [seed],
+            pages,
+            {"topic": title},
+        )
+        for start, seed in (("front page", "index.html"), ("deep page", deep_page))
+        for path, title, pages in chapters
+    ]
+
+
+def _contents(path):
+    tree = lxml.html.fromstring((PYTHON_DOCS / path).read_bytes())
+    links = tree.cssselect(".toctree-wrapper li.toctree-l1 > a")
+    return [
+        (urljoin(path, link.get("href")), link.text_content())
+        for link in links
+        if "#" not in link.get("href")
+    ]
+
+
+def _descendants(path):
+    yield path
+    for child, _ in _contents(path):
+        yield from _descendants(child)
+
+
+def shops():
+    """The wrapper is learned from three product pages."""
+    from wiescrapy import Wrapper
+
+    cases = []
+    for name, opaque in (("readable URLs", False), ("opaque URLs", True)):
+        generated = shop.generate(opaque=opaque)
+        folder = CACHE / "shop" / name.split()[0]
+        wrapper = folder.with_suffix(".wrapper")
+        if not wrapper.exists():
+            generated.write(folder)
+            examples = list(generated.records.items())[:3]
+            Wrapper.learn([(generated.pages[path], [r]) for path, r in examples]).save(wrapper)
+        products = frozenset(generated.records)
+        arguments = {"wrapper": str(wrapper)}
+        cases.append(Case(f"shop, {name}", "products", folder, ["index.html"], products, arguments))
+    return cases

@@ -1,0 +1,201 @@
+"""Trains the page classifier, and measures it on examples that it has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC, OneClassSVM
+
+from wiescrapy.errors import InputError
+from wiescrapy.relevance.arrays import Floats
+from wiescrapy.relevance.classifier import Classifier, features
+from wiescrapy.relevance.documents import Document, DocumentReader
+from wiescrapy.relevance.postings import Postings
+from wiescrapy.relevance.reading import Reading
+
+Labels = NDArray[np.bool_]
+
+METHODS = ("hybrid", "svm", "sgd")
+GAMMA = 0.5
+# The SVM's cost is quadratic, so past this it learns from the examples nearest to the boundary.
+_MAX_SVM_EXAMPLES = 5000
+_MAX_FEATURES = 200_000
+_KEYWORDS = 6
+ONE_CLASS_CUT = 0.55
+
+
+class HeldOut(NamedTuple):
+    """Cross-validated. Precision is unknown without irrelevant examples."""
+
+    relevant: int
+    irrelevant: int
+    folds: int
+    recall: float
+    precision: float | None
+
+    @property
+    def f1(self) -> float | None:
+        if self.precision is None:
+            return None
+        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
+
+
+class _Model(NamedTuple):
+    linear: Floats
+    supports: Any
+    dual: Floats
+    bias: float
+
+    def margins(self, rows: Any) -> Floats:
+        blocks = (rows[at : at + 2000] for at in range(0, rows.shape[0], 2000))
+        kernel = np.concatenate([_kernel(block, self.supports) @ self.dual for block in blocks])
+        margins: Floats = rows @ self.linear + kernel + self.bias
+        return margins
+
+
+def train(
+    relevant: Sequence[Document], irrelevant: Sequence[Document] = (), method: str = METHODS[0]
+) -> tuple[Classifier, HeldOut]:
+    positives, negatives = _distinct(relevant, "relevant"), _distinct(irrelevant, "irrelevant")
+    if not positives:
+        raise InputError("there are no relevant examples. Give at least two.")
+    labels = np.arange(len(positives) + len(negatives)) < len(positives)
+    vocabulary, idf, rows = _vectorise(positives + negatives, weigh_rare=bool(negatives))
+    folds = min(5 if len(labels) < 3000 else 3, len(positives), len(negatives) or 5)
+    margins = np.zeros(len(labels))
+    for seen, unseen in StratifiedKFold(folds, shuffle=True, random_state=0).split(rows, labels):
+        margins[unseen] = _fit(rows[seen], labels[seen], method).margins(rows[unseen])
+    slope, offset = _calibrate(margins, labels)
+    model = _fit(rows, labels, method)
+
+    salience = np.asarray(rows[labels].mean(axis=0)).ravel()
+    if negatives:
+        salience -= np.asarray(rows[~labels].mean(axis=0)).ravel()
+    supports = model.supports.tocsc()
+    classifier = Classifier(
+        vocabulary,
+        idf,
+        (slope * model.linear).astype(np.float32),
+        Postings(supports.indptr, supports.indices, supports.data.astype("f4"), supports.shape[0]),
+        slope * model.dual,
+        GAMMA,
+        slope * model.bias + offset,
+        salience.astype(np.float32),
+        _keywords(vocabulary, salience, positives),
+    )
+    accepted = slope * margins + offset >= 0
+    hits = int(accepted[labels].sum())
+    precision = hits / max(int(accepted.sum()), 1) if negatives else None
+    return classifier, HeldOut(len(positives), len(negatives), folds, hits / len(positives), precision)
+
+
+def _distinct(documents: Sequence[Document], kind: str) -> list[Reading]:
+    """Copies would stand on both sides of a fold and flatter the scores."""
+    reader = DocumentReader()
+    distinct = {(each.title, each.text): each for each in documents}.values()
+    readings = [reading for reading in map(reader.read, distinct) if reading.terms]
+    if documents and len(readings) < 2:
+        raise InputError(
+            f"training needs at least two different {kind} examples with words in them, "
+            f"and got {len(readings)}. Add more."
+        )
+    return readings
+
+
+def _vectorise(readings: list[Reading], weigh_rare: bool) -> tuple[list[str], Floats, Any]:
+    """Unit TF-IDF rows. Among relevant examples alone the common words are the topic: no IDF."""
+    vectoriser = DictVectorizer()
+    rows = csr_matrix(vectoriser.fit_transform(map(features, readings)))
+    rows = csr_matrix((1 + np.log(rows.data), rows.indices.astype("i4"), rows.indptr.astype("i4")))
+    pages_with = np.bincount(rows.indices)
+    idf = 1 + weigh_rare * np.log((len(readings) + 1) / (pages_with + 1))
+    rows.data *= idf[rows.indices]
+    common = np.argsort(-pages_with, kind="stable")[:_MAX_FEATURES]
+    kept = np.sort(common[pages_with[common] >= (2 if len(readings) > 200 else 1)])
+    vocabulary = [vectoriser.feature_names_[column] for column in kept]
+    if not vocabulary:
+        raise InputError("no two examples share a word. Give longer texts.")
+    return vocabulary, idf[kept].astype(np.float32), normalize(rows)[:, kept]
+
+
+def _kernel(rows: Any, others: Any) -> Floats:
+    kernel: Floats = (rows @ others.T).toarray()
+    kernel -= 1
+    kernel *= 2 * GAMMA
+    return np.exp(kernel, out=kernel)
+
+
+def _gram(rows: Any) -> Floats:
+    """The rows are of unit length with the rare features that were dropped from them."""
+    gram = _kernel(rows, rows)
+    np.fill_diagonal(gram, 1)
+    return gram
+
+
+def _fit(rows: Any, labels: Labels, method: str) -> _Model:
+    if labels.all():
+        return _fit_one_class(rows[:: rows.shape[0] // _MAX_SVM_EXAMPLES + 1])
+    # Halfway to balanced: a rare class is learned without flooding the results.
+    weights = np.where(labels, np.sqrt((~labels).sum() / labels.sum()), 1.0)
+    weights /= weights.mean()
+    sgd = SGDClassifier(
+        "modified_huber", alpha=1 / max(len(labels), 100), max_iter=30, tol=None, random_state=0
+    ).fit(rows, labels, sample_weight=weights)
+    linear, bias = sgd.coef_[0], float(sgd.intercept_[0])
+    if method == "sgd":
+        return _Model(linear, rows[:0], np.zeros(0), bias)
+    margins = rows @ linear + bias
+    hardness = np.argsort(np.where(labels, margins, -margins), kind="stable")
+    room = _MAX_SVM_EXAMPLES - min(int(labels.sum()), _MAX_SVM_EXAMPLES // 2)
+    negatives = hardness[~labels[hardness]][:room]
+    positives = hardness[labels[hardness]][: _MAX_SVM_EXAMPLES - len(negatives)]
+    chosen = np.concatenate([positives, negatives])
+    svm = SVC(C=3, kernel="precomputed").fit(_gram(rows[chosen]), labels[chosen], weights[chosen])
+    share = 1.0 if method == "svm" else 0.5
+    return _Model(
+        (1 - share) * linear,
+        rows[chosen[svm.support_]],
+        share * svm.dual_coef_[0],
+        (1 - share) * bias + share * float(svm.intercept_[0]),
+    )
+
+
+def _fit_one_class(rows: Any) -> _Model:
+    """Its margin is 0 for a page that shares no word with the examples."""
+    svm = OneClassSVM(kernel="precomputed", nu=0.9).fit(_gram(rows))
+    dual = svm.dual_coef_[0] / svm.dual_coef_[0].sum()
+    return _Model(np.zeros(rows.shape[1]), rows[svm.support_], dual, -float(np.exp(-2 * GAMMA)))
+
+
+def _calibrate(margins: Floats, labels: Labels) -> tuple[float, float]:
+    """The slope and offset that turn a margin into log-odds."""
+    if labels.all():
+        typical = max(float(np.median(margins)), 1e-3)
+        return 8 / typical, -8 * ONE_CLASS_CUT
+    if min(labels.sum(), (~labels).sum()) < 10:
+        return 6.0, 0.0
+    weights = np.where(labels, np.sqrt((~labels).sum() / labels.sum()), 1.0)
+    platt = LogisticRegression(C=10).fit(margins[:, None], labels, weights)
+    return max(float(platt.coef_[0, 0]), 1.0), float(platt.intercept_[0])
+
+
+def _keywords(vocabulary: list[str], salience: Floats, examples: list[Reading]) -> dict[str, float]:
+    """The words that best mark the relevant examples, to score links by."""
+    keywords: dict[str, float] = {}
+    for column in np.argsort(-salience, kind="stable"):
+        term = vocabulary[column]
+        if len(keywords) == _KEYWORDS or salience[column] <= 0:
+            break
+        if " " not in term and (user := next((e for e in examples if term in e.counts), None)):
+            keywords[user.spellings([term])[0]] = float(salience[column])
+    if not keywords:
+        raise InputError("no word marks the relevant examples. Are both sets the same texts?")
+    return keywords
