@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from wiescrapy.page import Element
 from wiescrapy.wrapper.best_path import Slot
 from wiescrapy.wrapper.layout import Fragment, Layout, lowest_common
-from wiescrapy.wrapper.positions import UNSEEN
+from wiescrapy.wrapper.positions import UNSEEN, elements
 from wiescrapy.wrapper.running import Run, chance, evidence
 from wiescrapy.wrapper.shapes import key, kind, shape
 from wiescrapy.wrapper.transducer import Transducer
@@ -29,11 +29,14 @@ _MOST_LANDMARKS = 80
 _REACH = 30
 _LEAST_FIT = 0.55
 _PLAIN_FIELDS = 3
+_TRUST_IN_FIELDS = (0.2, 0.2, 0.3, 0.45)
 
 
 @dataclass
 class Habitat:
     landmarks: dict[str, float]
+    names: dict[str, float]
+    """The class names and ids near the values, which count unless the site has renamed them."""
     forms: list[str]
     """Every kind of element that the example pages had."""
     headings: list[str]
@@ -55,16 +58,15 @@ class Habitat:
         marks = {mark for mark, _, _ in landmarks(run.page.root, skipped)}
         if any(2 * len(marks.intersection(other)) > len(other) for other in self.strangers):
             return 0.0
-        total = sum(self.landmarks.values())
-        found = sum(weight for mark, weight in self.landmarks.items() if mark in marks)
-        recall = found / total if total else strength
+        recall = _recall(self.landmarks, marks, strength)
+        if not run.blind:
+            recall = (recall + _recall(self.names, run.names, recall)) / 2
         novel = sum(mark[0] == "<" for mark in marks.difference(self.forms))
-        run.debug = (round(strength, 2), round(recall, 2), novel, doubt, run.blind)
         if single:
-            fit = 0.45 * strength + 0.55 * recall
-            fit = max(fit, recall - 0.3)
+            trust = _TRUST_IN_FIELDS[min(transducer.required.bit_count(), _PLAIN_FIELDS)]
+            fit = max(trust * strength + (1 - trust) * recall, recall - 0.2)
         else:
-            fit = strength - doubt - 0.25 * min(novel / 4, 1) - 0.2 * (1 - recall)
+            fit = strength - doubt - 0.3 * min(novel / 4, 1) - 0.2 * (1 - recall)
         return round(max(fit, 0.0), 3)
 
     def _misplaced(self, run: Run, record: Element) -> float:
@@ -97,19 +99,29 @@ def learn_habitat(
             weights[mark].append(weight)
     others = [{m for m, _, _ in landmarks(s.root, set())} for s in scopes if not s.records]
     common = {
-        mark: min(found) * (1 if len(labelled) == 1 or mark[0] == "<" else 2)
+        mark: min(found) * (1 if len(labelled) == 1 or mark[0] != "=" else 2)
         for mark, found in weights.items()
         if len(found) == len(labelled) and not any(mark in marks for marks in others)
     }
-    best = sorted(common, key=lambda mark: (-common[mark], mark))[:_MOST_LANDMARKS]
     holders = set.intersection(*(_names_above(first, 2) for first in firsts)) if firsts else set()
     return Habitat(
-        {mark: round(common[mark], 3) for mark in sorted(best)},
+        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in "<="}),
+        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in ".#"}),
         sorted(mark for mark in known if mark[0] == "<"),
         sorted({_heading_before(first) for first in firsts}),
         sorted(holders),
         [sorted(marks - known)[:_MOST_LANDMARKS] for marks in others if marks - known],
     )
+
+
+def _heaviest(weights: dict[str, float]) -> dict[str, float]:
+    best = sorted(weights, key=lambda mark: (-weights[mark], mark))[:_MOST_LANDMARKS]
+    return {mark: round(weights[mark], 3) for mark in sorted(best)}
+
+
+def _recall(weights: dict[str, float], present: set[str], default: float) -> float:
+    total = sum(weights.values())
+    return sum(weights[mark] for mark in weights if mark in present) / total if total else default
 
 
 def landmarks(root: Element, skipped: set[Element]) -> Iterator[tuple[str, float, Element]]:
@@ -131,7 +143,7 @@ def landmarks(root: Element, skipped: set[Element]) -> Iterator[tuple[str, float
         for text in texts:
             if text and not text.isspace():
                 keyed = key(text)
-                linked = 0.3 if inner == "a" else 1.0
+                linked = 0.15 if inner == "a" else 1.0
                 yield f"<{outer}/{inner} {kind(shape(keyed))}", linked, element
                 yield f"={keyed}", _ROLE_WEIGHTS[text_role(keyed, tag)] * linked, element
 
@@ -147,14 +159,31 @@ def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
     if records:
         home = index.enclosing(index.enclosing(home, ticks[0]), ticks[-1])
     weights: dict[str, float] = {}
-    for mark, worth, element in landmarks(scope.root, records):
-        if mark not in values:
+    own = {occurrence.position.element for occurrence in found if not occurrence.spare}
+    named = [
+        (name, 1.0, element)
+        for element in elements(scope.root)
+        if records.isdisjoint((element, *element.iterancestors()))
+        and not index.holds(element, ticks[0])
+        for name in names_of(element.get("class"), element.get("id"))
+    ]
+    for mark, worth, element in [*landmarks(scope.root, records), *named]:
+        if mark not in values and element not in own and not _is_frame(element, home):
             tick = index.opened[element]
             place = bisect_left(ticks, tick)
             distance = min(abs(tick - near) for near in ticks[max(place - 1, 0) : place + 1])
             weight = worth * math.exp(-distance / _REACH) * (1 if index.holds(home, tick) else 0.4)
             weights[mark] = max(weights.get(mark, 0.0), weight)
     return {mark: weight for mark, weight in weights.items() if weight > 0.002}
+
+
+def _is_frame(element: Element, home: Element) -> bool:
+    """Whether an element is what any page of the site would have round its content."""
+    if next(home.iterancestors("header"), None) is None:
+        return any(
+            above.tag in {"header", *_CHROME} for above in (element, *element.iterancestors())
+        )
+    return False
 
 
 def _field_evidence(transducer: Transducer, slots: list[Slot]) -> float:

@@ -70,7 +70,7 @@ def lay_out(scopes: Sequence[Fragment], repeats: bool) -> Layout | None:
             for scope, record in pairs
             if (root := _repeated_root(scope, record, likeness[record], repeats)) is not None
         }
-        if not repeats and 2 * len(found) < len(pairs):
+        if not repeats and 2 * len(found) < len(pairs) and not all(_is_lone_row(*p) for p in pairs):
             return None
         roots = {record: found.get(record, lowest_common(record)) for _, record in pairs}
     roots = _harmonised(roots)
@@ -154,6 +154,18 @@ def _repeated_root(
             return element
         element = parent
     return None
+
+
+def _is_lone_row(scope: Fragment, record: Placed) -> bool:
+    """Whether a record is the only entry of what is plainly a list."""
+    row = scope.index.windows.node(lowest_common(record)).top.element
+    if len(record.values) < 2 or scope.complete:
+        return False
+    if row.tag == "tbody":
+        return any(previous.tag == "thead" for previous in row.itersiblings(preceding=True))
+    header = row.getprevious()
+    headed = header is not None and len(header) > 1 and all(cell.tag == "th" for cell in header)
+    return row.tag in {"ul", "ol"} or (row.tag == "tr" and headed and row.getnext() is None)
 
 
 def _has_like_runs(record: Placed, likeness: Likeness) -> bool:

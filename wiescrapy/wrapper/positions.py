@@ -37,6 +37,8 @@ class Extent:
     """Which child elements a value runs on through, once it has begun."""
 
     spans: bool = False
+    prose: bool = False
+    """Whether the examples were long enough that links and line breaks are to be expected."""
     stops: list[str] = field(default_factory=list)
 
     def joins(self, child: Element) -> bool:
@@ -45,6 +47,8 @@ class Extent:
             return False
         if self.spans or (tag in EMPHASIS and not self.stops):
             return True
+        if self.prose:
+            return tag in INLINE or tag == "br"
         return tag in INLINE and not is_blank(child.tail)
 
 
@@ -64,7 +68,9 @@ def region(position: Position, extent: Extent) -> str:
         if begun and not extent.joins(child):
             break
         inner = ""
-        if child.tag not in UNSEEN:
+        # A block in front of an element's own text is a badge or a heading, not the value.
+        aside = not (extent.spans or child.tag in INLINE or is_blank(child.tail))
+        if child.tag not in UNSEEN and not aside:
             inner = region(Position(child), _EVERYTHING if begun else extent)
         edge = INLINE_EDGE if child.tag in INLINE else BLOCK_EDGE
         tail = child.tail or ""

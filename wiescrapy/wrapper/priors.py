@@ -6,6 +6,7 @@ position that happens to match. These beliefs break such ties; every further exa
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from wiescrapy.wrapper.transition import Prior
@@ -58,6 +59,7 @@ _TEXT_WEIGHTS = {
     "before2": 0.5,
     "behind": 0.8,
     "head": 0.9,
+    "head.stem": 0.7,
     "column": 1.9,
     "opens1": 0.9,
     "opens2": 0.7,
@@ -68,6 +70,7 @@ _TEXT_WEIGHTS = {
 }
 _TEXT_STABILITY = {"label": 0.9, "phrase": 0.55, "data": 0.2}
 _OWN_TEXT = frozenset({"begins", "ends", "word", "own.label"})
+_QUOTING = frozenset({"mark", "level.mark", "above.mark", "link"})
 _NOTHING = Prior(0.0, 0.0)
 
 NEIGHBOURS = frozenset(
@@ -83,9 +86,11 @@ class Beliefs:
 
     ignored: frozenset[str] = frozenset()
     values: frozenset[str] = frozenset()
-    """Keys of the labelled values, which are data however much they look like labels."""
+    """The letters of the labelled values, which are data however much they look like labels."""
     affixes: frozenset[str] = frozenset()
     """Words that stand in a value's own text but outside the value."""
+    variety: int = 1
+    """How many different values the field has in the examples."""
     repeats: bool = False
     blind: bool = False
     """Whether class names and ids are left out."""
@@ -95,11 +100,24 @@ class Beliefs:
         group, _, role = group.partition(":")
         if group in self.ignored or (self.blind and group.endswith("name")):
             return _NOTHING
+        if (role or group in _QUOTING) and self._quotes_value(value):
+            return _NOTHING
         if role:
-            if value in self.values:
-                return _NOTHING
-            weight = _TEXT_WEIGHTS["before1" if self.repeats and group == "head" else group]
+            weight = _TEXT_WEIGHTS[group] * (
+                1.6 if self.repeats and group.startswith("head") else 1
+            )
             return Prior(weight, _TEXT_STABILITY[role])
         if group in _OWN_TEXT and value in self.affixes:
             return Prior(1.5, 0.85)
+        if group in _OWN_TEXT or group == "shape":
+            # Three examples with one value say no more of its words than one does.
+            return _GROUPS[group]._replace(ceiling=0.2 + 0.25 * self.variety)
         return _GROUPS[group]
+
+    def _quotes_value(self, text: str) -> bool:
+        text = letters(text)
+        return text in self.values or any(len(v) > 6 and v in text for v in self.values)
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[\W\d_]+", "", text.lower())

@@ -18,7 +18,11 @@ from wiescrapy.wrapper.windows import Windows, names_of
 _NAMED = etree.XPath("//@class", smart_strings=False)
 _IDENTIFIED = etree.XPath("//@id", smart_strings=False)
 _RENAMED_BELOW = 0.5
-_REQUIRED_SLACK = 1.0
+_OPTIONAL_FLOOR = 0.0
+_REQUIRED_FLOOR = 0.0
+_LOWEST_FLOOR = -2.0
+_RIVAL_ROOM = 2.0
+_ITEM_FLOOR = 0.0
 _ITEM_MARGIN = 3.0
 _RIVAL_MARGIN = 1.0
 _MOST_RIVALS = 5
@@ -54,18 +58,18 @@ class Run:
         self.page = page
         self.windows = Windows(page.root)
         self.blind = False
-        self._names = names
+        self._known = names
 
     @cached_property
-    def _page_names(self) -> set[str]:
+    def names(self) -> set[str]:
         return page_names(self.page.root)
 
     @cached_property
     def _renamed(self) -> bool:
         for sign in ".#":
-            names = [name for name in self._names if name[0] == sign]
+            names = [name for name in self._known if name[0] == sign]
             if names:
-                return len(self._page_names.intersection(names)) < _RENAMED_BELOW * len(names)
+                return len(self.names.intersection(names)) < _RENAMED_BELOW * len(names)
         return False
 
     def records(self, transducer: Transducer, root: Element) -> list[list[Slot]]:
@@ -90,7 +94,7 @@ class Run:
         for slot in (slot for record in records for slot in record):
             if slot.state.reader:
                 slot.values = slot.state.reader.read(slot.position, self.page)
-        records = [[slot for slot in record if slot.values or slot.records] for record in records]
+        records = [_without_echoes(record, windows) for record in records]
         return [record for record in records if record]
 
     def _scored(
@@ -120,12 +124,13 @@ class Run:
         else:
             logits, _ = self._scored(state, windows, finder.everywhere(root))
         best = max(logits.values(), default=0.0)
-        slack = _REQUIRED_SLACK if state.required else 0.0
-        floor = max(min(0.0, best - 0.5), best - _ITEM_MARGIN) if repeats else -slack
+        floor = self._floor(state)
+        if repeats:
+            floor = max(floor, min(_ITEM_FLOOR, best - 1.0), best - _ITEM_MARGIN)
         slots = [
-            Slot(state, p, logit, logit + _REQUIRED_SLACK, p in routed, text=text_node(p))
+            Slot(state, p, logit, logit - min(floor, -1.0), p in routed, text=text_node(p))
             for p, logit in logits.items()
-            if logit > max(floor, -slack)
+            if logit > floor
         ]
         if repeats:
             slots = _outermost(slots) if state.finder.spans else slots
@@ -134,6 +139,13 @@ class Run:
         for slot in slots:
             slot.rivals = rivals
         return sorted(slots, key=lambda slot: -slot.logit)[:_MOST_RIVALS]
+
+    def _floor(self, state: State) -> float:
+        """A field that every example had is taken on less, if nothing else ever came near it."""
+        if not state.required:
+            return _OPTIONAL_FLOOR
+        rival = (state.opens_blind if self.blind else state.opens).rival
+        return min(max(rival + _RIVAL_ROOM, _LOWEST_FLOOR), _REQUIRED_FLOOR)
 
     def _between(
         self, state: State, windows: Windows, logits: dict[Position, float]
@@ -184,6 +196,25 @@ class Run:
                     if sibling.tag not in UNSEEN:
                         admit(sibling, 0.0, _SIBLING_EVIDENCE)
         return sorted(slots.values(), key=lambda slot: windows.order(slot.position))
+
+
+def _without_echoes(record: list[Slot], windows: Windows) -> list[Slot]:
+    """Drop empty slots, and each block of a list's items that only repeats earlier ones."""
+    blocks: dict[tuple[str, object], list[Slot]] = {}
+    for slot in record:
+        if slot.state.many and slot.values:
+            element, after, _ = slot.position
+            node = windows.node(element)
+            lines = after is not None or slot.state.finder.tails or len(slot.values) > 1
+            blocks.setdefault((slot.state.name, node if lines else node.above), []).append(slot)
+    read: set[tuple[str, str]] = set()
+    for (name, _), block in blocks.items():
+        values = {(name, value) for slot in block for value in slot.values}
+        if values <= read:
+            for slot in block:
+                slot.values = []
+        read |= values
+    return [slot for slot in record if slot.values or slot.records]
 
 
 def _outermost(slots: list[Slot]) -> list[Slot]:

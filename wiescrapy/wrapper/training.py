@@ -13,11 +13,11 @@ from wiescrapy.wrapper.alignment import Placed
 from wiescrapy.wrapper.cutter import Cut
 from wiescrapy.wrapper.finder import learn_finder
 from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
-from wiescrapy.wrapper.lookalikes import first_text, sibling_items
+from wiescrapy.wrapper.lookalikes import sibling_items
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.occurrences import Occurrence
 from wiescrapy.wrapper.positions import Position, elements, plain, text_node
-from wiescrapy.wrapper.priors import NEIGHBOURS, Beliefs
+from wiescrapy.wrapper.priors import NEIGHBOURS, Beliefs, letters
 from wiescrapy.wrapper.schema import Column
 from wiescrapy.wrapper.shapes import key
 from wiescrapy.wrapper.transducer import State, Transducer
@@ -139,7 +139,8 @@ class Trainer:
         ignored = _ORDINALS if loops else frozenset()
         if column.many and not reader.separators:
             ignored |= NEIGHBOURS
-        beliefs = Beliefs(ignored, _value_keys(fragments), _affixes(cuts), column.many)
+        variety = len({sample.items[0].value for sample in kept})
+        beliefs = Beliefs(ignored, _value_keys(fragments), _affixes(cuts), variety, column.many)
         shares = {
             other.name
             for fragment in fragments
@@ -252,12 +253,12 @@ def _signature(window: Window) -> frozenset[str]:
 
 def _value_keys(fragments: Sequence[Fragment]) -> frozenset[str]:
     return frozenset(
-        key(first_text(occurrence.position))
+        letters(key(occurrence.value)).rstrip("s")
         for fragment in fragments
         for record in fragment.records
         for _, occurrence in record.occurrences()
         if not occurrence.spare
-    )
+    ) - {""}
 
 
 def _affixes(cuts: Sequence[Cut]) -> frozenset[str]:

@@ -18,7 +18,9 @@ Window = Sequence[str]
 _COPIES = 96
 _HARD_NEGATIVES = 200
 _FIT = 12.0
-_WRECK_KEEPS = 0.3
+_SEVERITY = 2.5
+_WRECK_KEEPS = 0.25
+_RIVALS = 0.5
 
 
 class Prior(NamedTuple):
@@ -27,6 +29,8 @@ class Prior(NamedTuple):
     weight: float
     stability: float
     """The chance that a feature of one example also holds on the next page."""
+    ceiling: float = 1.0
+    """The most that the examples can raise that chance to."""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class Transition:
     network: Network
     sure: float = 0.0
     """A logit so near the examples' own that no better position need be looked for."""
+    rival: float = 0.0
+    """The highest logit of a wrong position in the examples."""
 
     def __post_init__(self) -> None:
         if not len(self.features) == len(self.scales) == self.network.inputs:
@@ -74,7 +80,7 @@ def learn_transition(
     warnings = {feature for window in refused for feature in window} - counts.keys()
     priors = {feature: prior(feature) for feature in sorted(counts.keys() | warnings)}
     chances = {
-        feature: (max(counts[feature], 1) - 1 + belief.stability) / len(positives)
+        feature: min((counts[feature] - 1 + belief.stability) / len(positives), belief.ceiling)
         if feature in counts
         else belief.stability
         for feature, belief in priors.items()
@@ -97,19 +103,20 @@ def learn_transition(
     copies = good[np.arange(max(_COPIES, len(good))) % len(good)]
     groups = np.unique([_group(feature) for feature in features], return_inverse=True)[1]
     draws = random.random((len(copies), len(features) + 1))[:, groups]
-    damaged = copies * (draws < 0.15 + 0.8 * np.maximum(stability, 0.4))
+    severity = random.uniform(0.3, _SEVERITY, (len(copies), 1))
+    damaged = copies * (draws < (0.15 + 0.8 * np.maximum(stability, 0.4)) ** severity)
     wrecked = copies * (draws > 1 - _WRECK_KEEPS)
 
     rows = np.vstack([good, damaged, wrecked, bad, named]) * scales
     sizes = [len(good), len(damaged), len(wrecked), len(bad), len(named)]
     labels = np.repeat([1.0, 1.0, 0.0, 0.0, 0.0], sizes)
-    each = [0.3 / len(good), 1 / len(damaged), 0.3 / len(wrecked), 0.5 / len(good) ** 0.5, 1.0]
+    each = [0.3 / len(good), 1 / len(damaged), 0.3 / len(wrecked), _RIVALS / len(good) ** 0.5, 1.0]
     learned = train(network, rows, labels, np.repeat(each, sizes) * _FIT)
 
     typical = float(np.median(learned.logits(good * scales)))
-    rival = float(learned.logits(bad * scales).max(initial=-5))
+    rival = float(learned.logits(bad * scales).max(initial=-6))
     sure = round(max(0.45 * typical, (typical + rival) / 2, 0.1), 3)
-    return Transition(features, scales.tolist(), learned, sure)
+    return Transition(features, scales.tolist(), learned, sure, round(rival, 3))
 
 
 def _group(feature: str) -> str:

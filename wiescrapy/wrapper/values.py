@@ -16,6 +16,8 @@ from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.occurrences import Occurrence, PageIndex, fold, unfold
 from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Extent, Glue, Position, plain, region
 
+_DIVIDERS = "|·•"
+_DANGLING = re.compile(f"^[{_DIVIDERS}] | [{_DIVIDERS}]$")
 _PROSE_LENGTH = 60
 _LONGEST_SEPARATOR = 5
 _SEPARATORS = ",;|/·•、，；"
@@ -28,6 +30,8 @@ class ValueReader:
     cutter: Cutter | None
     separators: list[str]
     """What divides the items of a list that stand in one text."""
+    trims: bool
+    """Whether a bar or a bullet at either end is taken for a divider, as no example had one."""
 
     def read(self, position: Position, page: Page) -> list[str]:
         text = region(position, self.extent)
@@ -36,6 +40,8 @@ class ValueReader:
         text = plain(text, self.glue)
         if position.attribute in LINK_ATTRIBUTES and not self.cutter and page.base_url:
             return [_absolute(page, text)]
+        if self.trims and text and (text[0] in _DIVIDERS or text[-1] in _DIVIDERS):
+            text = _DANGLING.sub("", text)
         if self.separators:
             items = re.split("|".join(map(re.escape, self.separators)), text)
             return [item for item in map(collapse, items) if item]
@@ -82,7 +88,8 @@ def learn_reader(
     partial = any(fold(cut.text[: cut.start] + cut.text[cut.end :]) for cut in cuts)
     glue: Glue = max(get_args(Glue), key=glues.__getitem__)
     cutter = learn_cutter(cuts, network) if partial else None
-    return ValueReader(extent, glue, cutter, separators), cuts
+    trims = not any(_DANGLING.search(item.value) for sample in samples for item in sample.items)
+    return ValueReader(extent, glue, cutter, separators, trims), cuts
 
 
 def _span(lengths: list[int], item: Occurrence) -> tuple[int, int]:
@@ -109,7 +116,7 @@ def _learn_extent(samples: Sequence[Sample]) -> Extent:
             if index.begins[child] > start:
                 joined.add(child.tag)
     prose = sum(lengths) > _PROSE_LENGTH * len(lengths) and not stopped
-    return Extent(bool(joined) or prose, sorted(stopped - joined))
+    return Extent(bool(joined), prose, sorted(stopped - joined))
 
 
 def _shortest(separators: list[str]) -> list[str]:

@@ -104,7 +104,8 @@ def first_words(texts: Iterable[tuple[str, Element]]) -> Iterator[tuple[str, str
     for text, holder in texts:
         keyed = key(text)
         if _ALPHANUMERIC.search(keyed):
-            yield text_role(keyed + colon, holder.tag), keyed.rstrip(":： ")
+            # "Director:" and "Directors:" are one label.
+            yield text_role(keyed + colon, holder.tag), keyed.rstrip(":： s") or keyed
         colon = ":" if keyed in {":", "："} else ""
 
 
@@ -255,8 +256,7 @@ class Windows:
         if before:
             role, text = before[0]
             window.append(f"before.shape {role} {kind(shape(text))}")
-            if role != "data":
-                window += [f"stem:{role} {word[:5]}" for word in _LETTERS.findall(text)[-3:]]
+            window += _stems("stem", role, text)
         else:
             window.append("before.shape none")
         for role, text in islice(first_words(following), 1):
@@ -273,7 +273,11 @@ class Windows:
                 previous = previous.getprevious()
             if previous is None or previous.tag != element.tag or _has_words(previous.tail):
                 texts = islice(first_words(texts_before(element, None, self.root)), 1)
-                self._heads[element] = [f"head:{role} {text}" for role, text in texts]
+                self._heads[element] = [
+                    feature
+                    for role, text in texts
+                    for feature in (f"head:{role} {text}", *_stems("head.stem", role, text))
+                ]
             else:
                 element = previous
         self._heads.update(dict.fromkeys(run, self._heads[element]))
@@ -293,6 +297,12 @@ class Windows:
     @cached_property
     def _title(self) -> str:
         return self.root.findtext("head/title") or ""
+
+
+@lru_cache(maxsize=4096)
+def _stems(group: str, role: str, text: str) -> list[str]:
+    words = [] if role == "data" else _LETTERS.findall(text)[-3:]
+    return [f"{group}:{role} {word[:5]}" for word in words]
 
 
 def _tag(element: Element | None) -> str:
