@@ -1,0 +1,201 @@
+"""Cells: every stretch of a page's text that could be one value, with its label and its setting.
+
+Cells overlap. A line, each inline element and text node in it, and the parts between separators
+are all cells, and the vote decides which size holds the value.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from zlib import crc32
+
+from wiescrapy.euwc import splitting
+from wiescrapy.euwc.cues import Cue, class_cue, cue_of, is_label, tidy_label
+from wiescrapy.euwc.furniture import find_footers, find_menus
+from wiescrapy.euwc.grids import read_grids, rows_spanned
+from wiescrapy.euwc.outline import LINE, TEXT, TITLE, Node, Outline
+from wiescrapy.page import Page
+
+PART, WEAK_PART, REST, KEY, BLOCK = "#part", "#weak", "#rest", "#key", "#block"
+
+_LONGEST_VALUE = 120
+_LONGEST_LABEL = 24
+_MOST_PARTS = 8
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_LABEL_TAGS = frozenset({"th", "dt", "label"})
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What the elements around a text say about it."""
+
+    heading: str = ""
+    stressed: bool = False
+    menu: bool = False
+    footer: bool = False
+    header: str = ""
+    spanning: Node | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    text: str
+    start: int
+    end: int
+    node: Node
+    setting: Setting
+    label: str = ""
+    after: str = ""
+    """The text node before it."""
+    line: int = 0
+    leaves: int = 1
+    """How many text nodes it touches."""
+    page: int = 0
+    constant: bool = False
+
+    @property
+    def mark(self) -> int:
+        """A checksum of its text and tag path, by which it is known on other pages."""
+        return crc32(self.text.encode(errors="replace"), self.node.path)
+
+    @property
+    def is_prose(self) -> bool:
+        return len(self.text) > _LONGEST_VALUE or "。" in self.text
+
+    @property
+    def class_cue(self) -> Cue:
+        """What the elements that hold nothing but this text are called."""
+        names = []
+        for node in self.node.lineage():
+            if node.end - node.start > self.end - self.start + _LONGEST_LABEL or len(names) > 3:
+                break
+            names.append(f"{node.names} {node.tag}")
+        return class_cue(" ".join(names))
+
+    def overlaps(self, other: Cell) -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+def read_cells(page: Page) -> list[Cell]:
+    """Return the cells outside the footer, in page order, larger before smaller."""
+    return _Reader(Outline(page)).cells
+
+
+class _Reader:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._leaves = [node for node in outline.nodes if node.tag == TEXT]
+        self._starts = [leaf.start for leaf in self._leaves]
+        self._labels: dict[int, tuple[str, str]] = {}
+        self._line = 0
+        self.cells: list[Cell] = []
+        headers, menus, footers = read_grids(outline), find_menus(outline), find_footers(outline)
+        settings: dict[Node | None, Setting] = {None: Setting()}
+        for node in outline.nodes:
+            setting = settings[node.parent]
+            if node.tag in _HEADINGS or node.tag == TITLE:
+                setting = replace(setting, heading=node.tag)
+            elif node.tag in {"a", "b", "strong", "dt"}:
+                setting = replace(setting, stressed=True)
+            elif node.tag == "table":
+                setting = replace(setting, header="")
+            if node in headers:
+                setting = replace(setting, header=headers[node])
+            if node.spans[0] > 1:
+                setting = replace(setting, spanning=node)
+            if node in menus or node in footers:
+                setting = replace(setting, menu=True, footer=setting.footer or node in footers)
+            settings[node] = setting
+            if setting.footer:
+                continue
+            self._line += node.tag == LINE
+            if node.inline:
+                self._add(node, setting)
+            elif 1 < len(node.children) < 5 and all(n.tag == LINE for n in node.children):
+                self._add(_inside(node, BLOCK, node.start, node.end), setting)
+
+    def _add(self, node: Node, setting: Setting) -> None:
+        text = self._outline.text
+        segments = list(splitting.labelled(text, node.start, node.end))
+        if node.tag == BLOCK and (len(segments) > 1 or node.end - node.start > 4 * _LONGEST_VALUE):
+            return
+        after, outer_label = self._label_before(node)
+        divisible = node.tag in {TEXT, TITLE}
+        for number, (label, place, (start, end)) in enumerate(segments):
+            if divisible and label and start < end and cue_of(label) is Cue.UNKNOWN:
+                key = _inside(node, KEY, *splitting.trim(text, *place))
+                self._emit(key.start, key.end, key, setting, setting.header, after)
+            label = label or (not number and (setting.header or outer_label)) or ""
+            cell = self._emit(start, end, node, setting, label, after)
+            if cell and divisible and not cell.is_prose:
+                self._add_parts(cell)
+
+    def _add_parts(self, cell: Cell) -> None:
+        text = self._outline.text
+        if parts := splitting.strong_parts(text, cell.start, cell.end):
+            tag = PART
+        else:
+            tag, parts = WEAK_PART, splitting.weak_parts(text, cell.start, cell.end)
+        if len(parts) > _MOST_PARTS:
+            return
+        for index, (start, end) in enumerate(parts):
+            node = _inside(cell.node, tag, start, end, index, len(parts) - 1 - index)
+            self._emit(start, end, node, cell.setting, cell.label, cell.after)
+        if tag == WEAK_PART and len(parts) > 1:
+            start, end = splitting.trim(text, parts[0][1], cell.end)
+            node = _inside(cell.node, REST, start, end)
+            self._emit(start, end, node, cell.setting, cell.label, cell.after)
+
+    def _emit(
+        self, start: int, end: int, node: Node, setting: Setting, label: str, after: str
+    ) -> Cell | None:
+        text = " ".join(self._outline.text[start:end].split())
+        if len(text) < 2:
+            return None
+        leaves = bisect_right(self._starts, end - 1) - bisect_right(self._starts, start) + 1
+        cell = Cell(text, start, end, node, setting, label, after, self._line, leaves)
+        self.cells.append(cell)
+        return cell
+
+    def _label_before(self, node: Node) -> tuple[str, str]:
+        """Return the text before a node, and that text as a label if it stands like one."""
+        position = bisect_right(self._starts, node.start) - 1
+        if position not in self._labels:
+            self._labels[position] = self._find_label(position)
+        return self._labels[position]
+
+    def _find_label(self, position: int) -> tuple[str, str]:
+        if position < 1:
+            return "", ""
+        value, leaf = self._leaves[position], self._leaves[position - 1]
+        before = self._outline.text_of(leaf)
+        colon = before.endswith((":", "：")) or self._outline.text[value.start] in ":："
+        branch, tags = leaf, set()
+        while branch.parent and branch.parent.end < value.end:
+            branch = branch.parent
+            tags.add(branch.tag)
+        if before in {":", "："} and branch is leaf and position > 1:
+            branch = self._leaves[position - 2]
+        text = " ".join(self._outline.text[branch.start : leaf.end][:400].split())
+        empty_field = branch.tag == "tr" and branch.width > 1
+        label = tidy_label(text) if len(text) <= _LONGEST_LABEL and not empty_field else ""
+        if any(colon in label for colon in ":："):
+            return before, ""
+        opens = branch.parent is not None and branch.parent.start == branch.start
+        if colon or tags & _LABEL_TAGS or is_label(label) or (opens and not tags & _HEADINGS):
+            return before, label
+        return before, ""
+
+
+def spanned_rows(cell: Cell) -> list[Node]:
+    """Return the later table rows that a cell belongs to as well."""
+    return rows_spanned(cell.setting.spanning) if cell.setting.spanning else []
+
+
+def _inside(
+    parent: Node, tag: str, start: int, end: int, index: int = 0, from_end: int = 0
+) -> Node:
+    node = Node(tag, start, end, index=index, from_end=from_end)
+    parent.adopt(node)
+    return node

@@ -1,0 +1,52 @@
+"""Text that the template wrote, as against text that was put into it."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from wiescrapy.euwc.cells import Cell
+from wiescrapy.euwc.outline import LINE
+
+_LEAST_SHARE_OF_PAGES = 0.85
+_FEW_PAGES = 4
+
+
+def distinct_pages(pages: Sequence[list[Cell]]) -> list[list[Cell]]:
+    """Leave out copies of a page, which would make its own text look like the template's."""
+    kept: dict[frozenset[int], list[Cell]] = {}
+    for cells in pages:
+        words = (cell for cell in cells if cell.node.tag == LINE and not cell.setting.menu)
+        # Counters and clocks differ between copies, so only lines of words are compared.
+        marks = frozenset(cell.mark for cell in words if not _is_figure(cell.text))
+        kept.setdefault(marks, cells)
+    return list(kept.values())
+
+
+def find_constants(pages: Sequence[list[Cell]]) -> set[int]:
+    """Return the marks of texts that stand on nearly all the pages that have their tag path."""
+    pages_with_path: Counter[int] = Counter()
+    pages_with_text: dict[int, Counter[int]] = defaultdict(Counter)
+    for cells in pages:
+        pages_with_path.update({cell.node.path for cell in cells})
+        for path, mark in {(cell.node.path, cell.mark) for cell in cells}:
+            pages_with_text[path][mark] += 1
+    constants = set()
+    for path, counts in pages_with_text.items():
+        total = pages_with_path[path]
+        least = max(2, _LEAST_SHARE_OF_PAGES * total)
+        common = {mark for mark, count in counts.items() if count >= least}
+        # A few lists may share an entry by chance.
+        by_chance = total <= _FEW_PAGES and len(counts) > 8 * total * max(1, len(common))
+        if not by_chance:
+            constants |= common
+    return constants
+
+
+def mark_constants(cells: list[Cell], constants: Collection[int]) -> None:
+    for cell in cells:
+        cell.constant = cell.mark in constants
+
+
+def _is_figure(text: str) -> bool:
+    return len(text) < 40 and sum(map(str.isdigit, text)) > 0.45 * len(text)

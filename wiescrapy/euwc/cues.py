@@ -1,0 +1,134 @@
+"""What labels, class names and the form of a text suggest, in Chinese and English.
+
+Cues only add to the tagger's evidence or take from it. A label that is not listed is neutral.
+"""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+
+class Cue(Enum):
+    NAME = "name"
+    ADDRESS = "address"
+    PARTY = "party"
+    """An organisation that has to do with the place, such as its owner."""
+    OTHER = "other"
+    UNKNOWN = "unknown"
+
+
+def _words(*lines: str) -> str:
+    return "|".join(word for line in lines for word in line.split())
+
+
+_ADDRESS = _words(
+    "(?<![网網])址 坐落 座落 住所 位置 地[点點] 所在地 [门門]牌 [经經][营營][场場]所",
+    r"\baddress \baddr \blocation \bwhere \badresse \banschrift \bdirección \bindirizzo",
+)
+_NAME = _words(
+    r"名[称稱字] 全[称稱] [店校院园園馆館厂廠社盘盤司户戶构構]名 字[号號] ^商[户戶家号號] \bname"
+)
+_PARTY = _words(
+    "[单單]位 公司 企[业業] [机機][构構] [开開][发發]商 供[应應]商 物[业業] [业業]主 品牌",
+    "[运運][营營]方? [营營][运運] [主承举舉协協][办辦][方者]?",
+    r"\bcompany \bowner \boperator \bmanage\w+ \borgani[sz]\w+",
+)
+_OTHER = _words(
+    "[电電][话話] 手[机機] [传傳]真 [热熱专專][线線] [邮郵][编編箱件] [网網][址站] [时時][间間]",
+    "日期 姓名 [联聯][系絡繫](?:人|方式) [负負][责責]人 法人 代表人? 作者 [来來]源 [编編][辑輯]",
+    "[类類][型别別] 分[类類] 性[质質] [状狀][态態] 等[级級] [编編序证證][号號] 代[码碼] 面[积積]",
+    "[价價]格 人均 [评評]分 [标標][签籤] 交通 公交 地[铁鐵] 捷[运運] [车車]站 路[线線] 附近",
+    "周[边邊] 商圈 [区區]域 地[区區] [县縣]市 城市 省份 行政[区區] [范範][围圍] [简簡]介 [备備][注註]",
+    r"\b(?:tele)?phone \btel \bfax \be-?mail \bwebsite \bhours \bdate \bprice \bcategory \btype",
+    r"\bcuisine \brating \bcity \bregion \bneighbou?rhood \bdirections \bnearby \bauthor",
+)
+# These overrule the word that a label ends with: an e-mail address, a product's name.
+_NEVER = re.compile(
+    _words(
+        "[邮郵][箱件] [网網][站页頁络絡] [链鏈]接 下[载載] [当當]前位置 [您你]的位置 [现現]在位置",
+        "曾用 英文 外文 [产產商]品 [职職岗崗]位 [许許]可 [证證][书書] [课課]程 文件 [费費]用 用[户戶]名",
+        r"主管 [机機][关關] 上[级級] 股[东東] mail \bweb \bip \burl \buser \bmember",
+    )
+)
+_ENDINGS = [
+    (cue, re.compile(f"(?:{words})$"))
+    for cue, words in (
+        (Cue.ADDRESS, _ADDRESS),
+        (Cue.NAME, _NAME),
+        (Cue.OTHER, _OTHER),
+        (Cue.PARTY, _PARTY),
+    )
+]
+_DECORATION = re.compile(
+    r"^\W*(?:[\d一二三四五六七八九十]+[.、)）])?\W*|[(（][^()（）]*[)）]\W*$|\W+$"
+)
+_SPACED_OUT = re.compile(r"(?<=[^\x00-\x7f]) (?=[^\x00-\x7f])")
+
+_NUMBER = r"[\d一二三四五六七八九十百零〇]"
+_STREET = _words(
+    "street st avenue ave road rd boulevard blvd drive dr lane ln way highway hwy parkway pkwy",
+    "place pl square sq court ct plaza terrace via viale piazza corso rue calle avenida rua",
+)
+_HOUSE = re.compile(
+    rf"[路街道巷弄段村里同][^\s，。]{{0,6}}? ?{_NUMBER}[\d\-－之、~A-Z甲乙]* ?[号號弄](?![线線口出])"
+    rf"|\b\d+\w? (?:[\w.'-]+ ){{1,4}}(?:{_STREET})\b|\b(?:{_STREET}) (?:[\w.'-]+ ){{1,4}}\d+\b"
+    r"|(?:stra(?:ß|ss)e|str\.|straat|weg|gatan) \d|[^\W\d], (?:[A-Z]{2} )?\d{5}\b",
+    re.IGNORECASE,
+)
+_SPECIFIC = re.compile(
+    rf"\d|..[路街巷弄村号號楼樓厦廈]|大道|胡同|[广廣][场場]|[园園][区區]|\b(?:{_STREET})\b",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"(?:[暂暫]?[无無]|未(?:知|填|提供|公[开開])|不[详詳]|待(?:定|[补補]充|完善)|同上|保密)"
+    r"(?:[写寫]|[数數][据據]|[资資]料|信息|地址)?|[暂暫][无無].*|n/?a|none|null|unknown|tb[ad]|[\W\d_]*",
+    re.IGNORECASE,
+)
+_NAME_CLASS = re.compile(r"name|\btit|title|\bfn\b|\borg\b")
+_ADDRESS_CLASS = re.compile(r"addr|\badr\b|\badd\b|street|location|dizhi")
+
+
+def tidy_label(text: str) -> str:
+    """Return a label without its numbering, colon, remark and the spaces that justify it."""
+    return _SPACED_OUT.sub("", _DECORATION.sub("", text)).lower()
+
+
+@lru_cache(maxsize=8192)
+def cue_of(label: str) -> Cue:
+    if _NEVER.search(label):
+        return Cue.OTHER
+    return next((cue for cue, ending in _ENDINGS if ending.search(label)), Cue.UNKNOWN)
+
+
+@lru_cache(maxsize=8192)
+def is_label(text: str) -> bool:
+    """Whether a text can be told for a label by its words alone."""
+    label = tidy_label(text)
+    short = len(label) <= 20 and label.count(" ") < 2 if label.isascii() else len(label) <= 7
+    return short and any(ending.search(label) for _, ending in _ENDINGS[:3])
+
+
+def stem_of(label: str) -> str:
+    """Return whose name or address a label announces: `公司` for `公司地址`."""
+    return re.sub(r"(?:名[称稱]|地址|[坐座]落|位置|name|address)$", "", label).strip()[:2]
+
+
+def class_cue(names: str) -> Cue:
+    if _ADDRESS_CLASS.search(names):
+        return Cue.ADDRESS
+    return Cue.NAME if _NAME_CLASS.search(names) else Cue.UNKNOWN
+
+
+def has_house_number(text: str) -> bool:
+    return _HOUSE.search(text) is not None
+
+
+def is_specific(text: str) -> bool:
+    """Whether a location is finer than a town or a district."""
+    return _SPECIFIC.search(text) is not None
+
+
+def is_placeholder(text: str) -> bool:
+    return _PLACEHOLDER.fullmatch(text) is not None

@@ -1,0 +1,118 @@
+"""How a value is cut out of its cell: whole, less the template's words, or where the tagger says."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wiescrapy.euwc.cells import Cell
+from wiescrapy.euwc.cues import has_house_number, is_placeholder, is_specific
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Judge
+from wiescrapy.euwc.slots import opinions_of
+from wiescrapy.euwc.splitting import trim
+
+_LEAST_SPAN_SCORE = 0.8
+_LEAST_SHARE_WITH_AFFIX = 0.8
+_LONGEST_PROSE = 1000
+# Words that pages put around a value, known without a second page to compare with.
+_WRAPPING = {
+    NAME: re.compile(
+        r"(?:[欢歡]迎(?:光[临臨]|[来來]到|[访訪][问問])|[关關][于於]|Welcome to )?(.{2,}?)"
+        r"(?:的?(?:[简簡]介|介[绍紹]|怎[么麼][样樣]|官[网網]|官方[网網]站|首[页頁]|[详詳]情|[欢歡]迎您)"
+        r"| Reviews?)?"
+    ),
+    ADDRESS: re.compile(
+        r"(.{2,}?)\W*?(?:[\[(（【]?(?:(?:查看|[显顯]示)?地[图圖]|[导導]航|(?<= )(?:View )?[Mm]ap(?: [Ii]t)?)"
+        r"[\])）】]?)?"
+    ),
+}
+
+
+class Value(NamedTuple):
+    text: str
+    start: int
+    end: int
+    cell: Cell
+
+    def overlaps(self, other: Value) -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True)
+class Cut:
+    role: str
+    prefix: str = ""
+    suffix: str = ""
+    spans: bool = False
+
+    def values(self, cells: Sequence[Cell], judge: Judge) -> list[Value]:
+        if self.spans:
+            texts = [cell.text[:_LONGEST_PROSE] for cell in cells]
+            opinions = judge.opinions(texts)
+            return [
+                _value(cell, span.start, span.end)
+                for cell, text in zip(cells, texts, strict=True)
+                for span in opinions[text].spans
+                if span.role == self.role and _is_confident(span, text)
+            ]
+        values = (self._whole(cell) for cell in cells if not cell.is_prose)
+        return [value for value in values if value]
+
+    def _whole(self, cell: Cell) -> Value | None:
+        text = cell.text
+        start = len(self.prefix) if text.startswith(self.prefix) else 0
+        end = len(text) - len(self.suffix) if text.endswith(self.suffix) else len(text)
+        bare = _WRAPPING[self.role].fullmatch(text, start, end) if start < end else None
+        if not bare:
+            return None
+        value = _value(cell, *trim(text, *bare.span(1)))
+        return None if len(value.text) < 2 or is_placeholder(value.text) else value
+
+
+def learn_cut(role: str, cells: list[Cell], echoes: Mapping[int, set[str]], judge: Judge) -> Cut:
+    """Find the constant words around a slot's values. `echoes` are each page's likely names.
+
+    Text that all values share may be part of them, as a city is of its addresses. So it goes only
+    as far as the tagger, or the same value elsewhere on the page, says that the value starts.
+    """
+    distinct = list({cell.text: cell for cell in cells if not cell.is_prose}.values())
+    if len(distinct) < 3:
+        return Cut(role)
+    cores: list[tuple[str, int, int]] = []
+    for cell, opinion in zip(distinct, opinions_of(distinct, judge), strict=True):
+        text = cell.text
+        inner = [echo for echo in echoes.get(cell.page, ()) if echo in text and echo != text]
+        spans = [span for span in opinion.spans if span.role == role]
+        if echo := max(inner, key=lambda echo: (len(echo), echo), default=""):
+            cores.append((text, text.find(echo), text.find(echo) + len(echo)))
+        elif spans:
+            cores.append((text, spans[0].start, spans[-1].end))
+    texts = [cell.text for cell in distinct]
+    prefix = _affix([text[:start] for text, start, _ in cores], texts)
+    suffix = _affix([text[end:][::-1] for text, _, end in cores], [text[::-1] for text in texts])
+    return Cut(role, prefix, suffix[::-1])
+
+
+def _affix(outside: list[str], texts: list[str]) -> str:
+    for affix, votes in Counter(outside).most_common(3):
+        if votes < 0.4 * len(texts):
+            break
+        if sum(text.startswith(affix) for text in texts) >= _LEAST_SHARE_WITH_AFFIX * len(texts):
+            return affix
+    return ""
+
+
+def _value(cell: Cell, start: int, end: int) -> Value:
+    # White space was collapsed, so these are the page's offsets only roughly; their order holds.
+    last = cell.end if end == len(cell.text) else cell.start + end
+    return Value(cell.text[start:end], cell.start + start, last, cell)
+
+
+def _is_confident(span: Found, text: str) -> bool:
+    value = text[span.start : span.end]
+    if span.role == ADDRESS and not (is_specific(value) and has_house_number(value)):
+        return False
+    return span.score >= _LEAST_SPAN_SCORE and len(value) > 2

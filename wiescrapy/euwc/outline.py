@@ -1,0 +1,192 @@
+"""A page's visible text, and a tree of only those elements, lines and text nodes that hold some."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from zlib import crc32
+
+from wiescrapy.page import Element, Page
+from wiescrapy.page.text import HIDDEN, INLINE
+
+LINE, TEXT, TITLE = "#line", "#text", "#title"
+
+_BREAKS = frozenset({"br", "hr"})
+_SKIPPED = HIDDEN | {"button", "rt"}
+_STATE = re.compile(
+    r"odd|even|first|last|active|current|selected|^(?:on|cur|alt|clear|clearfix|cf|hover)$"
+)
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    tag: str
+    start: int
+    end: int = 0
+    style: str = ""
+    """Its first class that says what it is rather than which, or else its id."""
+    names: str = ""
+    """All of its class, id, role and itemprop."""
+    children: list[Node] = field(default_factory=list)
+    parent: Node | None = None
+    index: int = 0
+    """Among the siblings of its tag; lines count from the last blank one."""
+    from_end: int = 0
+    column: int = 0
+    """Among all sibling elements, empty ones too. In a table, spans are allowed for."""
+    width: int = 0
+    """How many child elements it has, empty ones too."""
+    spans: tuple[int, int] = (1, 1)
+    inline: bool = True
+    linked: int = 0
+    """How many of its characters are in links."""
+    depth: int = 0
+    path: int = 0
+    """A checksum of the tags above it."""
+
+    def adopt(self, child: Node) -> None:
+        child.parent, child.depth = self, self.depth + 1
+        # Rows with an unclosed tag nest ever deeper, and are still the same rows.
+        same = child.tag == self.tag
+        child.path = self.path if same else crc32(child.tag.encode(), self.path)
+
+    def lineage(self) -> Iterator[Node]:
+        """Yield this node and then its ancestors."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
+
+
+class Outline:
+    """Nodes are ranges of `text`. `nodes` lists them in page order, the title first."""
+
+    def __init__(self, page: Page) -> None:
+        self._pieces = [page.title, "\n"]
+        self._length = len(page.title) + 1
+        self.root = self._read(page.root, preformatted=False) or Node("html", 0)
+        self.root.start, self.root.inline = 0, False
+        self.root.end = max(self.root.end, len(page.title))
+        if page.title:
+            self.root.children.insert(0, Node(TITLE, 0, len(page.title)))
+        self.text = "".join(self._pieces)
+        self.nodes: list[Node] = []
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            self.nodes.append(node)
+            for child in reversed(node.children):
+                node.adopt(child)
+                waiting.append(child)
+
+    def text_of(self, node: Node) -> str:
+        return " ".join(self.text[node.start : node.end].split())
+
+    def _write(self, text: str) -> None:
+        self._pieces.append(text)
+        self._length += len(text)
+
+    def _add_text(self, text: str, preformatted: bool, into: list[Node | None]) -> None:
+        for number, line in enumerate(text.split("\n") if preformatted else [text]):
+            if number:
+                into.append(None)
+                self._write("\n")
+            if visible := line.strip():
+                start = self._length + len(line) - len(line.lstrip())
+                into.append(Node(TEXT, start, start + len(visible)))
+            self._write(line)
+
+    def _read(self, element: Element, preformatted: bool) -> Node | None:
+        tag = element.tag
+        preformatted = preformatted or tag in {"pre", "textarea"}
+        inline = tag in INLINE or tag == "label"
+        if not inline:
+            self._write("\n")
+        content: list[Node | None] = []  # None is a line break
+        if element.text:
+            self._add_text(element.text, preformatted, content)
+        column = 0
+        for child in element:
+            if child.tag in _BREAKS:
+                content += [None, None] if child.tag == "hr" else [None]
+                self._write("\n")
+            elif child.tag not in _SKIPPED:
+                if node := self._read(child, preformatted):
+                    node.column = column
+                    content.append(node)
+                column += _span(child, "colspan") if tag == "tr" else 1
+            if child.tail:
+                self._add_text(child.tail, preformatted, content)
+        if not inline:
+            self._write("\n")
+        children = [node for node in content if node]
+        if not children:
+            return None
+        broken = None in content[content.index(children[0]) : content.index(children[-1])]
+        inline = inline and not broken and all(child.inline for child in children)
+        node = Node(tag, children[0].start, children[-1].end, inline=inline, width=column)
+        if element.attrib:
+            node.style, node.names = _styles(
+                *(element.get(name, "") for name in ("class", "id", "role", "itemprop"))
+            )
+            if tag in {"td", "th"}:
+                node.spans = _span(element, "rowspan"), _span(element, "colspan")
+        node.linked = node.end - node.start if tag == "a" else sum(c.linked for c in children)
+        node.children = children if inline else _lines(content)
+        _number(node.children)
+        return node
+
+
+def _span(element: Element, attribute: str) -> int:
+    value = element.get(attribute, "").strip()
+    return max(1, int(value)) if value.isdecimal() and len(value) < 4 else 1
+
+
+@lru_cache(maxsize=8192)
+def _styles(classes: str, identifier: str, role: str, itemprop: str) -> tuple[str, str]:
+    words = f"{itemprop} {classes}".lower().split()
+    style = next((word for word in words if not _STATE.search(word)), "")
+    names = " ".join([*words, identifier.lower(), role.lower()])
+    return _DIGITS.sub("", style or ("" if _DIGITS.search(identifier) else identifier)), names
+
+
+def _lines(content: list[Node | None]) -> list[Node]:
+    """Gather each run of inline nodes under a line."""
+    children: list[Node] = []
+    line: Node | None = None
+    index = 0
+    for node in content:
+        if node is None:
+            index = index if line else 0
+            line = None
+        elif not node.inline:
+            children.append(node)
+            line = None
+        else:
+            if line is None:
+                line = Node(LINE, node.start, index=index)
+                children.append(line)
+                index += 1
+            line.children.append(node)
+            line.end = node.end
+            line.linked += node.linked
+    for child in children:
+        if child.tag == LINE:
+            _number(child.children)
+    return children
+
+
+def _number(siblings: list[Node]) -> None:
+    if len(siblings) == 1:
+        return
+    counts: dict[str, int] = {}
+    for node in siblings:
+        node.from_end = counts.get(node.tag, 0)
+        counts[node.tag] = node.from_end + 1
+        if node.tag != LINE:
+            node.index = node.column if node.tag == "td" else node.from_end
+    for node in siblings:
+        node.from_end = counts[node.tag] - 1 - node.from_end

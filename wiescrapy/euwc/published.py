@@ -1,0 +1,141 @@
+"""EUWC as published, and the tagger with no vote at all."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from wiescrapy.euwc.evidence import NAME, Judge
+from wiescrapy.euwc.records import Corrections, Record, Settled, Texts, record_of
+from wiescrapy.page import Element, Page, collapse
+from wiescrapy.page.text import HIDDEN
+from wiescrapy.templates.clustering import cluster
+from wiescrapy.templates.matching import TreeMatcher
+
+RADIUS = 0.02
+LEAST_POINTS = 15
+THRESHOLD = 0.9
+
+_BATCH = 300
+
+
+class _Label(NamedTuple):
+    text: str
+    role: str
+    source: str
+    confidence: float
+
+
+class _Text(NamedTuple):
+    tag: str
+    """The exact path of the element that holds it."""
+    text: str
+
+
+class TaggerAlone:
+    """Every span that the tagger finds in any text node is a value."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+
+    def add(self, key: int, page: Page) -> list[Settled]:
+        return [Settled(key, _records(_labels(list(_texts(page.root)), {}, self._judge)))]
+
+    def drain(self) -> Iterator[Settled]:
+        return iter(())
+
+
+class PublishedVote:
+    """A tag with one label on more than `threshold` of a cluster's pages has it on all."""
+
+    def __init__(
+        self,
+        judge: Judge,
+        load: Callable[[int], Page],
+        corrections: Corrections,
+        radius: float = RADIUS,
+        threshold: float = THRESHOLD,
+    ) -> None:
+        self._judge, self._load, self._corrections = judge, load, corrections
+        self._radius, self._threshold = radius, threshold
+        self._held: list[int] = []
+
+    def add(self, key: int, page: Page) -> list[Settled]:
+        self._held.append(key)
+        return list(self.drain()) if len(self._held) >= _BATCH else []
+
+    def drain(self) -> Iterator[Settled]:
+        keys, self._held = self._held, []
+        matcher = TreeMatcher()
+        trees = [matcher.read(self._load(key).root) for key in keys]
+        clusters, noise = cluster(
+            trees, lambda a, b: matcher.distance(a, b, self._radius), self._radius, LEAST_POINTS
+        )
+        for members in clusters:
+            yield from self._settle([keys[index] for index in members])
+        for index in noise:
+            yield from TaggerAlone(self._judge).add(keys[index], self._load(keys[index]))
+
+    def _settle(self, keys: list[int]) -> Iterator[Settled]:
+        pages = [(page.url, list(_texts(page.root))) for page in map(self._load, keys)]
+        votes: dict[str, Counter[str]] = defaultdict(Counter)
+        for _, texts in pages:
+            opinions = self._judge.opinions(text for _, text in texts)
+            for tag, role in {(tag, s.role) for tag, text in texts for s in opinions[text].spans}:
+                votes[tag][role] += 1
+        winners = {
+            tag: (role, count / len(pages))
+            for tag, counts in votes.items()
+            for role, count in [max(sorted(counts.items()), key=lambda item: item[1])]
+            if count > self._threshold * len(pages)
+        }
+        for key, (url, texts) in zip(keys, pages, strict=True):
+            labels = list(_labels(texts, winners, self._judge))
+            for label in labels:
+                if label.source == "vote":
+                    before = self._judge.opinions([label.text])[label.text].whole
+                    self._corrections.add(str(keys[0]), url, label.text, before, label.role)
+            yield Settled(key, _records(iter(labels)))
+
+
+def _texts(element: Element, path: str = "") -> Iterator[_Text]:
+    if text := collapse(element.text or ""):
+        yield _Text(path, text)
+    seen: Counter[str] = Counter()
+    for position, child in enumerate(element):
+        seen[child.tag] += 1
+        if child.tag not in HIDDEN:
+            yield from _texts(child, f"{path}/{child.tag}[{seen[child.tag]}]")
+        if text := collapse(child.tail or ""):
+            yield _Text(f"{path}/text()[{position}]", text)
+
+
+def _labels(
+    texts: Sequence[_Text], winners: dict[str, tuple[str, float]], judge: Judge
+) -> Iterator[_Label]:
+    opinions = judge.opinions(text for _, text in texts)
+    for tag, text in texts:
+        if tag in winners and opinions[text].whole != winners[tag][0]:
+            yield _Label(text, winners[tag][0], "vote", winners[tag][1])
+        else:
+            for start, end, role, score in opinions[text].spans:
+                yield _Label(text[start:end], role, "tagger", score)
+
+
+def _records(labels: Iterator[_Label]) -> list[Record]:
+    """The paper has no records, so a name takes the address that follows it."""
+    records: dict[Texts, Record] = {}
+
+    def add(name: _Label | None, address: _Label | None) -> None:
+        if parts := [label for label in (name, address) if label]:
+            texts = (name.text if name else None, address.text if address else None)
+            source = "vote" if any(part.source == "vote" for part in parts) else "tagger"
+            records.setdefault(texts, record_of(texts, source, min(p.confidence for p in parts)))
+
+    waiting = None
+    for label in labels:
+        add(waiting, None if label.role == NAME else label)
+        waiting = label if label.role == NAME else None
+    add(waiting, None)
+    return list(records.values())
