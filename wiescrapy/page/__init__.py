@@ -7,9 +7,10 @@ from functools import cached_property
 from wiescrapy.page.decoding import decode, decode_text
 from wiescrapy.page.links import Link, find_links, resolve
 from wiescrapy.page.text import Layout, collapse, lay_out
+from wiescrapy.page.tokens import Token, tokenise
 from wiescrapy.page.tree import Element, parse
 
-__all__ = ["Element", "Link", "Page", "collapse", "decode_text", "resolve"]
+__all__ = ["Element", "Link", "Page", "Token", "collapse", "decode_text", "resolve"]
 
 
 class Page:
@@ -96,6 +97,11 @@ class Page:
     @cached_property
     def bold(self) -> list[str]:
         return self._layout.content(self._layout.bold)
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """The tags, words, numbers and marks, in page order."""
+        return tokenise(self.root)
 
     @cached_property
     def links(self) -> list[Link]:
