@@ -41,6 +41,7 @@ class Shop:
     `skin` chooses the markup: 0 is semantic, 1 is all divs, and 2 is all tables.
     """
 
+    SKINS = (0, 1, 2)
     KINDS = ("product", "category", "home", "login", "cart", "article", "contact", "missing")
 
     def __init__(self, skin: int, seed: int = 0):
@@ -82,7 +83,8 @@ class Shop:
         items = [self._item() for _ in range(count)]
         card, holder = (
             (
-                '<li class="card"><h3><a href="/p/1">{name}</a></h3><p class="price">{price}</p></li>',
+                '<li class="card"><h3><a href="/p/1">{name}</a></h3>'
+                '<p class="price">{price}</p></li>',
                 '<ul class="{}">{}</ul>',
             ),
             (

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from wiescrapy.errors import InputError
+from wiescrapy.files import check_writable
 from wiescrapy.tool import Tool
 
 if TYPE_CHECKING:
@@ -47,13 +49,9 @@ class Command(Tool):
     def execute(self, options: argparse.Namespace) -> None:
         from wiescrapy.wrapper import Wrapper
 
-        types = {}
-        for declared in options.type:
-            field, _, name = declared.rpartition("=")
-            if not field:
-                raise InputError(f"--type needs FIELD=TYPE, such as price=price; got {declared!r}.")
-            types[field.strip()] = name.strip().lower()
+        types = parse_types(options.type)
         refuse_to_replace(options.output, options.examples)
+        check_writable(options.output, "wrapper")
         examples = load_examples(options.examples, options.render)
         wrapper = Wrapper.learn(
             examples, types=types, network=options.network, method=options.method
@@ -62,6 +60,19 @@ class Command(Tool):
         for example in examples:
             _report(wrapper, example)
         print(f"Wrote {options.output}, with the fields {', '.join(wrapper.fields)}.")
+
+
+def parse_types(declarations: Iterable[str]) -> dict[str, str]:
+    from wiescrapy.wrapper.conversion import check_type
+
+    types = {}
+    for declared in declarations:
+        field, _, name = (part.strip() for part in declared.rpartition("="))
+        if not field:
+            raise InputError(f"--type needs FIELD=TYPE, such as price=price; got {declared!r}.")
+        types[field] = name.lower()
+        check_type(field, types[field])
+    return types
 
 
 def load_examples(path: str, render: bool) -> list[Example]:
@@ -89,7 +100,7 @@ def _report(wrapper: Wrapper, example: Example) -> None:
     count = f"{len(found)} record{'' if len(found) == 1 else 's'}"
     print(f"{example.name}: {count} found, {len(example.records)} labelled")
     score = Score()
-    score.add(example.records, found)
+    score.add_example(example, found)
     for miss in score.misses:
         if miss.missing:
             print(f"  {miss.field}: {miss.missing[0][:60]!r} is not read back as labelled")

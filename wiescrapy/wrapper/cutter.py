@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wiescrapy.page import collapse
+from wiescrapy.page.tokens import WORD
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.shapes import shape
 from wiescrapy.wrapper.transition import Prior, Transition, learn_transition
 
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\ud7ff]+|\S")
 _CHARACTER = re.compile(r"\S")
 _EDGE_TOKENS = 150
 _TEXT_EDGE_LOGIT = -1.0
@@ -74,7 +74,7 @@ def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
     by_character = any(
         match.start() < edge < match.end()
         for cut in cuts
-        for match in _TOKEN.finditer(cut.text)
+        for match in WORD.finditer(cut.text)
         for edge in (cut.start, cut.end)
     )
     openings, closings, unopened, unclosed = [], [], [], []
@@ -111,7 +111,7 @@ def _prior(feature: str, outside: str) -> Prior:
 
 def _gaps(text: str, by_character: bool) -> tuple[list[int], list[list[str]]]:
     """Return the offset and the window of each gap between tokens, both ends included."""
-    matches = list((_CHARACTER if by_character else _TOKEN).finditer(text))
+    matches = list((_CHARACTER if by_character else WORD).finditer(text))
     if len(matches) > 2 * _EDGE_TOKENS:
         matches = matches[:_EDGE_TOKENS] + matches[-_EDGE_TOKENS:]
     tokens = ["0" if match[0][0].isdigit() else match[0].lower() for match in matches]

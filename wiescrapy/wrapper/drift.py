@@ -52,7 +52,7 @@ class DriftMonitor:
         ]
 
     def warnings(self) -> list[str]:
-        """Return a message for each field that has changed shape. It stays the same as it counts."""
+        """Return a message for each field that has changed shape."""
         return [
             f"the field {name!r} has changed shape: it was like {profile.example!r} and is now "
             f"mostly like {self._samples.get(name)!r}. Check it, and learn the wrapper again if "

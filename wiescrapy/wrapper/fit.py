@@ -13,10 +13,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wiescrapy.page import Element
+from wiescrapy.page.tokens import UNSEEN
 from wiescrapy.wrapper.best_path import Slot
 from wiescrapy.wrapper.layout import Fragment, Layout, lowest_common
-from wiescrapy.wrapper.positions import UNSEEN, elements
-from wiescrapy.wrapper.running import Run, chance, evidence
+from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.positions import elements
+from wiescrapy.wrapper.running import Run, evidence
 from wiescrapy.wrapper.shapes import key, kind, shape
 from wiescrapy.wrapper.transducer import Transducer
 from wiescrapy.wrapper.windows import NEUTRAL, names_of, text_role

@@ -68,7 +68,7 @@ class Likeness:
     """Measures how much of a labelled record another part of its page could hold."""
 
     def __init__(self, record: Placed, captions: dict[Position, str]):
-        firsts = {column: found for column, found in reversed(list(record.occurrences()))}
+        firsts = dict(reversed(list(record.occurrences())))
         self.positions = list(dict.fromkeys(found.position for found in firsts.values()))
         self._captions = captions
 

@@ -13,8 +13,8 @@ from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.fit import Habitat, learn_habitat
 from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
-from wiescrapy.wrapper.networks import NetworkName
-from wiescrapy.wrapper.running import Run, chance, evidence
+from wiescrapy.wrapper.networks import NetworkName, chance
+from wiescrapy.wrapper.running import Run, evidence
 from wiescrapy.wrapper.schema import Column, put
 from wiescrapy.wrapper.training import Trainer
 from wiescrapy.wrapper.transducer import Transducer
@@ -43,8 +43,12 @@ class BestPathMethod:
             locate=lambda: [list(_locations(record, "")) for record, _ in found],
         )
 
+    @property
+    def reads_lists(self) -> bool:
+        return not all(state.path for state in self.transducer.states)
+
     def _records(self, slots: list[Slot], run: Run) -> list[tuple[list[Slot], float]]:
-        if all(state.path for state in self.transducer.states):
+        if not self.reads_lists:
             return [(slots, evidence(self.transducer, slots))] if slots else []
         slots = sorted(slots, key=lambda slot: run.windows.order(slot.position))
         shared = {slot.state.name: slot for slot in reversed(slots) if slot.state.path}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,6 +47,10 @@ class Network:
             rows = np.maximum(rows, 0) if self.activation == "relu" else np.sign(rows)
         logits: Array = rows @ output[:-1] + output[-1]
         return logits
+
+
+def chance(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
 
 
 def train(name: NetworkName, rows: Array, labels: Array, weights: Array) -> Network:

@@ -14,7 +14,8 @@ from itertools import accumulate, islice
 from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, resolve
-from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, UNSEEN, Position, is_blank
+from wiescrapy.page.tokens import UNSEEN
+from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Position, is_blank
 from wiescrapy.wrapper.spellings import other_spellings
 from wiescrapy.wrapper.windows import Windows
 
@@ -74,7 +75,7 @@ class PageIndex:
             if event == "start":
                 self.opened[element], self.begins[element] = tick, length
                 if element.tag in UNSEEN:
-                    walk.skip_subtree()  # type: ignore[attr-defined]
+                    walk.skip_subtree()
                     continue
                 text, holder, after = element.text, element, None
             else:

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from wiescrapy.page import Element, collapse
 from wiescrapy.page.text import INLINE
+from wiescrapy.page.tokens import UNSEEN
 
-UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe"})
 LINK_ATTRIBUTES = frozenset({"href", "src", "poster", "action", "data-src", "data-href"})
 EMPHASIS = frozenset({"b", "em", "i", "mark", "strong", "sub", "sup", "u", "wbr", "highlighttext"})
 

@@ -10,8 +10,10 @@ from typing import cast
 from lxml import etree
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.tokens import UNSEEN
 from wiescrapy.wrapper.best_path import Slot, best_path
-from wiescrapy.wrapper.positions import UNSEEN, Position, elements, text_node
+from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.positions import Position, elements, text_node
 from wiescrapy.wrapper.transducer import State, Transducer
 from wiescrapy.wrapper.windows import Windows, names_of
 
@@ -29,10 +31,6 @@ _MOST_RIVALS = 5
 _RECORD_SLACK = 1.0
 _LEAST_EVIDENCE = 0.3
 _SIBLING_EVIDENCE = 0.5
-
-
-def chance(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
 
 
 def evidence(transducer: Transducer, slots: Iterable[Slot]) -> float:

@@ -67,7 +67,8 @@ def label(record: Record, columns: Sequence[Column]) -> Labelled:
         held: Any = record
         for name in column.path:
             held = held.get(name) if isinstance(held, dict) else None
-        items = [item for item in _listed(held) if isinstance(item, dict if column.inner else str)]
+        wanted = dict if column.inner else str
+        items: list[Any] = [item for item in _listed(held) if isinstance(item, wanted)]
         if column.inner:
             items = [part for item in items if (part := label(item, column.inner)).values]
         if items:

@@ -8,7 +8,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from wiescrapy.page import collapse
+from wiescrapy.page import collapse, resolve
+from wiescrapy.wrapper.examples import Example, Record
 from wiescrapy.wrapper.schema import leaves
 
 Pair = tuple[str, str]
@@ -74,6 +75,22 @@ class Score:
             if want != have:
                 missing, wrong = list((want - have).elements()), list((have - want).elements())
                 self.misses.append(Miss(page, name, missing, wrong))
+
+    def add_example(self, example: Example, extracted: list[Record]) -> None:
+        """Count a labelled page, on which a link may be labelled as the page writes it."""
+        texts = {text for record in extracted for _, text in leaves(record)}
+
+        def absolute(held: Any) -> Any:
+            if isinstance(held, Mapping):
+                return {name: absolute(inner) for name, inner in held.items()}
+            if isinstance(held, list | tuple):
+                return list(map(absolute, held))
+            if held in texts or not isinstance(held, str) or not example.page.base_url:
+                return held
+            link = resolve(example.page.base_url, held, example.page.encoding)
+            return link if link in texts else held
+
+        self.add(absolute(example.records), extracted, example.name or "")
 
 
 def pairs(record: Mapping[str, Any]) -> tuple[Pair, ...]:

@@ -157,9 +157,9 @@ class Trainer:
 
     def _transitions(
         self,
-        positives: list[Window],
-        negatives: list[Window],
-        refused: list[Window],
+        positives: Sequence[Window],
+        negatives: Sequence[Window],
+        refused: Sequence[Window],
         beliefs: Beliefs,
     ) -> tuple[Transition, Transition]:
         refused = sorted(refused, key=list)

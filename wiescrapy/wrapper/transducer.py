@@ -6,6 +6,7 @@ records, the record's finds fields, and so on to any depth.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,6 +56,18 @@ class Transducer:
     def __post_init__(self) -> None:
         if not self.states:
             raise ValueError("a transducer has no states")
+
+    def places(self, prefix: str = "") -> Iterator[tuple[str, str]]:
+        """Yield each field's name, and a few words on where its values stand."""
+        for state in self.states:
+            if state.inner:
+                yield from state.inner.places(f"{prefix}{state.name}." if state.path else prefix)
+                continue
+            likeliest = state.opens.likeliest
+            place = likeliest("tag") + (likeliest("name") or likeliest("level.name"))
+            place += "".join(f" @{name}" for name in state.finder.attributes if name)
+            label = likeliest("before1:label")
+            yield prefix + state.name, f"{place} after {label!r}" if label else place
 
     @cached_property
     def seen(self) -> frozenset[tuple[int, ...]]:

@@ -56,6 +56,12 @@ class Transition:
         weights = zip(self.features, self.scales, self.network.output, strict=False)
         return {feature: scale * weight for feature, scale, weight in weights}
 
+    def likeliest(self, group: str) -> str:
+        """Return the value that the examples most often had in a group of features."""
+        scales = zip(self.scales, self.features, strict=True)
+        _, feature = max((pair for pair in scales if _group(pair[1]) == group), default=(0, ""))
+        return feature.partition(" ")[2]
+
     def logits(self, windows: Sequence[Window]) -> list[float]:
         if self.network.activation == "none":
             # One unit over sparse input is a sum, and a sum is faster than any matrix here.

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from wiescrapy.page import Page, collapse, resolve
 from wiescrapy.wrapper.cutter import Cut, Cutter, learn_cutter
@@ -53,7 +53,8 @@ def _absolute(page: Page, link: str) -> str:
     return link if url is None else url + "".join(link.partition("#")[1:])
 
 
-class Sample(NamedTuple):
+@dataclass
+class Sample:
     """The example values of one field that stand at one position."""
 
     index: PageIndex
@@ -99,7 +100,8 @@ def _span(lengths: list[int], item: Occurrence) -> tuple[int, int]:
 
 def _learn_extent(samples: Sequence[Sample]) -> Extent:
     joined, stopped, lengths = set(), set(), []
-    for index, items, _ in samples:
+    for sample in samples:
+        index, items = sample.index, sample.items
         element, after, attribute = position = items[0].position
         if attribute:
             continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from wiescrapy.files import read_limited, write_atomically
@@ -83,6 +84,26 @@ class Wrapper:
     @property
     def method(self) -> str:
         return "published" if self._model.published else "best-path"
+
+    @property
+    def reads_lists(self) -> bool:
+        """Whether a page may have several records."""
+        return self._model.method.reads_lists
+
+    @property
+    def places(self) -> dict[str, str]:
+        """Where each field stands, such as `span.price`, for people to read."""
+        method = self._model.best_path
+        return dict(method.transducer.places()) if method else {}
+
+    def succeeding(self, old: Wrapper) -> Wrapper:
+        """Return this wrapper with `old`'s order of fields, and watching the same ones."""
+        fields = [name for name in dict.fromkeys(old.fields + self.fields) if name in self.fields]
+        profiles = {
+            name: replace(profile, always=old.profiles.get(name, profile).always)
+            for name, profile in self.profiles.items()
+        }
+        return Wrapper(replace(self._model, fields=fields, profiles=profiles))
 
     def extract(self, html: bytes | str | Page, url: str | None = None) -> list[Record]:
         """Return a page's records: none if it is of another kind. `url` makes links absolute."""

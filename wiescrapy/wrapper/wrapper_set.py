@@ -38,9 +38,9 @@ class WrapperSet:
         """Every field that a record can have."""
         return list(dict.fromkeys(name for w in self.wrappers.values() for name in w.fields))
 
-    def best(self, page: Page) -> tuple[str, Extraction] | None:
+    def best(self, page: Page, typed: bool = True) -> tuple[str, Extraction] | None:
         """Return the name and the extraction of the wrapper that fits best, if any fits."""
-        extractions = ((name, wrapper.read(page)) for name, wrapper in self.wrappers.items())
+        extractions = ((name, each.read(page, typed)) for name, each in self.wrappers.items())
         fitting = [pair for pair in extractions if pair[1].fits]
         return max(fitting, key=lambda pair: (bool(pair[1].records), pair[1].fit), default=None)
 
