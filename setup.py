@@ -1,5 +1,6 @@
-"""scrapyd-deploy builds its egg through this file. pyproject.toml holds the configuration."""
+"""pyproject.toml holds the configuration. scrapyd-deploy builds its egg through this file."""
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
-setup()
+# Here, because pyproject.toml cannot both find packages and map models/ into one.
+setup(packages=[*find_packages(include=["wiescrapy*"]), "wiescrapy.models"])

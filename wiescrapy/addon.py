@@ -9,6 +9,7 @@ from typing import Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.extensions.spiderstate import SpiderState
 from scrapy.settings import Settings
@@ -17,8 +18,8 @@ from wiescrapy import defaults
 from wiescrapy.crawl import feeding, log
 from wiescrapy.crawl.ending import Ending
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.summary import Summary, summary_paths, timestamp
-from wiescrapy.errors import InputError, StoreError
+from wiescrapy.crawl.summary import Summary, spare_paths, summary_paths, timestamp
+from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.options import Options
 from wiescrapy.secrecy import redact
 from wiescrapy.spiders.base import BaseSpider
@@ -44,6 +45,8 @@ class Addon:
         spider = self._crawler.spider
         assert spider is not None
         log.tidy()
+        # Or the first cookie would stall the crawl to download a list from a host nobody named.
+        cookies._split_domain.suffix_list_urls = ()
         settings.setdict(defaults.SETTINGS, "addon")
         for kind, exporter in defaults.EXPORTERS.items():
             settings["FEED_EXPORTERS"].setdefault(kind, exporter)
@@ -60,8 +63,10 @@ class Addon:
         except (InputError, StoreError) as error:
             log.say(f"wiescrapy: {error}", logging.ERROR)
             job = getattr(spider, "_job", None)
+            summary = Summary("failed", [redact(str(error))], job=job, ended=timestamp())
             with suppress(InputError):
-                Summary("failed", [redact(str(error))], job=job, ended=timestamp()).write(paths())
+                # The usual places hold the summary of the crawl that has the state.
+                summary.write(spare_paths(settings) if isinstance(error, StateInUse) else paths())
             raise InputError(str(error)) from None
         self.summary = run.summary
         self._ending = Ending(run, paths())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.options import is_web_url
 
-_PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
+PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
 DAMAGED = -1
 """The offset that stands for the rest of an archive that cannot be read on."""
 
@@ -65,7 +65,7 @@ def read_saved(path: str, offset: int | None, limit: int) -> Saved:
     with open(path, "rb") as file:
         if offset is None:
             saved = Saved(
-                file.read(most), "text/html" * (Path(path).suffix.lower() in _PAGE_ENDINGS)
+                file.read(most), "text/html" * (Path(path).suffix.lower() in PAGE_ENDINGS)
             )
         else:
             from warcio.archiveiterator import ArchiveIterator

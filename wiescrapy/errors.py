@@ -11,3 +11,7 @@ class LimitExceeded(ValueError):
 
 class StoreError(Exception):
     """The store cannot be read or written. What it held before is intact."""
+
+
+class StateInUse(InputError):
+    """Another process is crawling with this state."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -58,25 +59,35 @@ class FeedExporter(feedexport.FeedExporter):
             for slot in self.slots:
                 slot.store_empty = False
         await super().close_spider(spider)
-        stats = run.crawler.stats.get_stats()
-        if any(name.startswith("feedexport/failed_count") for name in stats):
-            run.abort("a feed could not be stored. The log says why.")
 
     async def _close_slot(self, slot: feedexport.FeedSlot, spider: Spider) -> None:
+        def report_instead(record: logging.LogRecord) -> bool:
+            """Scrapy only logs a failure to store a feed."""
+            error = record.exc_info and record.exc_info[1]
+            if isinstance(error, Exception) and getattr(record, "spider", None) is spider:
+                self._report(error)
+                return False
+            return True
+
+        feedexport.logger.addFilter(report_instead)
         with self._reporting():
             await super()._close_slot(slot, spider)
             if slot.file is not None:
                 self._run.summary.feeds.append(redact(slot.uri))
+        feedexport.logger.removeFilter(report_instead)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            names = ", ".join(redact(slot.uri) for slot in self.slots)
-            cause = getattr(error, "strerror", None) or error
-            advice = "The state has every record: mend that and run the same command again."
-            self._run.abort(
-                f"the feed {names} is not fully written: {cause}. "
-                + (advice if self._run.options.state else "Mend that and run the crawl again.")
-            )
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        names = ", ".join(redact(slot.uri) for slot in self.slots)
+        cause = getattr(error, "strerror", None) or error
+        advice = "The state has every record: mend that and run the same command again."
+        self._run.abort(
+            f"the feed {names} is not fully written: {cause}. "
+            + (advice if self._run.options.state else "Mend that and run the crawl again.")
+        )

@@ -40,12 +40,13 @@ class Theirs(CrawlSpider):
 
 @pytest.fixture
 def theirs(serve, tmp_path, feed):
+    elsewhere = serve({}, host="127.0.0.2")
     site = serve(
         {
             "/": page("Home", "/cars", "/owls", "/missing", "/away"),
             "/cars": page("Cars", text="Engines and wheels."),
             "/owls": page("Owls", "/cars", text="Owls are birds. Owls hunt at night."),
-            "/away": (302, {"Location": "http://127.0.0.2:9/"}, ""),
+            "/away": (302, {"Location": elsewhere.url}, ""),
             "/search": lambda request: page(request.body.decode()),
             "/spare": page("Spare"),
             "/closure": page("Closure"),

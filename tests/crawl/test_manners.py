@@ -91,6 +91,7 @@ def test_a_hostile_server_costs_only_its_bad_pages_which_can_be_retried(serve, f
         while not request.server.closing.wait(0.2):
             request.wfile.write(b" ")
 
+    (local := tmp_path / "local.html").write_text(page("Local"))
     bad = {
         "/reset": (reset, "connection broken"),
         "/stall": (lambda request: request.server.closing.wait(60) and None, "timed out"),
@@ -104,7 +105,7 @@ def test_a_hostile_server_costs_only_its_bad_pages_which_can_be_retried(serve, f
         "/huge": ((200, {"Content-Length": 2**40}, "x"), "over the size limit"),
         "/deep": ("<div>" * 100_000, "over the nesting limit"),
         "/links": ("<a href=/x>x</a>" * 20_001, "over the limit of links"),
-        "/file": ((302, {"Location": "file:///etc/hostname"}, ""), "HTTP 302"),
+        "/file": ((302, {"Location": local.as_uri()}, ""), "HTTP 302"),
         "/error": ((500, {}, ""), "HTTP 500"),
     }
     site = serve({**tree(20), "/": page("Home", *bad, "/0"), **{k: v[0] for k, v in bad.items()}})
@@ -151,7 +152,7 @@ NAMES = {"shop.test": "93.184.216.34", "blog.test": "93.184.216.35", "intranet.t
     [
         ("http://shop.test/", "http://blog.test/", False),
         ("http://shop.test/", "http://unknown.test/", False),
-        ("http://shop.test/", "file:///etc/passwd", True),
+        ("http://shop.test/", "file:///notes.html", True),
         ("http://shop.test/", "http://intranet.test/", True),
         ("http://shop.test/", "http://a.localhost/", True),
         ("http://shop.test/", "http://127.0.0.1:6800/", True),

@@ -11,6 +11,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
@@ -37,6 +38,18 @@ class _Browser:
         self.started = asyncio.ensure_future(self.handler._launch())
         self.pages = 0
         self.tabs = 0
+
+    async def load(self, request: Request, context_name: str) -> Response:
+        """Download a page, or raise as soon as the driver dies: the download itself would hang."""
+        loading = asyncio.ensure_future(self.handler.download_request(request))
+        try:
+            while not (await asyncio.wait([loading], timeout=1))[0]:
+                if context := self.handler.context_wrappers.get(context_name):
+                    await context.context.cookies()
+        finally:
+            loading.cancel()
+        response: Response = loading.result()
+        return response
 
     async def close(self) -> None:
         for closing in (self.handler.close, lambda: self.handler.browser_provider.close()):
@@ -110,7 +123,7 @@ class Renderer:
             "playwright_page_goto_kwargs": {"wait_until": "commit"},
             "playwright_page_methods": [PageMethod(tab.wait_until_still)],
         }
-        response = await browser.handler.download_request(Request(tab.url, meta=meta))
+        response = await browser.load(Request(tab.url, meta=meta), name)
         if context := browser.handler.context_wrappers.get(name):
             await context.context.close()
         return Page(response.text, tab.url)

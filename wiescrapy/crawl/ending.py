@@ -119,7 +119,7 @@ class Ending:
             summary.warnings.append(str(error))
         for name in ("pages", Outcome.RELEVANT, Outcome.IRRELEVANT, "duplicates", "records"):
             run.crawler.stats.set_value(f"wiescrapy/{name}", getattr(summary, name))
-        if summary.pages or not summary.problems:
+        if summary.relevant or summary.irrelevant or not summary.problems:
             lines = summary.lines(monotonic() - self._began)
             if not run.feeds:
                 lines.append("No feed was named. Add one, as in -O records.csv")

@@ -78,6 +78,8 @@ def _pack(value: Any) -> Any:
     kind = type(value)
     if value is None or kind in (str, int, float, bool):
         return value
+    if isinstance(value, str) and kind.__module__ == "lxml.etree":  # as a CrawlSpider's link_text
+        return str(value)
     if kind is list:
         return [_pack(item) for item in value]
     if kind is bytes:

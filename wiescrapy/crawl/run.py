@@ -186,7 +186,8 @@ class Run:
         if not self.aborted:
             self.aborted = True
             self.fail(problem)
-            self.spawn(self._close_engine())
+            # Not spawned: `close` cancels those tasks, and this one must outlast it.
+            self._closing = asyncio.create_task(self._close_engine())
 
     async def _close_engine(self) -> None:
         engine = self.crawler.engine

@@ -137,7 +137,15 @@ def summary_paths(
     state = str(arguments.get("state") or settings.get("WIE_STATE") or settings.get("JOBDIR") or "")
     if state and not is_database_url(state) and Path(state).expanduser().is_dir():
         paths.append(Path(state).expanduser() / "summary.json")
-    for path in [*feeds, *([Path(settings["LOG_FILE"])] if settings.get("LOG_FILE") else [])]:
-        if path.parent.is_dir() and (path.is_file() or not path.exists()):
-            return [*paths, path.with_name(f"{path.name}.summary.json")]
-    return paths or [platformdirs.user_state_path("wiescrapy") / "summary.json"]
+    beside = _beside(feeds) or spare_paths(settings)
+    return [*paths, *beside] or [platformdirs.user_state_path("wiescrapy") / "summary.json"]
+
+
+def spare_paths(settings: BaseSettings) -> list[Path]:
+    """Return the place beside the log, if there is one. Each scrapyd job has its own."""
+    return _beside([Path(settings["LOG_FILE"])] if settings.get("LOG_FILE") else [])
+
+
+def _beside(files: list[Path]) -> list[Path]:
+    usable = (f for f in files if f.parent.is_dir() and (f.is_file() or not f.exists()))
+    return [file.with_name(f"{file.name}.summary.json") for file in islice(usable, 1)]

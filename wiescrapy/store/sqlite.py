@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from filelock import FileLock, Timeout
 
-from wiescrapy.errors import InputError, StoreError
+from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.store.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"
@@ -45,7 +45,7 @@ class Sqlite(Database):
                 connection.execute("PRAGMA cache_size = -131072")
                 connection.execute("PRAGMA wal_autocheckpoint = 8192")
             except Timeout as error:
-                raise InputError(
+                raise StateInUse(
                     f"another crawl is using the state {folder}. Wait for it, or give another."
                 ) from error
             except (OSError, sqlite3.Error) as error:

@@ -1,0 +1,103 @@
+"""The real `label` command, driven by mouse in headless Chromium."""
+
+import signal
+import subprocess
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import command
+
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2",
+]
+
+
+@contextmanager
+def launch(chromium):
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@contextmanager
+def serving(folder, *words):
+    """Yield the address that the command prints."""
+    words = command("label", "--no-open", *words)
+    with subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(line for line in process.stdout if line.startswith("Label at")).split()[-1]
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+class Labeller:
+    def __init__(self, tab, url):
+        self.tab, self.frame = tab, tab.frame_locator("#frame")
+        tab.goto(url)
+        self.settle()
+
+    def settle(self):
+        self.tab.wait_for_selector("#frame[data-ready]")
+        self.tab.wait_for_selector("body[data-guessed]")
+
+    @contextmanager
+    def changing(self):
+        """Wait, after the block, until the guesses for what it did are shown."""
+        with self.tab.expect_response("**/guesses"):
+            yield
+        self.settle()
+
+    def press(self, name, within=None):
+        with self.changing():
+            (within or self.tab).get_by_role("button", name=name, exact=True).first.click()
+
+    def label(self, target, field, **options):
+        (self.frame.locator(target).first if isinstance(target, str) else target).click()
+        self.name(field, **options)
+
+    def name(self, field, kind=None, many=False, clash=None):
+        picker = self.tab.locator("#picker")
+        expect(picker).to_be_visible()
+        if kind:
+            picker.get_by_text(kind, exact=True).first.click()
+        picker.locator("#many").set_checked(many)
+        known = picker.locator("#known").get_by_role("button", name=field, exact=True)
+        with self.changing():
+            if known.count():
+                known.click()
+            else:
+                picker.locator("#name").fill(field)
+                picker.get_by_role("button", name="Label", exact=True).click()
+            if clash:
+                picker.locator(f"#clash [value={clash}]").click()
+
+    def select(self, element, text):
+        """Drag the mouse over `text` in an element."""
+        element.scroll_into_view_if_needed()
+        left, right, top, bottom = element.evaluate(
+            """(element, text) => {
+                const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+                while (!walker.nextNode().data.includes(text));
+                const range = new Range(), node = walker.currentNode, start = node.data.indexOf(text);
+                range.setStart(node, start);
+                range.setEnd(node, start + text.length);
+                const boxes = [...range.getClientRects()], [first, last] = [boxes[0], boxes.at(-1)];
+                return [first.left, last.right, first.top + first.height / 2, last.top + last.height / 2];
+            }""",
+            text,
+        )
+        origin, mouse = self.tab.locator("#frame").bounding_box(), self.tab.mouse
+        mouse.move(origin["x"] + left + 1, origin["y"] + top)
+        mouse.down()
+        mouse.move(origin["x"] + right - 1, origin["y"] + bottom, steps=4)
+        mouse.up()
+
+    def rows(self, kind):
+        """Return the values in the table's rows that are `labelled`, a `guess` or of the `next` page."""
+        return self.tab.locator(f"tr.{kind}").evaluate_all(
+            "rows => rows.map(row => [...row.querySelectorAll('.value')].map(value => value.title))"
+        )

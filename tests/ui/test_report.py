@@ -1,0 +1,49 @@
+from lxml import html
+
+from examples import shop
+from tests.places import hotel_site
+from tests.support import crawl, page, run
+
+MARKUP = "<script>document.title='ran'</script><img src=x>"
+
+
+def sections(path):
+    root = html.fromstring(path.read_bytes())
+    return {
+        s.findtext("h2"): " ".join(" ".join(s.itertext()).split()) for s in root.iter("section")
+    }
+
+
+def test_the_report_tells_what_the_crawl_did(serve, tmp_path, book_wrapper):
+    site, report, state = serve(shop.make_pages()), tmp_path / "run.html", tmp_path / "s"
+    del site.pages["/book/owls-of-the-north"]
+    crawl(start=site.url, topic="bird species", wrapper=book_wrapper, state=state, report=report)
+    found = sections(report)
+    assert "pages fetched" in found["Harvest rate"]
+    assert "price 100% 23" in found["Fields filled"]
+    assert "£" in found["Sample records"]
+    assert f"on {site.url}/shelf/birds/" in found["Best pages"]
+    assert "bird" in found["Terms that the crawl learned"]
+    assert " 119 23 23" in found["Templates"]
+    assert f"HTTP 404 1 {site.url}/book/owls-of-the-north" in found["Failures"]
+    assert run("report", state, "-o", tmp_path / "again.html").returncode == 0
+    assert (tmp_path / "again.html").read_text() == report.read_text()
+
+
+def test_the_report_of_a_tagger_has_the_votes_corrections(serve, tmp_path):
+    crawl(start=serve(hotel_site(12)[0]).url, tagger="places-zh", report=tmp_path / "run.html")
+    found = sections(tmp_path / "run.html")
+    assert "Records by source" in found["What the vote corrected"]
+    assert "南京" in found["Sample records"]
+
+
+def test_crawled_text_stays_text_and_nothing_is_loaded(serve, tmp_path, tab):
+    escaped = MARKUP.replace("<", "&lt;")
+    site = serve({"/": page(escaped, '/"><b>', text=escaped)})
+    crawl(start=site.url.replace("//", "//me:secret@"), report=tmp_path / "run.html")
+    requests = []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.goto((tmp_path / "run.html").as_uri())
+    assert MARKUP in tab.inner_text("main")
+    assert (tab.locator("script, img").count(), len(requests)) == (0, 1)
+    assert "secret" not in tab.content()

@@ -1,0 +1,1 @@
+"""Labelling by mouse: a local page that relearns the wrapper after each change."""

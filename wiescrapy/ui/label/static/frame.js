@@ -1,0 +1,131 @@
+// The labelled page: where the user points in it, and the marks drawn over it.
+
+import { byId, colour, make } from "./elements.js";
+
+const frame = byId("frame");
+let elements = new Map();
+let marks = [];
+let fields = [];
+let pointed = null;
+let isDue = false;
+
+export function open(url, { onPick, onKey }) {
+  elements = new Map();
+  show([], fields);
+  frame.contentWindow.location.replace(url);
+  // Its load event would wait for every image from the web.
+  const before = frame.contentDocument;
+  const watch = () => {
+    const page = frame.contentDocument;
+    if (page === before || page.readyState === "loading") open.timer = setTimeout(watch, 15);
+    else listen(page, onPick, onKey);
+  };
+  clearTimeout(open.timer);
+  delete frame.dataset.ready;
+  watch();
+}
+
+function listen(page, onPick, onKey) {
+  for (const element of page.querySelectorAll("[data-wie]")) {
+    if (!elements.has(+element.dataset.wie)) elements.set(+element.dataset.wie, element);
+  }
+  const numbered = (node) => (node.closest ? node : node.parentElement)?.closest("[data-wie]");
+  for (const kind of ["click", "auxclick", "submit", "dragstart"]) {
+    page.addEventListener(kind, (event) => event.preventDefault(), true);
+  }
+  page.addEventListener("mouseup", (event) => {
+    if (event.button !== 0 || event.target === page.documentElement) return;
+    // A click on a selection clears it only after this event.
+    setTimeout(() => {
+      const selection = page.getSelection();
+      const range = selection.isCollapsed ? null : selection.getRangeAt(0);
+      const element = numbered(range ? range.commonAncestorContainer : event.target);
+      if (element) onPick(+element.dataset.wie, range ? textOf(range) : "", event.clientX, event.clientY);
+    });
+  });
+  page.addEventListener("mouseover", (event) => point(numbered(event.target)));
+  page.documentElement.addEventListener("mouseleave", () => point(null));
+  page.addEventListener("keydown", onKey);
+  page.addEventListener("scroll", redraw, true);
+  page.addEventListener("load", redraw, true);
+  // Text in a link can be selected only if the link cannot be dragged.
+  for (const link of page.links) link.draggable = false;
+  frame.dataset.ready = "true";
+  redraw();
+}
+
+// The page's own characters, which `Selection.toString` changes by CSS.
+function textOf(range) {
+  const copy = range.cloneContents();
+  for (const hidden of copy.querySelectorAll("style")) hidden.remove();
+  for (const block of copy.querySelectorAll("br, p, div, li, td, th, dt, dd, h1, h2, h3, h4")) {
+    block.before(" ");
+    block.after(" ");
+  }
+  return copy.textContent.replace(/\s+/g, " ").trim();
+}
+
+function point(element) {
+  pointed = element;
+  redraw();
+}
+
+/** Each mark has a field, a text, an element's number, and whether it is a guess. */
+export function show(shown, knownFields) {
+  [marks, fields] = [shown, knownFields];
+  redraw();
+}
+
+export function reveal(number) {
+  elements.get(number)?.scrollIntoView({ block: "center", behavior: "smooth" });
+}
+
+function redraw() {
+  if (isDue) return;
+  isDue = true;
+  requestAnimationFrame(() => {
+    isDue = false;
+    const boxes = pointed?.isConnected ? [box(pointed.getBoundingClientRect(), "pointed")] : [];
+    for (const mark of marks) {
+      const element = elements.get(mark.element);
+      const bounds = element?.getBoundingClientRect();
+      if (!bounds || bounds.bottom < 0 || bounds.top > frame.clientHeight) continue;
+      const drawn = box(boundsOf(element, mark.text) ?? bounds, mark.isGuess ? "guess" : "label");
+      if (!mark.isGuess) drawn.append(make("span", {}, mark.field));
+      if (bounds.width) boxes.push(colour(drawn, fields, mark.field));
+    }
+    byId("marks").replaceChildren(...boxes);
+  });
+}
+
+function box({ left, top, width, height }, kind) {
+  const drawn = make("div", { className: `mark ${kind}` });
+  Object.assign(drawn.style, {
+    left: `${left - 3}px`,
+    top: `${top - 1}px`,
+    width: `${width + 6}px`,
+    height: `${height + 2}px`,
+  });
+  return drawn;
+}
+
+// Where `text` stands in an element, white space apart.
+function boundsOf(element, text) {
+  const wanted = text.replace(/\s/g, "");
+  const start = element.textContent.replace(/\s/g, "").indexOf(wanted);
+  if (start < 0 || !wanted) return null;
+  const range = element.ownerDocument.createRange();
+  const walker = element.ownerDocument.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  for (let seen = 0, node; (node = walker.nextNode()); ) {
+    for (const { index } of node.data.matchAll(/\S/g)) {
+      if (seen === start) range.setStart(node, index);
+      if (++seen === start + wanted.length) {
+        range.setEnd(node, index + 1);
+        return range.getBoundingClientRect();
+      }
+    }
+  }
+  return null;
+}
+
+addEventListener("resize", redraw);

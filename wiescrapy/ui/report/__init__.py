@@ -1,0 +1,39 @@
+"""A run as one self-contained HTML page."""
+
+from __future__ import annotations
+
+import os
+from datetime import UTC, datetime
+
+import jinja2
+
+from wiescrapy.files import write_atomically
+from wiescrapy.options import is_web_url
+from wiescrapy.secrecy import redact
+from wiescrapy.store import Store
+from wiescrapy.ui.report.chart import harvest_chart
+from wiescrapy.ui.report.findings import Findings, shown_value
+
+
+def write_report(store: Store, path: str | os.PathLike[str]) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "redact": redact,
+        "value": shown_value,
+    }
+    environment.tests["web_url"] = is_web_url
+    findings = Findings(store)
+    html = environment.get_template("report.html").render(
+        run=findings,
+        chart=harvest_chart(findings.hits),
+        started=f"{datetime.fromtimestamp(findings.started, UTC):%Y-%m-%d %H:%M} UTC",
+    )
+    write_atomically(path, html.encode(errors="replace"))
