@@ -27,14 +27,14 @@ from wiescrapy.tagger.training import Objective, train_tagger
 
 _TEACHER = TaggerOptions(epochs=1, batch_size=128, learning_rate=5e-5, window=128)
 _STUDENT = TaggerOptions(
-    epochs=2, batch_size=512, learning_rate=1e-3, head_learning_rate=2e-3, lstm_size=64, window=128
+    epochs=2, batch_size=1024, learning_rate=1e-3, head_learning_rate=2e-3, lstm_size=64, window=128
 )
 
 
 @dataclass(frozen=True)
 class Recipe:
     encoder: str = FALLBACK_ENCODER
-    texts: int = 800_000
+    texts: int = 1_500_000
     teacher_texts: int = 100_000
 
 
@@ -69,7 +69,7 @@ def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
     about = {
         "name": "places-zh",
         "licence": "Apache-2.0",
-        "encoder": f"3 layers of 256, from {FALLBACK_ENCODER} (Apache-2.0)",
+        "encoder": f"4 layers of 256, from {FALLBACK_ENCODER} (Apache-2.0)",
         "data": [
             "CrossWOZ and KdConv (Apache-2.0)",
             "Administrative-divisions-of-China (WTFPL)",

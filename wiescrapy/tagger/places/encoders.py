@@ -16,10 +16,10 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 from wiescrapy.tagger.pretrained import Pretrained, quiet
 
 STUDENT = {
-    "num_hidden_layers": 3,
+    "num_hidden_layers": 4,
     "hidden_size": 256,
     "num_attention_heads": 4,
-    "intermediate_size": 512,
+    "intermediate_size": 768,
     "hidden_dropout_prob": 0.05,
     "attention_probs_dropout_prob": 0.0,
     "max_position_embeddings": 132,
