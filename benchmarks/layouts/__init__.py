@@ -1,7 +1,8 @@
-"""Generates place sites with known records: one for each template in `content/`.
+"""Generates a place site with known records for each template in `content/` and `further/`.
 
 A template calls `place()` for a place that is a record and `mention()` for one that is not. It may
-set `title`, `crumb`, `pages` and `traditional`. Its site wraps it in one of `frames/`.
+set `title`, `crumb`, `pages` and `traditional`. Its site wraps it in one of `frames/`, or in
+`busy.html` if it sets `busy`.
 """
 
 import random
@@ -21,6 +22,8 @@ _PAGES = 30
 LAYOUTS = sorted(path.stem for path in _FOLDER.glob("content/*.html"))
 HELD_OUT = sorted(random.Random(6).sample(LAYOUTS, len(LAYOUTS) // 3))
 TUNING = [layout for layout in LAYOUTS if layout not in HELD_OUT]
+# Apart, so that adding one does not change which layouts are held out.
+FURTHER = sorted(path.stem for path in _FOLDER.glob("further/*.html"))
 
 
 def read_shops(ner):
@@ -47,11 +50,12 @@ def generate(layout, shops, pages=None, seed=0):
     )
     words = {name: getattr(filler, name) for name in dir(filler) if not name.startswith("_")}
     frame = _TEMPLATES.get_template("frames/" + filler.pick(_FRAMES))
-    template = _TEMPLATES.get_template(f"content/{layout}.html")
+    template = _TEMPLATES.select_template([f"content/{layout}.html", f"further/{layout}.html"])
     made = 0
     while True:
         filler.records.clear()
         content = template.make_module({**words, "site": site})
+        frame = _TEMPLATES.get_template("busy.html") if hasattr(content, "busy") else frame
         html = frame.render(
             words,
             site=site,
