@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from wiescrapy.euwc.candidates import Candidate, mean
-from wiescrapy.euwc.cells import KEY, PART, REST, WEAK_PART, Cell
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
+from wiescrapy.euwc.candidates import Candidate
+from wiescrapy.euwc.cells import KEY, PART, WEAK_PART, Cell
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_specific, promises_street
 from wiescrapy.euwc.cuts import Cut, learn_cut
-from wiescrapy.euwc.evidence import ADDRESS, Judge
-from wiescrapy.euwc.outline import LINE, TITLE
+from wiescrapy.euwc.evidence import ADDRESS, Judge, mean
+from wiescrapy.euwc.outline import LINE, TEXT
 from wiescrapy.euwc.plan import Coverage
 from wiescrapy.euwc.slots import Slots, opinions_of
 from wiescrapy.euwc.splitting import is_divided
 
 _LABEL_WEIGHTS = {Cue.ADDRESS: 0.45, Cue.NAME: -0.6, Cue.OTHER: -0.45, Cue.PARTY: -0.3}
+_LABEL_WEIGHTS[Cue.PLACE] = -0.3
 _CLASS_WEIGHT = 0.15
 _LEAST_SCORE = 0.55
 _DOUBT_OF_ONE_VOTE = 0.25
@@ -23,28 +24,41 @@ def find_addresses(slots: dict[str, list[Cell]], known: Slots, judge: Judge) -> 
     """Return the slots that are addresses, best first. No two hold the same stretch of a page."""
     found = []
     for slot, cells in slots.items():
-        cells = [cell for cell in cells if _is_content(cell)]
+        cells = [cell for cell in cells if cell.is_content]
         if not cells:
             continue
         label = known.label_of(cells[0])
-        votes = mean(opinion.address for opinion in opinions_of(cells, judge))
-        if votes < 0.15 and cue_of(label) is not Cue.ADDRESS:
+        opinions = opinions_of(cells, judge)
+        if mean(o.address for o in opinions) < 0.15 and cue_of(label) is not Cue.ADDRESS:
             continue
-        candidate = Candidate.of(slot, label, learn_cut(ADDRESS, cells, {}, judge), cells, judge)
-        if candidate.values:
-            candidate.score = _score(candidate)
-            if candidate.score >= _LEAST_SCORE + _DOUBT_OF_ONE_VOTE / len(candidate.opinions):
-                found.append(candidate)
-    return sorted(_of_the_right_size(found, judge), key=lambda candidate: -candidate.score)
+        cuts = [learn_cut(ADDRESS, cells, {}, judge)]
+        if cells[0].node.tag in {TEXT, PART} and mean(o.name for o in opinions) > 0.1:
+            cuts.append(Cut(ADDRESS, extent="half"))
+        for cut in cuts:
+            candidate = Candidate.of(slot, label, cut, cells, judge)
+            if len(candidate.values) > (len(cells) / 2 if cut.extent == "half" else 0):
+                candidate.score = _score(candidate)
+                if candidate.score >= _LEAST_SCORE + _DOUBT_OF_ONE_VOTE / len(candidate.opinions):
+                    found.append(candidate)
+    found = _of_the_right_size(found, judge)
+    # Beside real addresses, vaguer text about a location is a district or directions.
+    served = {page for each in found if is_proven(each) for page in each.pages}
+    found = [c for c in found if is_proven(c) or 2 * len(c.pages & served) < len(c.pages)]
+    return sorted(found, key=lambda candidate: -candidate.score)
+
+
+def is_proven(address: Candidate) -> bool:
+    """Whether more than the tagger says that a slot holds addresses."""
+    return address.cue is Cue.ADDRESS or address.numbered >= 0.3
 
 
 def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[Candidate]:
     """Return the slots whose sentences mention an address."""
     found = []
     for slot, cells in slots.items():
-        lines = [cell for cell in cells if cell.node.tag == LINE and _is_content(cell)]
+        lines = [cell for cell in cells if cell.node.tag == LINE and cell.is_content]
         likely = [cell for cell in lines if has_house_number(cell.text)]
-        candidate = Candidate.of(slot, "", Cut(ADDRESS, spans=True), likely, judge)
+        candidate = Candidate.of(slot, "", Cut(ADDRESS, extent="spans"), likely, judge)
         pages = {cell.page for cell in lines}
         if likely and len(candidate.pages) >= _LEAST_SHARE_OF_PAGES_WITH_A_SPAN * len(pages):
             candidate.score = candidate.votes
@@ -52,18 +66,17 @@ def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[
     return found
 
 
-def _is_content(cell: Cell) -> bool:
-    return not (cell.constant or cell.setting.menu or cell.setting.heading == TITLE)
-
-
 def _score(candidate: Candidate) -> float:
-    numbered = candidate.share(lambda value: has_house_number(value.text))
-    return (
-        candidate.votes
-        + 0.2 * numbered
-        + _LABEL_WEIGHTS.get(candidate.cue, 0.0)
-        + _CLASS_WEIGHT * candidate.share(lambda value: value.cell.class_cue is Cue.ADDRESS)
-    )
+    share = candidate.share
+    if share(lambda value: is_specific(value.text)) < 0.4 and not promises_street(candidate.label):
+        return 0.0
+    score = candidate.votes + 0.3 * candidate.numbered + _LABEL_WEIGHTS.get(candidate.cue, 0.0)
+    score += _CLASS_WEIGHT * share(lambda value: value.cell.class_cue is Cue.ADDRESS)
+    if not is_proven(candidate):
+        score -= 0.15 + 0.3 * (1 - candidate.variety)
+        score -= 0.3 * share(lambda value: value.cell.is_link)
+        score -= 0.2 * (candidate.values[0].cell.node.tag == WEAK_PART)
+    return score
 
 
 def _of_the_right_size(candidates: list[Candidate], judge: Judge) -> list[Candidate]:
@@ -98,10 +111,13 @@ def _adds_foreign_text(outer: Candidate, inner: Candidate, judge: Judge) -> bool
     if mean(map(is_divided, rests)) > 0.5 or outer.share(lambda v: is_divided(v.text)) > 0.5:
         return True
     opinions = judge.opinions(rests)
+    tag = inner.values[0].cell.node.tag
+    if tag == WEAK_PART or inner.cut.extent == "half":
+        # Addresses have commas of their own, so what is cut off must be something else.
+        other = mean(opinions[rest].name - opinions[rest].location for rest in rests)
+        return other > 0.1 and inner.votes > outer.votes + 0.1
     belongs = mean(1.0 if _is_postcode(rest) else opinions[rest].location for rest in rests)
-    if inner.values[0].cell.node.tag in {WEAK_PART, REST}:
-        return belongs < 0.3 and inner.votes > outer.votes + 0.05
-    return belongs < 0.4 or inner.values[0].cell.node.tag in {PART, KEY}
+    return belongs < 0.4 or tag in {PART, KEY}
 
 
 def _is_postcode(text: str) -> bool:

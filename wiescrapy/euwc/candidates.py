@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import Cue, cue_of
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
 from wiescrapy.euwc.cuts import Cut, Value
-from wiescrapy.euwc.evidence import Judge, Opinion
+from wiescrapy.euwc.evidence import Judge, Opinion, mean
 from wiescrapy.euwc.plan import Field
 
 _SAMPLE = 40
@@ -48,6 +48,14 @@ class Candidate:
     def is_list(self) -> bool:
         return len(self.values) >= 1.5 * len(self.pages)
 
+    @cached_property
+    def numbered(self) -> float:
+        return self.share(lambda value: has_house_number(value.text))
+
+    @property
+    def variety(self) -> float:
+        return len(self.opinions) / len(self.values)
+
     def share(self, holds: Callable[[Value], object]) -> float:
         """Return the share of the values of which something holds, from an even sample."""
         sample = self.values[:: len(self.values) // _SAMPLE + 1]
@@ -62,8 +70,3 @@ class Candidate:
         backed = self.cue.value == self.cut.role
         confidence = (1 + self.votes) / 2 if backed else self.votes
         return Field(self.slot, self.cut, round(confidence, 3), self.with_constants)
-
-
-def mean(numbers: Iterable[float]) -> float:
-    listed = list(numbers)
-    return sum(listed) / len(listed) if listed else 0.0

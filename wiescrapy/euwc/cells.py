@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 from zlib import crc32
 
 from wiescrapy.euwc import splitting
-from wiescrapy.euwc.cues import Cue, class_cue, cue_of, is_label, tidy_label
+from wiescrapy.euwc.cues import Cue, class_cue, cue_of, is_label, is_specific, tidy_label
 from wiescrapy.euwc.furniture import find_footers, find_menus
-from wiescrapy.euwc.grids import read_grids, rows_spanned
+from wiescrapy.euwc.grids import HEADER, read_grids, rows_spanned
 from wiescrapy.euwc.outline import LINE, TEXT, TITLE, Node, Outline
 from wiescrapy.page import Page
 
-PART, WEAK_PART, REST, KEY, BLOCK = "#part", "#weak", "#rest", "#key", "#block"
+PART, WEAK_PART, KEY, BLOCK = "#part", "#weak", "#key", "#block"
 
-_LONGEST_VALUE = 120
+_MOST_BYTES = 300
 _LONGEST_LABEL = 24
 _MOST_PARTS = 8
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -32,6 +32,7 @@ class Setting:
 
     heading: str = ""
     stressed: bool = False
+    link: bool = False
     menu: bool = False
     footer: bool = False
     header: str = ""
@@ -61,12 +62,21 @@ class Cell:
 
     @property
     def is_prose(self) -> bool:
-        return len(self.text) > _LONGEST_VALUE or "。" in self.text
+        # In bytes, as Chinese says more in a character.
+        return "。" in self.text or len(self.text.encode(errors="replace")) > _MOST_BYTES
+
+    @property
+    def is_content(self) -> bool:
+        return not (self.constant or self.setting.menu or self.setting.heading == TITLE)
+
+    @property
+    def is_link(self) -> bool:
+        return self.setting.link or 2 * self.node.linked > self.end - self.start
 
     @property
     def class_cue(self) -> Cue:
         """What the elements that hold nothing but this text are called."""
-        names = []
+        names: list[str] = []
         for node in self.node.lineage():
             if node.end - node.start > self.end - self.start + _LONGEST_LABEL or len(names) > 3:
                 break
@@ -78,7 +88,7 @@ class Cell:
 
 
 def read_cells(page: Page) -> list[Cell]:
-    """Return the cells outside the footer, in page order, larger before smaller."""
+    """Return the cells in page order, larger before smaller."""
     return _Reader(Outline(page)).cells
 
 
@@ -97,17 +107,19 @@ class _Reader:
             if node.tag in _HEADINGS or node.tag == TITLE:
                 setting = replace(setting, heading=node.tag)
             elif node.tag in {"a", "b", "strong", "dt"}:
-                setting = replace(setting, stressed=True)
+                setting = replace(setting, stressed=True, link=setting.link or node.tag == "a")
             elif node.tag == "table":
                 setting = replace(setting, header="")
-            if node in headers:
+            if node in headers and setting.header != HEADER:
                 setting = replace(setting, header=headers[node])
             if node.spans[0] > 1:
                 setting = replace(setting, spanning=node)
-            if node in menus or node in footers:
-                setting = replace(setting, menu=True, footer=setting.footer or node in footers)
+            if node in menus:
+                setting = replace(setting, menu=True)
+            if node in footers:
+                setting = replace(setting, footer=True)
             settings[node] = setting
-            if setting.footer:
+            if setting.header == HEADER:
                 continue
             self._line += node.tag == LINE
             if node.inline:
@@ -118,15 +130,18 @@ class _Reader:
     def _add(self, node: Node, setting: Setting) -> None:
         text = self._outline.text
         segments = list(splitting.labelled(text, node.start, node.end))
-        if node.tag == BLOCK and (len(segments) > 1 or node.end - node.start > 4 * _LONGEST_VALUE):
+        if node.tag == BLOCK and (len(segments) > 1 or node.end - node.start > 2 * _MOST_BYTES):
             return
         after, outer_label = self._label_before(node)
+        outer_label = setting.header or outer_label
+        if cue_of(outer_label) is Cue.ADDRESS and _is_one_address(text, segments):
+            segments = [("", (node.start, node.start), splitting.trim(text, node.start, node.end))]
         divisible = node.tag in {TEXT, TITLE}
         for number, (label, place, (start, end)) in enumerate(segments):
             if divisible and label and start < end and cue_of(label) is Cue.UNKNOWN:
                 key = _inside(node, KEY, *splitting.trim(text, *place))
                 self._emit(key.start, key.end, key, setting, setting.header, after)
-            label = label or (not number and (setting.header or outer_label)) or ""
+            label = label or ("" if number else outer_label)
             cell = self._emit(start, end, node, setting, label, after)
             if cell and divisible and not cell.is_prose:
                 self._add_parts(cell)
@@ -141,10 +156,6 @@ class _Reader:
             return
         for index, (start, end) in enumerate(parts):
             node = _inside(cell.node, tag, start, end, index, len(parts) - 1 - index)
-            self._emit(start, end, node, cell.setting, cell.label, cell.after)
-        if tag == WEAK_PART and len(parts) > 1:
-            start, end = splitting.trim(text, parts[0][1], cell.end)
-            node = _inside(cell.node, REST, start, end)
             self._emit(start, end, node, cell.setting, cell.label, cell.after)
 
     def _emit(
@@ -186,6 +197,12 @@ class _Reader:
         if colon or tags & _LABEL_TAGS or is_label(label) or (opens and not tags & _HEADINGS):
             return before, label
         return before, ""
+
+
+def _is_one_address(text: str, segments: list[splitting.Segment]) -> bool:
+    """Whether the colons in a text are its own, as in `east gate: 1 High Street`."""
+    own = all(cue_of(label) is Cue.UNKNOWN for label, _, _ in segments)
+    return own and all(is_specific(text[start:end]) for _, _, (start, end) in segments)
 
 
 def spanned_rows(cell: Cell) -> list[Node]:

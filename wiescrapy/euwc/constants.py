@@ -40,7 +40,13 @@ def find_constants(pages: Sequence[list[Cell]]) -> set[int]:
         by_chance = total <= _FEW_PAGES and len(counts) > 8 * total * max(1, len(common))
         if not by_chance:
             constants |= common
-    return constants
+    return constants | _footers(pages)
+
+
+def _footers(pages: Sequence[list[Cell]]) -> set[int]:
+    """What looks like a footer is one, unless enough pages show that each has its own text there."""
+    counts = Counter(mark for cells in pages for mark in {c.mark for c in cells if c.setting.footer})
+    return {mark for mark, count in counts.items() if count > 1 or len(pages) <= _FEW_PAGES}
 
 
 def mark_constants(cells: list[Cell], constants: Collection[int]) -> None:

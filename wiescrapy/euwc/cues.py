@@ -13,6 +13,8 @@ from functools import lru_cache
 class Cue(Enum):
     NAME = "name"
     ADDRESS = "address"
+    PLACE = "place"
+    """A kind of place, such as a school, which a name usually follows."""
     PARTY = "party"
     """An organisation that has to do with the place, such as its owner."""
     OTHER = "other"
@@ -24,15 +26,20 @@ def _words(*lines: str) -> str:
 
 
 _ADDRESS = _words(
-    "(?<![网網])址 坐落 座落 住所 位置 地[点點] 所在地 [门門]牌 [经經][营營][场場]所",
+    "(?<![网網遗遺旧舊])址 坐落 座落 住所 位置 地[点點] 所在地 [门門]牌 [经經][营營][场場]所",
     r"\baddress \baddr \blocation \bwhere \badresse \banschrift \bdirección \bindirizzo",
 )
 _NAME = _words(
     r"名[称稱字] 全[称稱] [店校院园園馆館厂廠社盘盤司户戶构構]名 字[号號] ^商[户戶家号號] \bname"
 )
+_PLACE = _words(
+    "[场場][馆館所地] 小[区區] [楼樓][盘盤] [学學]校 幼[儿兒][园園] [医醫]院 院所 [诊診]所",
+    "[门門酒书書药藥分饭飯]店 店[铺鋪家] 商[户戶家铺] [网網站景考]点 景[区區] 餐[厅廳] 支行",
+    r"^(?:[单單]位|公司|企[业業]|[机機][构構])$ \bvenue \brestaurant \bhotel \bstore \bschool",
+)
 _PARTY = _words(
     "[单單]位 公司 企[业業] [机機][构構] [开開][发發]商 供[应應]商 物[业業] [业業]主 品牌",
-    "[运運][营營]方? [营營][运運] [主承举舉协協][办辦][方者]?",
+    "[运運][营營]方? [营營][运運] [主承举舉协協][办辦][方者]? 部[门門] [经經][营營]者",
     r"\bcompany \bowner \boperator \bmanage\w+ \borgani[sz]\w+",
 )
 _OTHER = _words(
@@ -40,7 +47,8 @@ _OTHER = _words(
     "日期 姓名 [联聯][系絡繫](?:人|方式) [负負][责責]人 法人 代表人? 作者 [来來]源 [编編][辑輯]",
     "[类類][型别別] 分[类類] 性[质質] [状狀][态態] 等[级級] [编編序证證][号號] 代[码碼] 面[积積]",
     "[价價]格 人均 [评評]分 [标標][签籤] 交通 公交 地[铁鐵] 捷[运運] [车車]站 路[线線] 附近",
-    "周[边邊] 商圈 [区區]域 地[区區] [县縣]市 城市 省份 行政[区區] [范範][围圍] [简簡]介 [备備][注註]",
+    "周[边邊] 商圈 [区區]域 地[区區] [县縣]市 城市 省份 行政[区區] [范範][围圍]",
+    "[简簡]介 [备備][注註] 街[镇道] [乡鄉][镇鎮] [区區][县縣] 主[营營]",
     r"\b(?:tele)?phone \btel \bfax \be-?mail \bwebsite \bhours \bdate \bprice \bcategory \btype",
     r"\bcuisine \brating \bcity \bregion \bneighbou?rhood \bdirections \bnearby \bauthor",
 )
@@ -48,7 +56,8 @@ _OTHER = _words(
 _NEVER = re.compile(
     _words(
         "[邮郵][箱件] [网網][站页頁络絡] [链鏈]接 下[载載] [当當]前位置 [您你]的位置 [现現]在位置",
-        "曾用 英文 外文 [产產商]品 [职職岗崗]位 [许許]可 [证證][书書] [课課]程 文件 [费費]用 用[户戶]名",
+        "曾用 英文 外文 [产產商]品 [职職岗崗]位 [许許]可 [证證][书書] [课課]程 文件",
+        "[费費]用 用[户戶]名 ^附近 ^周[边邊] ^[别別]名 [简簡][称稱] [发發][货貨]",
         r"主管 [机機][关關] 上[级級] 股[东東] mail \bweb \bip \burl \buser \bmember",
     )
 )
@@ -58,6 +67,7 @@ _ENDINGS = [
         (Cue.ADDRESS, _ADDRESS),
         (Cue.NAME, _NAME),
         (Cue.OTHER, _OTHER),
+        (Cue.PLACE, _PLACE),
         (Cue.PARTY, _PARTY),
     )
 ]
@@ -72,7 +82,8 @@ _STREET = _words(
     "place pl square sq court ct plaza terrace via viale piazza corso rue calle avenida rua",
 )
 _HOUSE = re.compile(
-    rf"[路街道巷弄段村里同][^\s，。]{{0,6}}? ?{_NUMBER}[\d\-－之、~A-Z甲乙]* ?[号號弄](?![线線口出])"
+    rf"[路街道巷弄段村里同][^\s，。]{{0,6}}? ?{_NUMBER}[\d\-－之、~A-Z甲乙]* ?"
+    r"[号號弄](?![线線口出])"
     rf"|\b\d+\w? (?:[\w.'-]+ ){{1,4}}(?:{_STREET})\b|\b(?:{_STREET}) (?:[\w.'-]+ ){{1,4}}\d+\b"
     r"|(?:stra(?:ß|ss)e|str\.|straat|weg|gatan) \d|[^\W\d], (?:[A-Z]{2} )?\d{5}\b",
     re.IGNORECASE,
@@ -83,7 +94,8 @@ _SPECIFIC = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?:[暂暫]?[无無]|未(?:知|填|提供|公[开開])|不[详詳]|待(?:定|[补補]充|完善)|同上|保密)"
-    r"(?:[写寫]|[数數][据據]|[资資]料|信息|地址)?|[暂暫][无無].*|n/?a|none|null|unknown|tb[ad]|[\W\d_]*",
+    r"(?:[写寫]|[数數][据據]|[资資]料|信息|地址)?|[暂暫][无無].*|n/?a|none|null|unknown|tb[ad]|[\W\d_]*"
+    r"|.*(?:\{\{.*\}\}|\$\{.*\}|<%.*%>).*",
     re.IGNORECASE,
 )
 _NAME_CLASS = re.compile(r"name|\btit|title|\bfn\b|\borg\b")
@@ -110,6 +122,11 @@ def is_label(text: str) -> bool:
     return short and any(ending.search(label) for _, ending in _ENDINGS[:3])
 
 
+def promises_street(label: str) -> bool:
+    """Whether a label announces an address, where others like it may give only a town."""
+    return cue_of(label) is Cue.ADDRESS and label.endswith(("址", "落", "住所", "address"))
+
+
 def stem_of(label: str) -> str:
     """Return whose name or address a label announces: `公司` for `公司地址`."""
     return re.sub(r"(?:名[称稱]|地址|[坐座]落|位置|name|address)$", "", label).strip()[:2]
@@ -123,6 +140,10 @@ def class_cue(names: str) -> Cue:
 
 def has_house_number(text: str) -> bool:
     return _HOUSE.search(text) is not None
+
+
+def count_house_numbers(text: str) -> int:
+    return len(_HOUSE.findall(text))
 
 
 def is_specific(text: str) -> bool:

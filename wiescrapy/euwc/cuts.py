@@ -1,4 +1,4 @@
-"""How a value is cut out of its cell: whole, less the template's words, or where the tagger says."""
+"""How a value is cut out of its cell."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import has_house_number, is_placeholder, is_specific
+from wiescrapy.euwc.cues import has_house_number, is_label, is_placeholder, is_specific
 from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Judge
 from wiescrapy.euwc.slots import opinions_of
-from wiescrapy.euwc.splitting import trim
+from wiescrapy.euwc.splitting import halves, trim, without_phone
 
 _LEAST_SPAN_SCORE = 0.8
 _LEAST_SHARE_WITH_AFFIX = 0.8
 _LONGEST_PROSE = 1000
+_MOST_HALVES = 6
 # Words that pages put around a value, known without a second page to compare with.
 _WRAPPING = {
     NAME: re.compile(
@@ -25,8 +26,8 @@ _WRAPPING = {
         r"| Reviews?)?"
     ),
     ADDRESS: re.compile(
-        r"(.{2,}?)\W*?(?:[\[(（【]?(?:(?:查看|[显顯]示)?地[图圖]|[导導]航|(?<= )(?:View )?[Mm]ap(?: [Ii]t)?)"
-        r"[\])）】]?)?"
+        r"(.{2,}?) ?(?:[\[(（【]?"
+        r"(?:(?:查看|[显顯]示)?地[图圖]|[导導]航|(?<= )(?:View )?[Mm]ap(?: [Ii]t)?)[\])）】]?)?"
     ),
 }
 
@@ -46,30 +47,53 @@ class Cut:
     role: str
     prefix: str = ""
     suffix: str = ""
-    spans: bool = False
+    extent: Literal["whole", "half", "spans"] = "whole"
+    """`half` is a side of a text that is a name and then an address. `spans` are the tagger's."""
 
     def values(self, cells: Sequence[Cell], judge: Judge) -> list[Value]:
-        if self.spans:
-            texts = [cell.text[:_LONGEST_PROSE] for cell in cells]
-            opinions = judge.opinions(texts)
-            return [
-                _value(cell, span.start, span.end)
-                for cell, text in zip(cells, texts, strict=True)
-                for span in opinions[text].spans
-                if span.role == self.role and _is_confident(span, text)
-            ]
-        values = (self._whole(cell) for cell in cells if not cell.is_prose)
-        return [value for value in values if value]
+        if self.extent == "spans":
+            return self._spans(cells, judge)
+        cells = [cell for cell in cells if not cell.is_prose]
+        if self.extent == "half":
+            values = self._halves(cells, judge)
+        else:
+            values = [value for cell in cells if (value := self._whole(cell))]
+        return [value for value in values if len(value.text) > 1 and not is_placeholder(value.text)]
 
     def _whole(self, cell: Cell) -> Value | None:
         text = cell.text
         start = len(self.prefix) if text.startswith(self.prefix) else 0
         end = len(text) - len(self.suffix) if text.endswith(self.suffix) else len(text)
+        if self.role == ADDRESS:
+            if len(text) <= 4 and is_label(text):  # the next field's, after an empty one
+                return None
+            start, end = without_phone(text, start, end)
         bare = _WRAPPING[self.role].fullmatch(text, start, end) if start < end else None
-        if not bare:
-            return None
-        value = _value(cell, *trim(text, *bare.span(1)))
-        return None if len(value.text) < 2 or is_placeholder(value.text) else value
+        return _value(cell, *trim(text, *bare.span(1))) if bare else None
+
+    def _halves(self, cells: Sequence[Cell], judge: Judge) -> list[Value]:
+        ways = [
+            [(_value(cell, *head), _value(cell, *tail)) for head, tail in halves(cell.text)]
+            for cell in cells
+        ]
+        ways = [own[:_MOST_HALVES] for own in ways if own]
+        opinions = judge.opinions(value.text for own in ways for way in own for value in way)
+
+        def merit(way: tuple[Value, Value]) -> float:
+            head, tail = (opinions[value.text] for value in way)
+            return head.name - head.location + tail.location - tail.name
+
+        return [max(own, key=merit)[self.role == ADDRESS] for own in ways]
+
+    def _spans(self, cells: Sequence[Cell], judge: Judge) -> list[Value]:
+        texts = [cell.text[:_LONGEST_PROSE] for cell in cells]
+        opinions = judge.opinions(texts)
+        return [
+            _value(cell, span.start, span.end)
+            for cell, text in zip(cells, texts, strict=True)
+            for span in opinions[text].spans
+            if span.role == self.role and _is_confident(span, text)
+        ]
 
 
 def learn_cut(role: str, cells: list[Cell], echoes: Mapping[int, set[str]], judge: Judge) -> Cut:

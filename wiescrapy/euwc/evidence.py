@@ -101,6 +101,11 @@ class Judge:
         return Opinion(name, address, location, spans, whole)
 
 
+def mean(numbers: Iterable[float]) -> float:
+    listed = list(numbers)
+    return sum(listed) / len(listed) if listed else 0.0
+
+
 def _roles_of(labels: Iterable[str]) -> dict[str, str]:
     labels = list(labels)
     roles = {

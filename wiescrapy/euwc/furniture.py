@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
+from wiescrapy.euwc.cues import count_house_numbers
 from wiescrapy.euwc.outline import TEXT, Node, Outline
 
 _MENU = re.compile(
     r"nav|menu|side|crumb|filter|recommend|related|friend|\blinks?\b|\bhot|tuijian|footer|header"
 )
-_FOOTER = re.compile(r"foot|copyright|contentinfo|\bft\b|\bbottom\b|banquan")
+# Not `card-footer` or `border-bottom`.
+_FOOTER = re.compile(
+    r"(?:^| )(?:(?:site|page|global|main|index|common|web|\w{1,3})[-_]?)?foot"
+    r"|copyright|contentinfo|banquan|(?:^| )(?:ft|bottom)(?: |$)"
+)
 _IMPRINT = re.compile(r"©|copyright|all rights reserved|版[权權]所有|ICP[备证備]", re.IGNORECASE)
 _WHOLE_PAGE = frozenset({"html", "body", "main", "article"})
 _LONGEST_IMPRINT = 400
@@ -23,7 +29,7 @@ def find_menus(outline: Outline) -> set[Node]:
             menus.add(node)
         elif node.linked and not node.inline and node.tag not in _WHOLE_PAGE:
             named = node.tag == "aside" or _MENU.search(node.names)
-            if named and _mostly_links(outline, node):
+            if named and _mostly_links(outline, node) and not _is_the_directory(outline, node):
                 menus.add(node)
     return menus
 
@@ -31,11 +37,11 @@ def find_menus(outline: Outline) -> set[Node]:
 def find_footers(outline: Outline) -> set[Node]:
     footers = set()
     named = [n for n in outline.nodes if n.tag == "footer" or (n.names and _FOOTER.search(n.names))]
-    kinds = [(node.path, node.style) for node in named]
-    for node, kind in zip(named, kinds, strict=True):
+    kinds = Counter((node.path, node.style) for node in named)
+    for node in named:
         # Cards have footers too, but many, or inside an article.
         inside = node.parent and any(n.tag in {"article", "main", "li"} for n in node.lineage())
-        if not inside and node.tag not in _WHOLE_PAGE and kinds.count(kind) < 3:
+        if not inside and node.tag not in _WHOLE_PAGE and kinds[node.path, node.style] < 3:
             late = node.start > outline.root.end * 0.4
             if node.tag == "footer" or (late and not _has_main_heading(node)):
                 footers.add(node)
@@ -59,6 +65,11 @@ def _mostly_links(outline: Outline, node: Node) -> bool:
         elif inner.linked:
             waiting += inner.children
     return links > 2 and linked > 0.6 * _size(outline, node)
+
+
+def _is_the_directory(outline: Outline, node: Node) -> bool:
+    large = _size(outline, node) > 0.5 * _size(outline, outline.root)
+    return large and count_house_numbers(outline.text[node.start : node.end]) > 1
 
 
 def _has_main_heading(node: Node) -> bool:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from wiescrapy.euwc.cues import is_label, tidy_label
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_label, tidy_label
 from wiescrapy.euwc.outline import LINE, Node, Outline
+
+HEADER = "#header"
+"""Stands for the header of a cell that is one itself."""
 
 _LONGEST_HEADER = 30
 
@@ -28,6 +31,8 @@ def read_grids(outline: Outline) -> dict[Node, str]:
             if len(cells) > 1 and _is_header(outline, cells):
                 titles = {cell.column: tidy_label(outline.text_of(cell)) for cell in cells}
                 width = row.width
+                if any(is_label(title) for title in titles.values()):
+                    headers.update(dict.fromkeys(cells, HEADER))
             elif titles and (row.tag == "tr" or row.width == width):
                 for cell in cells:
                     if cell.column in titles and cell.spans[1] == 1:
@@ -76,5 +81,13 @@ def _is_header(outline: Outline, cells: list[Node]) -> bool:
         if len(text) > _LONGEST_HEADER or text.endswith((":", "：")):
             return False
         texts.append(text)
+    if any(map(has_house_number, texts)):
+        return False
     # In a form, labels alternate with values. Only a header has two side by side.
-    return any(first and second for first, second in pairwise(map(is_label, texts)))
+    labels = [is_label(text) or _is_noun(text) for text in texts]
+    side_by_side = any(first and second for first, second in pairwise(labels))
+    return side_by_side and any(map(is_label, texts)) and 2 * sum(labels) >= len(labels)
+
+
+def _is_noun(text: str) -> bool:
+    return len(text) <= 2 and cue_of(text) is not Cue.UNKNOWN

@@ -5,23 +5,24 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from wiescrapy.euwc.candidates import Candidate, mean
-from wiescrapy.euwc.cells import BLOCK, KEY, PART, REST, WEAK_PART, Cell
+from wiescrapy.euwc.candidates import Candidate
+from wiescrapy.euwc.cells import BLOCK, KEY, PART, WEAK_PART, Cell
 from wiescrapy.euwc.cues import Cue, cue_of, is_label
 from wiescrapy.euwc.cuts import Cut, Value, learn_cut
-from wiescrapy.euwc.evidence import NAME, Judge
+from wiescrapy.euwc.evidence import NAME, Judge, mean
 from wiescrapy.euwc.outline import LINE, TEXT, TITLE
 from wiescrapy.euwc.slots import Slots, opinions_of
 from wiescrapy.euwc.splitting import is_divided
 
 _LABEL_WEIGHTS = {
     Cue.NAME: 1.0,
+    Cue.PLACE: 0.6,
     Cue.PARTY: -0.2,
     Cue.UNKNOWN: -0.1,
     Cue.OTHER: -2.0,
     Cue.ADDRESS: -2.0,
 }
-_PIECE_WEIGHTS = {PART: -0.05, KEY: -0.1, WEAK_PART: -0.4, REST: -0.45, BLOCK: -1.0}
+_PIECE_WEIGHTS = {PART: -0.05, KEY: -0.1, WEAK_PART: -0.4, BLOCK: -1.0}
 # No tagger knows every shop's name, so past this a higher mean says little.
 _ENOUGH_VOTES = 0.65
 _LEAST_SCORE = 0.5
@@ -39,17 +40,17 @@ def find_names(slots: dict[str, list[Cell]], known: Slots, judge: Judge) -> list
         cut = learn_cut(NAME, cells, echoes if once else {}, judge)
         found.append(Candidate.of(slot, label, cut, cells, judge))
         if cells[0].node.tag == TITLE or (cells[0].setting.heading and cells[0].node.tag == LINE):
-            found.append(Candidate.of(slot, label, Cut(NAME, spans=True), cells, judge))
+            found.append(Candidate.of(slot, label, Cut(NAME, extent="spans"), cells, judge))
     for candidate in found:
         candidate.score = _score(candidate, titles) if candidate.values else 0.0
     return sorted((c for c in found if c.score >= _LEAST_SCORE), key=lambda c: -c.score)
 
 
 def find_names_beside(address: Candidate, judge: Judge) -> Candidate:
-    """Return the names in the same sentences as the addresses of a slot of prose."""
+    """Return the names in the very texts that a slot's addresses were cut from."""
     cells = list(dict.fromkeys(value.cell for value in address.values))
-    candidate = Candidate.of(address.slot, "", Cut(NAME, spans=True), cells, judge)
-    candidate.score = 2 * candidate.votes - 0.3
+    candidate = Candidate.of(address.slot, "", Cut(NAME, extent=address.cut.extent), cells, judge)
+    candidate.score = 2 * candidate.votes + (0.2 if address.cut.extent == "half" else -0.3)
     return candidate
 
 
@@ -79,7 +80,7 @@ def _echoes(slots: dict[str, list[Cell]], judge: Judge) -> dict[int, set[str]]:
 
 def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     share, first = candidate.share, candidate.values[0].cell
-    if candidate.cut.spans:
+    if candidate.cut.extent == "spans":
         return 1.5 * candidate.votes
     score = 1.6 * min(1.0, candidate.votes / _ENOUGH_VOTES) + 0.4 * candidate.votes
     score -= mean(opinion.address for opinion in candidate.opinions.values())
@@ -89,13 +90,16 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     score -= 0.8 * share(lambda value: is_divided(value.text))
     score -= 1.0 * share(lambda value: _is_sentence(value.text) or _is_figure(value.text))
     score -= 0.6 * share(lambda value: value.cell.setting.menu)
+    score -= 0.8 * share(lambda value: _starts_with_rank(value.cell))
     score -= 0.5 * candidate.with_constants
     if first.setting.heading == TITLE:
         return score + 0.3
-    score += 0.5 * share(lambda value: value.text in titles.get(value.cell.page, ""))
-    score += 0.5 * share(lambda value: value.cell.setting.heading)
-    score += 0.3 * share(lambda value: value.cell.setting.heading == "h1")
-    score += 0.15 * share(lambda value: value.cell.setting.stressed)
+    prominence = 0.5 * share(lambda value: value.text in titles.get(value.cell.page, ""))
+    prominence += 0.5 * share(lambda value: value.cell.setting.heading)
+    prominence += 0.3 * share(lambda value: value.cell.setting.heading == "h1")
+    prominence += 0.15 * share(lambda value: value.cell.setting.stressed)
+    # It tells what a page is about, which may as well be a job or an event.
+    score += prominence * min(1.0, 0.25 + 1.5 * candidate.votes)
     joined = share(lambda value: value.cell.leaves > 1)
     if joined and not _is_highlighted(candidate.values):
         score -= 0.6 * min(1.0, 3 * joined)
@@ -106,6 +110,10 @@ def _is_highlighted(values: Sequence[Value]) -> bool:
     """Whether markup falls inside values, as a search marks its words, and not beside them."""
     joined = [value.cell for value in values if value.cell.leaves > 1]
     return mean(cell.leaves > 2 and " " not in cell.text for cell in joined) > 0.1
+
+
+def _starts_with_rank(cell: Cell) -> bool:
+    return cell.leaves > 1 and cell.text[0].isdigit()
 
 
 def _is_sentence(text: str) -> bool:

@@ -14,11 +14,14 @@ from wiescrapy.page.text import HIDDEN, INLINE
 LINE, TEXT, TITLE = "#line", "#text", "#title"
 
 _BREAKS = frozenset({"br", "hr"})
-_SKIPPED = HIDDEN | {"button", "rt"}
+_SKIPPED = HIDDEN | {"rt"}
 _STATE = re.compile(
     r"odd|even|first|last|active|current|selected|^(?:on|cur|alt|clear|clearfix|cf|hover)$"
 )
 _DIGITS = re.compile(r"\d+")
+_TYPEFACE = re.compile(r"font-family|font-size|mso-", re.IGNORECASE)
+_PLACEMENT = re.compile(r"width|float|position|display:\s*(?:inline-)?block", re.IGNORECASE)
+_LEAST_ROWS = 4
 
 
 @dataclass(eq=False, slots=True)
@@ -46,12 +49,18 @@ class Node:
     depth: int = 0
     path: int = 0
     """A checksum of the tags above it."""
+    closed: bool = False
+    """Whether an element with no text, such as an icon, follows it."""
 
     def adopt(self, child: Node) -> None:
         child.parent, child.depth = self, self.depth + 1
         # Rows with an unclosed tag nest ever deeper, and are still the same rows.
         same = child.tag == self.tag
         child.path = self.path if same else crc32(child.tag.encode(), self.path)
+
+    @property
+    def is_one_line(self) -> bool:
+        return self.inline or (len(self.children) == 1 and self.children[0].is_one_line)
 
     def lineage(self) -> Iterator[Node]:
         """Yield this node and then its ancestors."""
@@ -96,27 +105,33 @@ class Outline:
                 self._write("\n")
             if visible := line.strip():
                 start = self._length + len(line) - len(line.lstrip())
-                into.append(Node(TEXT, start, start + len(visible)))
+                _append(into, Node(TEXT, start, start + len(visible)))
             self._write(line)
 
     def _read(self, element: Element, preformatted: bool) -> Node | None:
         tag = element.tag
         preformatted = preformatted or tag in {"pre", "textarea"}
-        inline = tag in INLINE or tag == "label"
+        inline = tag in INLINE or tag in {"label", "input", "img"}
         if not inline:
             self._write("\n")
         content: list[Node | None] = []  # None is a line break
-        if element.text:
-            self._add_text(element.text, preformatted, content)
+        if text := _own_text(element):
+            self._add_text(text, preformatted, content)
         column = 0
         for child in element:
             if child.tag in _BREAKS:
                 content += [None, None] if child.tag == "hr" else [None]
                 self._write("\n")
             elif child.tag not in _SKIPPED:
-                if node := self._read(child, preformatted):
+                node = self._read(child, preformatted)
+                if node and node.inline and _is_typeface(child):
+                    for inner in node.children:
+                        _append(content, inner)
+                elif node:
                     node.column = column
                     content.append(node)
+                elif content and content[-1]:
+                    content[-1].closed = True
                 column += _span(child, "colspan") if tag == "tr" else 1
             if child.tail:
                 self._add_text(child.tail, preformatted, content)
@@ -137,7 +152,49 @@ class Outline:
         node.linked = node.end - node.start if tag == "a" else sum(c.linked for c in children)
         node.children = children if inline else _lines(content)
         _number(node.children)
+        _unstripe(node.children)
         return node
+
+
+def _own_text(element: Element) -> str | None:
+    """Registers often show their entries in forms."""
+    if element.tag == "input" and element.get("type", "text").lower() == "text":
+        return element.get("value")
+    return element.text
+
+
+def _is_typeface(element: Element) -> bool:
+    """Whether an element only sets type. Word processors cut values into runs of such."""
+    if element.tag not in {"span", "font"} or element.get("class") or element.get("id"):
+        return False
+    style = element.get("style", "")
+    sets_type = element.get("lang") or element.get("face") or _TYPEFACE.search(style)
+    return bool(sets_type) and not _PLACEMENT.search(style)
+
+
+def _append(content: list[Node | None], node: Node) -> None:
+    last = content[-1] if content else None
+    if last and last.tag == node.tag == TEXT and not last.closed:
+        last.end = node.end
+    else:
+        content.append(node)
+
+
+def _unstripe(siblings: list[Node]) -> None:
+    """Give rows that are built alike one style, whatever colours them."""
+    if len(siblings) < _LEAST_ROWS:
+        return
+    builds: dict[tuple[object, ...], list[Node]] = {}
+    for node in siblings:
+        if node.tag == "tr":
+            node.style = ""
+        elif not node.inline and any(child.tag != LINE for child in node.children):
+            build = (node.tag, *((child.tag, child.style) for child in node.children))
+            builds.setdefault(build, []).append(node)
+    for rows in builds.values():
+        if len(rows) >= _LEAST_ROWS:
+            for row in rows:
+                row.style = ""
 
 
 def _span(element: Element, attribute: str) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -32,10 +32,12 @@ class Pairing:
             return cls()
         rises = sorted(a.cell.node.depth - top.depth for top, _, found in scopes for a in found)
         first = sum(own[0].start < found[0].start for _, own, found in scopes)
-        single = sum(len(found) == 1 for _, _, found in scopes)
-        return cls(
-            rises[int(0.6 * len(rises))], 2 * first >= len(scopes), single >= 0.9 * len(scopes)
+        apart = sum(
+            len(found) == 1 and not own[0].start < found[0].start < own[-1].start
+            for _, own, found in scopes
         )
+        shared = apart >= max(2, 0.9 * len(scopes))
+        return cls(rises[int(0.6 * len(rises))], 2 * first >= len(scopes), shared)
 
     def pairs(self, names: Sequence[Value], addresses: Sequence[Value]) -> list[Pair]:
         pairs = list(_across_rows(names, addresses))
@@ -54,6 +56,18 @@ class Pairing:
             yield from _led(names, addresses)
         else:
             yield from ((name, address) for address, name in _led(addresses, names))
+
+
+def rows_of(values: Sequence[Value]) -> list[Node]:
+    """Return for each value the largest element that holds no other."""
+    counts = Counter(node for value in values for node in value.cell.node.lineage())
+    rows = []
+    for value in values:
+        row = value.cell.node
+        while row.parent and counts[row.parent] == 1:
+            row = row.parent
+        rows.append(row)
+    return rows
 
 
 def _scopes(

@@ -9,9 +9,9 @@ from wiescrapy.euwc.cells import Cell
 from wiescrapy.euwc.constants import mark_constants
 from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
 from wiescrapy.euwc.cuts import Cut, Value
-from wiescrapy.euwc.evidence import Judge
+from wiescrapy.euwc.evidence import Judge, mean
 from wiescrapy.euwc.outline import LINE
-from wiescrapy.euwc.pairing import Pairing
+from wiescrapy.euwc.pairing import Pairing, rows_of
 from wiescrapy.euwc.slots import Slots, Test
 
 _LEAST_FOR_A_BARE_NAME = 0.3
@@ -69,6 +69,8 @@ class Plan:
     """Every group that the vote saw."""
     weighed: set[str] = field(default_factory=set)
     """The groups in which it saw something like an address."""
+    labels: set[str] = field(default_factory=set)
+    """Those that pages with a place usually have."""
 
     def read(self, cells: list[Cell], judge: Judge) -> tuple[list[Place], bool]:
         """Return a page's places, and whether the vote has seen all that might hold one."""
@@ -80,7 +82,7 @@ class Plan:
         slots = {s: own for key in used for s, own in self.slots.route(key, groups[key], judge)}
         values = {each: each.values(slots.get(each.slot, []), judge) for each in set(fields)}
         places = self._paired(values)
-        places += self._unpaired(values, places, judge)
+        places += self._unpaired(values, places, cells, judge)
         distinct = {place.texts: place for place in sorted(places, key=lambda p: -p.start)}
         places = sorted(distinct.values(), key=lambda place: place.start)
         return places, self._is_familiar(groups, places)
@@ -101,7 +103,7 @@ class Plan:
         return places
 
     def _unpaired(
-        self, values: dict[Field, list[Value]], paired: list[Place], judge: Judge
+        self, values: dict[Field, list[Value]], paired: list[Place], cells: list[Cell], judge: Judge
     ) -> list[Place]:
         named = {place.name.text for place in paired if place.name}
         taken = Coverage()
@@ -111,13 +113,21 @@ class Plan:
         places = []
         for each in self.lone_names:
             names = [name for name in values[each] if name.text not in named]
-            if len(names) == 1 and each in partners and not paired:
-                # Pages of another kind, such as articles, put their own heading in this slot.
-                text = names[0].text
-                if judge.opinions([text])[text].name < _LEAST_FOR_A_BARE_NAME:
-                    continue
+            if names and each in partners and not self._has_only_places(values[each], cells):
+                # Articles and sections put their own headings in this slot.
+                opinions = judge.opinions(name.text for name in names)
+                names = [n for n in names if opinions[n.text].name >= _LEAST_FOR_A_BARE_NAME]
             places += [Place(name, None, each.confidence) for name in names if taken.add(name)]
         return places
+
+    def _has_only_places(self, names: list[Value], cells: list[Cell]) -> bool:
+        """Whether more than their words shows that a slot's values on a page are all names."""
+        if cue_of(names[0].cell.label) in {Cue.NAME, Cue.PLACE}:
+            return True
+        if len(names) > 1:
+            return mean(not row.is_one_line for row in rows_of(names)) > 0.8
+        labels = self.labels & {cell.label for cell in cells if cell.is_content}
+        return len(labels) >= max(2, len(self.labels) / 2)
 
     def _is_familiar(self, groups: dict[str, list[Cell]], places: list[Place]) -> bool:
         lines = unknown = 0
@@ -125,7 +135,7 @@ class Plan:
             if key not in self.weighed and any(map(may_hold_address, cells)):
                 return False
             if cells[0].node.tag == LINE:
-                count = sum(not (cell.constant or cell.setting.menu) for cell in cells)
+                count = sum(cell.is_content for cell in cells)
                 lines += count
                 unknown += count * (key not in self.seen)
         return bool(places) or unknown <= _MOST_UNKNOWN_LINES * lines
@@ -151,6 +161,7 @@ class Plan:
             [Field.from_json(name) for name in data["lone_names"]],
             set(data["seen"]),
             set(data["weighed"]),
+            set(data["labels"]),
         )
 
 
@@ -183,6 +194,6 @@ def group_of(slot: str) -> str:
 
 
 def may_hold_address(cell: Cell) -> bool:
-    if cell.node.tag != LINE or cell.constant or cell.setting.menu or cell.is_prose:
+    if cell.node.tag != LINE or not cell.is_content or cell.is_prose:
         return False
     return cue_of(cell.label) is Cue.ADDRESS or has_house_number(cell.text)

@@ -109,7 +109,7 @@ class Slots:
             chosen = [cells[i] for i in rest], [opinions[i] for i in rest]
             if neighbour := _telling_test(*chosen, answers):
                 self.tests[slot] = neighbour
-                for branch, members in _branches(slot, cells, neighbour, judge):
+                for branch, _ in _branches(slot, cells, neighbour, judge):
                     self.tests[branch] = test
                 return
         if test:
@@ -180,6 +180,7 @@ def _field_test(cells: list[Cell]) -> Test | None:
         sizes = Counter(map(len, siblings.values()))
         size, rows = sizes.most_common(1)[0]
         regular = 1 < size <= _MOST_FIELDS and rows >= max(3, 0.9 * len(siblings))
+        regular = regular and nodes[0].is_one_line  # larger things are records, not fields
         if regular or (size > 1 and nodes[0].tag in {"td", PART}):
             index, count = Counter(node.index for node in nodes).most_common(1)[0]
             return Test("index", up, index) if count >= 0.9 * rows else None

@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from wiescrapy.euwc.candidates import mean
 from wiescrapy.euwc.cells import Cell, read_cells
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Judge
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Judge, mean
 from wiescrapy.euwc.outline import TEXT
 from wiescrapy.euwc.plan import Place
 from wiescrapy.euwc.records import Corrections, Record, Settled, records_of

@@ -1,0 +1,72 @@
+"""The slots whose names are records even with no address."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from wiescrapy.euwc.candidates import Candidate
+from wiescrapy.euwc.cells import KEY, PART, WEAK_PART, Cell
+from wiescrapy.euwc.cues import Cue
+from wiescrapy.euwc.evidence import mean
+from wiescrapy.euwc.outline import LINE
+from wiescrapy.euwc.pairing import rows_of
+from wiescrapy.euwc.partners import Match
+
+_LEAST_NAMES_IN_A_LIST = 5
+_LEAST_SHARE_OF_PAGE = 0.35
+_LEAST_SHARE_OF_PAGE_FOR_LINKS = 0.7
+
+
+def find_lone_names(
+    names: list[Candidate], chosen: dict[Candidate, list[Match]], pages: Sequence[list[Cell]]
+) -> list[Candidate]:
+    """Return the addresses' own name slots, and the subject of the pages that have no address."""
+    partners = dict.fromkeys(matches[0].name for matches in chosen.values())
+    lone = [name for name in partners if name.cut.extent == "whole"]
+    served = {page for address in chosen for page in address.pages}
+    served |= {page for name in lone if name.is_list for page in name.pages}
+    # A page with a list of places is about them, whatever its heading reads like.
+    for name in sorted(names, key=lambda name: -name.score - name.is_list):
+        unserved = len(name.pages & served) <= 0.3 * len(name.pages)
+        if unserved and name not in partners and _stands_alone(name, pages):
+            lone.append(name)
+            served |= name.pages
+    return lone
+
+
+def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
+    """Whether the evidence for a slot is strong enough with no address to bear it out."""
+    first = name.values[0].cell
+    if name.cut.extent != "whole" or name.with_constants or first.setting.menu:
+        return False
+    if first.node.tag in {WEAK_PART, KEY} or (first.node.tag == PART and not name.is_list):
+        return False
+    doubt = 0.35 / len(name.opinions) ** 0.5
+    labelled = name.cue in {Cue.NAME, Cue.PLACE}
+    if not name.is_list:
+        return name.votes >= 0.4 + doubt if labelled else _is_subject(name, doubt)
+    if not labelled and (name.cue is Cue.PARTY or len(name.opinions) < _LEAST_NAMES_IN_A_LIST):
+        return False
+    if name.votes < (0.35 if labelled else 0.45) + doubt:
+        return False
+    bare = mean(row.is_one_line for row in rows_of(name.values)) > 0.5
+    menu_like = bare and not labelled and name.share(lambda value: value.cell.is_link) > 0.5
+    least = _LEAST_SHARE_OF_PAGE_FOR_LINKS if menu_like else _LEAST_SHARE_OF_PAGE
+    return _share_of_page(name, pages) >= least
+
+
+def _is_subject(name: Candidate, doubt: float) -> bool:
+    return name.score >= 2.4 and name.votes >= 0.55 + doubt
+
+
+def _share_of_page(name: Candidate, pages: Sequence[list[Cell]]) -> float:
+    """Return how much of its pages' own text a list takes. Side lists take little."""
+    shares = []
+    for page, values in groupby(name.values, key=lambda value: value.cell.page):
+        rows = rows_of(list(values))
+        lines = [cell for cell in pages[page] if cell.node.tag == LINE and cell.is_content]
+        inside = [c for c in lines if rows[0].start < c.end and c.start < rows[-1].end]
+        total = sum(len(cell.text) for cell in lines)
+        shares.append(sum(len(cell.text) for cell in inside) / max(1, total))
+    return mean(shares)

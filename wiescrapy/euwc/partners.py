@@ -1,0 +1,159 @@
+"""Which slot gives the names for each slot of addresses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from wiescrapy.euwc.addresses import is_proven
+from wiescrapy.euwc.candidates import Candidate
+from wiescrapy.euwc.cues import Cue, is_specific, stem_of
+from wiescrapy.euwc.evidence import mean
+from wiescrapy.euwc.pairing import Pair, Pairing
+
+_MOST_NAMES_TRIED = 40
+_MOST_PARTNERS = 4
+_LEAST_MATCH = 3.0
+_ENOUGH_VALUES = 5
+_NEARBY_LINES = 12
+
+
+@dataclass(eq=False)
+class Match:
+    name: Candidate
+    address: Candidate
+    pairing: Pairing
+    pairs: list[Pair]
+    names_offered: int
+
+    @cached_property
+    def coverage(self) -> float:
+        return len({address for _, address in self.pairs}) / len(self.address.values)
+
+    @cached_property
+    def one_to_one(self) -> float:
+        names, addresses = (len(set(side)) for side in zip(*self.pairs, strict=True))
+        return min(names, addresses) / max(self.names_offered, addresses)
+
+    @cached_property
+    def distance(self) -> float:
+        return mean(abs(name.cell.line - address.cell.line) for name, address in self.pairs)
+
+    @cached_property
+    def labels_agree(self) -> bool:
+        return bool(stem := stem_of(self.address.label)) and stem == stem_of(self.name.label)
+
+    @cached_property
+    def texts(self) -> set[tuple[int, str]]:
+        return {(name.cell.page, name.text) for name, _ in self.pairs}
+
+    @cached_property
+    def score(self) -> float:
+        # Names vary as their addresses do. Categories repeat, and a heading serves a whole list.
+        variety = len({n.text for n, _ in self.pairs}) / len({a.text for _, a in self.pairs})
+        score = self.name.score + 1.2 * self.one_to_one + 1.4 * min(1.0, variety / 0.7)
+        score += 0.7 / (1 + self.distance / 4) + 0.6 * self.labels_agree
+        score -= 0.15 * (not self.pairing.name_first) + 2 * max(0.0, 0.9 - self.coverage)
+        if len(self.address.opinions) < _ENOUGH_VALUES and self.name.cue is not Cue.NAME:
+            score -= 2 * max(0.0, 0.5 - self.name.votes)  # with few votes, the tagger must be sure
+        return score
+
+
+def choose_partners(
+    addresses: list[Candidate], names: list[Candidate]
+) -> dict[Candidate, list[Match]]:
+    """Return the address slots that give records, each with its name slots, best first."""
+    return _assign({address: _matches(address, names) for address in addresses})
+
+
+def _matches(address: Candidate, names: list[Candidate]) -> list[Match]:
+    matches = []
+    for name in [n for n in names if not n.pages.isdisjoint(address.pages)][:_MOST_NAMES_TRIED]:
+        values = [value for value in name.values if value.cell.page in address.pages]
+        pairing = Pairing.learn(values, address.values)
+        if pairs := pairing.pairs(values, address.values):
+            matches.append(Match(name, address, pairing, pairs, len(values)))
+    return sorted(matches, key=lambda match: -match.score)
+
+
+class _Given:
+    """The addresses that each page's names have so far."""
+
+    def __init__(self) -> None:
+        self._addresses: dict[tuple[int, str], list[str]] = {}
+
+    def add(self, match: Match) -> None:
+        for name, address in match.pairs:
+            self._addresses.setdefault((name.cell.page, name.text), []).append(address.text)
+
+    def has_names(self, match: Match) -> bool:
+        return mean(key in self._addresses for key in match.texts) > 0.5
+
+    def has_places(self, match: Match) -> bool:
+        """Whether the names have these very addresses, in full or in part."""
+        return 0.5 < mean(
+            any(
+                given in address.text or address.text in given
+                for given in self._addresses.get((name.cell.page, name.text), ())
+            )
+            for name, address in match.pairs
+        )
+
+
+def _assign(matches: dict[Candidate, list[Match]]) -> dict[Candidate, list[Match]]:
+    def claim(address: Candidate) -> float:
+        best = matches[address][0]
+        has_its_own = any(_is_local(match, best) for match in matches[address])
+        return best.score + address.score - has_its_own
+
+    chosen: dict[Candidate, list[Match]] = {}
+    given = _Given()
+    hopeful = [each for each, found in matches.items() if found and found[0].score >= _LEAST_MATCH]
+    for address in sorted(hopeful, key=claim, reverse=True):
+        if best := _choose(matches[address], given):
+            chosen[address] = _complete(best, matches[address])
+            for match in chosen[address]:
+                given.add(match)
+    return chosen
+
+
+def _choose(matches: list[Match], given: _Given) -> Match | None:
+    best, address = matches[0], matches[0].address
+    rivals = (match for match in matches if match.score > best.score - 1.0)
+    if again := next(filter(given.has_places, rivals), None):
+        labelled = address.cue is Cue.ADDRESS
+        return again if labelled and address.is_list else None
+    if not given.has_names(best):
+        return best
+    own = (match for match in matches if _is_local(match, best) and not given.has_names(match))
+    return next(own, best if _is_another_address(address) else None)
+
+
+def _is_local(match: Match, best: Match) -> bool:
+    """Whether another organisation stands with an address, as a developer does with its own."""
+    if match.score < _LEAST_MATCH or match.name.votes < 0.5 or match.one_to_one < 0.5:
+        return False
+    if match.distance > _NEARBY_LINES or 2 * len(match.texts & best.texts) > len(match.texts):
+        return False
+    adjacent = match.distance < min(2.5, best.distance) and match.pairing.name_first
+    return match.labels_agree or match.pairing.rise < best.pairing.rise or adjacent
+
+
+def _is_another_address(address: Candidate) -> bool:
+    """Whether a place that has an address has this one too, rather than directions to it."""
+    if address.cue is Cue.ADDRESS:
+        return address.share(lambda value: is_specific(value.text)) > 0.5
+    return address.is_list and is_proven(address)
+
+
+def _complete(best: Match, others: list[Match]) -> list[Match]:
+    """Add name slots for the addresses that the best one leaves, as on a layout's variants."""
+    partners = [best]
+    named = {address for _, address in best.pairs}
+    for match in sorted(others, key=lambda match: -match.name.score):
+        new = {address for _, address in match.pairs} - named
+        alike = match.name.is_list == best.name.is_list or match.coverage < 0.5
+        if new and alike and match.name.score > best.name.score - 1.5 and match.one_to_one > 0.5:
+            partners.append(match)
+            named |= new
+    return partners[:_MOST_PARTNERS]
