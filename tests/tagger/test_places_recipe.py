@@ -72,7 +72,7 @@ def test_folding_keeps_lengths():
 
 
 def test_one_call_builds_a_model_that_reads_both_scripts_alike(data, encoder, tmp_path):
-    build(data, tmp_path / "work", tmp_path / "model", Recipe(str(encoder), 16, 16))
+    build(data, tmp_path / "work", tmp_path / "model", Recipe(str(encoder), 16, 16, 16))
     tagger = Tagger.load(tmp_path / "model")
     simplified, traditional, other = tagger.read(["红星工厂", "紅星工廠", "蓝天公司"])
     assert tagger.labels == ("address", "name")

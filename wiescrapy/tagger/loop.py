@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import random
 import signal
 import sys
@@ -28,6 +29,7 @@ Collate = Callable[[list[Any], random.Random], Batch]
 
 _WARM_UP = 0.06
 _SORTED_BATCHES = 8  # texts are sorted by length within this many batches, to save padding
+_GPU_FEEDERS = 3  # processes that prepare batches
 _LOSS_EVERY = 20  # reading the loss makes a GPU wait
 
 
@@ -88,7 +90,13 @@ def fit(lesson: Lesson, options: Options, checkpoint: Checkpoint) -> None:
         if done % steps.per_epoch == 0:
             lesson.after_epoch(done // steps.per_epoch)
 
-    batches = DataLoader(steps, None, sampler=range(done, total), num_workers=3 * on_gpu)
+    batches = DataLoader(
+        steps,
+        None,
+        sampler=range(done, total),
+        num_workers=_GPU_FEEDERS * on_gpu,
+        worker_init_fn=_leave_process_group,
+    )
     pause = 0.2 if sys.stderr.isatty() else 30
     saved_at = time.monotonic()
     with (
@@ -125,6 +133,12 @@ def fit(lesson: Lesson, options: Options, checkpoint: Checkpoint) -> None:
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def _leave_process_group(worker: int) -> None:
+    """A signal to the whole group would kill the worker, and training with it, before it saved."""
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()
 
 
 def _schedule(step: int, total: int) -> float:

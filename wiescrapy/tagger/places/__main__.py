@@ -17,8 +17,9 @@ def main() -> None:
     add("--encoder", default=Recipe.encoder, help="a local copy of %(default)s")
     add("--texts", type=int, default=Recipe.texts, help="texts to generate for the student")
     add("--teacher-texts", type=int, default=Recipe.teacher_texts, help="0 for no teacher")
+    add("--prose-texts", type=int, default=Recipe.prose_texts, help="texts to sample from BERT")
     options = parser.parse_args()
-    recipe = Recipe(options.encoder, options.texts, options.teacher_texts)
+    recipe = Recipe(options.encoder, options.texts, options.teacher_texts, options.prose_texts)
     try:
         build(options.data, options.work, options.output, recipe)
     except InputError as error:

@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from transformers import AutoModelForMaskedLM
+
+from wiescrapy.files import write_atomically
 from wiescrapy.tagger import checkpoint
 from wiescrapy.tagger.description import DESCRIPTION, read_model
 from wiescrapy.tagger.devices import best_device
@@ -19,15 +22,16 @@ from wiescrapy.tagger.options import FALLBACK_ENCODER, TaggerOptions
 from wiescrapy.tagger.places import encoders
 from wiescrapy.tagger.places.distillation import Distillation
 from wiescrapy.tagger.places.generator import Generator, read_grammar
+from wiescrapy.tagger.places.prose import write_prose
 from wiescrapy.tagger.places.sources import Sources
 from wiescrapy.tagger.pretrained import load_encoder
 from wiescrapy.tagger.spans import Sentence
 from wiescrapy.tagger.tagger import Tagger
 from wiescrapy.tagger.training import Objective, train_tagger
 
-_TEACHER = TaggerOptions(epochs=1, batch_size=128, learning_rate=5e-5, window=128)
+_TEACHER = TaggerOptions(epochs=1, batch_size=256, learning_rate=8e-5, window=128)
 _STUDENT = TaggerOptions(
-    epochs=2, batch_size=1024, learning_rate=1e-3, head_learning_rate=2e-3, lstm_size=64, window=128
+    epochs=1, batch_size=1024, learning_rate=1e-3, head_learning_rate=2e-3, lstm_size=64, window=128
 )
 
 
@@ -36,13 +40,15 @@ class Recipe:
     encoder: str = FALLBACK_ENCODER
     texts: int = 1_500_000
     teacher_texts: int = 100_000
+    prose_texts: int = 120_000
 
 
 def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
     sources = Sources.read(data)
     bert, fold = load_encoder(recipe.encoder), encoders.fold_table()
     tokens = encoders.alphabet(bert, fold)
-    lists = {**sources.lists(), "vocabulary-word": encoders.english_words(bert)}
+    prose = _prose(sources, tokens, work / "prose.txt", recipe)
+    lists = {**sources.lists(prose), "vocabulary-word": encoders.english_words(bert)}
     generator = Generator(read_grammar(), lists)
 
     def train(
@@ -77,11 +83,24 @@ def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
         ],
         "texts": recipe.texts,
         "teacher_texts": recipe.teacher_texts,
+        "prose_texts": recipe.prose_texts,
         "held_back_f1_fp32": {label: round(score.f1, 4) for label, score in scores.items()},
     }
     export_tagger(work / "student", output, about=about)
 
 
-def _texts(generator: Generator, count: int, seed: str) -> list[Sentence]:
+def _prose(sources: Sources, tokens: list[str], path: Path, recipe: Recipe) -> list[str]:
+    if not path.exists():
+        say(f"Sampling {recipe.prose_texts} texts from the encoder.")
+        generator = Generator(read_grammar(), {**sources.lists(), "vocabulary-word": ["word"]})
+        cues = {text for text, _ in _texts(generator, 10_000, "cues", "cue") if len(text) == 2}
+        characters = {token for token in tokens if "\u4e00" <= token <= "\u9fff"}
+        bert = load_encoder(recipe.encoder, AutoModelForMaskedLM)
+        texts = write_prose(bert, cues, characters, recipe.prose_texts)
+        write_atomically(path, "\n".join(texts).encode())
+    return path.read_text(encoding="utf-8").splitlines()
+
+
+def _texts(generator: Generator, count: int, seed: str, rule: str = "text") -> list[Sentence]:
     rng = random.Random(seed)
-    return [generator.sentence("text", rng) for _ in range(count)]
+    return [generator.sentence(rule, rng) for _ in range(count)]

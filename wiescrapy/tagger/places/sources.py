@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,7 @@ _HELD_BACK = 20  # one in so many places, and of the sentences that name none of
 _LEAST_ADDRESS = 5
 _NO_DIVISION = re.compile("市辖区|县|.*直辖县级行政区划")
 _DIVISION_KIND = re.compile(r"(?<=..)(维吾尔|壮族|回族)?(自治.|街道|地区|新区|[省市区县镇乡盟旗])$")
+_WORD_KINDS = {"noun": ("n", "vn"), "action": ("v", "vn"), "saying": ("i", "l")}
 _HAN = re.compile("[\u4e00-\u9fff]+")
 
 
@@ -55,14 +56,16 @@ class Sources:
             _rows(folder / "gazetteer" / "divisions.tsv"),
         )
 
-    def lists(self) -> dict[str, list[str]]:
-        """The rules that the grammar leaves to the data."""
+    def lists(self, prose: Sequence[str] = ()) -> dict[str, list[str]]:
+        """The rules that the grammar leaves to the data, and to `prose` that names no place."""
         lists = {
             "listed-name": [name for name, _ in self.places],
             "listed-address": [own for _, own in self.places if len(own) >= _LEAST_ADDRESS],
             **self._division_lists(),
             **self._dialogue_lists(),
         }
+        lists["clause"] = [*dict.fromkeys(lists["clause"]), *prose]
+        lists |= _word_lists(lists["clause"])
         written = "".join([*lists["stem"], *lists["word"], *lists["listed-name"]])
         characters = "".join(_HAN.findall(written))
         # Every character once, and the common ones more often.
@@ -117,13 +120,22 @@ class Sources:
                 lists.setdefault(f"after-{last.label}", []).append(text[last.end :])
             else:
                 lists["clause"] += [own for own in re.split("[，。！？；]", text) if len(own) > 4]
-        words = {
-            word
-            for clause in set(lists["clause"])
-            for word, kind in rjieba.tag(clause)
-            if len(word) == 2 and _HAN.fullmatch(word) and kind not in ("ns", "nr", "nt", "nz")
-        }
-        return {**lists, "word": sorted(words)}
+        return lists
+
+
+def _word_lists(texts: Iterable[str]) -> dict[str, list[str]]:
+    """The texts' common words and runs of words, and their nouns, verbs and sayings."""
+    found: dict[str, set[str]] = {name: set() for name in ("word", "fragment", *_WORD_KINDS)}
+    for text in texts:
+        tagged = rjieba.tag(text)
+        for word, kind in tagged:
+            if len(word) > 1 and _HAN.fullmatch(word) and kind not in ("ns", "nr", "nt", "nz"):
+                for name in [own for own, kinds in _WORD_KINDS.items() if kind in kinds]:
+                    found[name].add(word)
+                found["word" if len(word) == 2 else "fragment"].add(word)
+        words = [word for word, _ in tagged]
+        found["fragment"] |= {"".join(words[:2]), "".join(words[-2:]), "".join(words[-3:])}
+    return {name: sorted(own or found["fragment"]) for name, own in found.items()}
 
 
 def _rows(path: Path) -> list[list[str]]:
