@@ -97,9 +97,7 @@ def generated(shared, tagger, title, names):
     for vote in VOTES[1:]:
         rows = [f1s(score(site, find(tagger, site, vote))) for site in sites.values()]
         show(f"macro, vote={vote}", macro(rows))
-    rows = [
-        f1s(score(site, [find(tagger, [page])[0] for page in site])) for site in sites.values()
-    ]
+    rows = [f1s(score(site, [find(tagger, [page])[0] for page in site])) for site in sites.values()]
     show("macro, each page alone", macro(rows))
 
 

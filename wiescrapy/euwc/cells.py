@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 from zlib import crc32
 
 from wiescrapy.euwc import splitting
@@ -36,7 +37,21 @@ class Setting:
     menu: bool = False
     footer: bool = False
     header: str = ""
+    headed: Node | None = None
+    """The table cell that the header is of."""
     spanning: Node | None = None
+
+
+class Lead(NamedTuple):
+    """The text before a cell."""
+
+    text: str = ""
+    label: str = ""
+    guess: str = ""
+    """It stands where a label would, but only other pages can show that it is one."""
+
+
+_NO_LEAD = Lead()
 
 
 @dataclass(eq=False, slots=True)
@@ -47,8 +62,7 @@ class Cell:
     node: Node
     setting: Setting
     label: str = ""
-    after: str = ""
-    """The text node before it."""
+    lead: Lead = _NO_LEAD
     line: int = 0
     leaves: int = 1
     """How many text nodes it touches."""
@@ -97,7 +111,7 @@ class _Reader:
         self._outline = outline
         self._leaves = [node for node in outline.nodes if node.tag == TEXT]
         self._starts = [leaf.start for leaf in self._leaves]
-        self._labels: dict[int, tuple[str, str]] = {}
+        self._labels: dict[int, Lead] = {}
         self._line = 0
         self.cells: list[Cell] = []
         headers, menus, footers = read_grids(outline), find_menus(outline), find_footers(outline)
@@ -109,9 +123,9 @@ class _Reader:
             elif node.tag in {"a", "b", "strong", "dt"}:
                 setting = replace(setting, stressed=True, link=setting.link or node.tag == "a")
             elif node.tag == "table":
-                setting = replace(setting, header="")
+                setting = replace(setting, header="", headed=None)
             if node in headers and setting.header != HEADER:
-                setting = replace(setting, header=headers[node])
+                setting = replace(setting, header=headers[node], headed=node)
             if node.spans[0] > 1:
                 setting = replace(setting, spanning=node)
             if node in menus:
@@ -132,17 +146,17 @@ class _Reader:
         segments = list(splitting.labelled(text, node.start, node.end))
         if node.tag == BLOCK and (len(segments) > 1 or node.end - node.start > 2 * _MOST_BYTES):
             return
-        after, outer_label = self._label_before(node)
-        outer_label = setting.header or outer_label
+        lead = self._lead_of(node)
+        outer_label = setting.header or lead.label
         if cue_of(outer_label) is Cue.ADDRESS and _is_one_address(text, segments):
             segments = [("", (node.start, node.start), splitting.trim(text, node.start, node.end))]
         divisible = node.tag in {TEXT, TITLE}
         for number, (label, place, (start, end)) in enumerate(segments):
             if divisible and label and start < end and cue_of(label) is Cue.UNKNOWN:
                 key = _inside(node, KEY, *splitting.trim(text, *place))
-                self._emit(key.start, key.end, key, setting, setting.header, after)
+                self._emit(key.start, key.end, key, setting, setting.header, lead)
             label = label or ("" if number else outer_label)
-            cell = self._emit(start, end, node, setting, label, after)
+            cell = self._emit(start, end, node, setting, label, lead)
             if cell and divisible and not cell.is_prose:
                 self._add_parts(cell)
 
@@ -156,29 +170,28 @@ class _Reader:
             return
         for index, (start, end) in enumerate(parts):
             node = _inside(cell.node, tag, start, end, index, len(parts) - 1 - index)
-            self._emit(start, end, node, cell.setting, cell.label, cell.after)
+            self._emit(start, end, node, cell.setting, cell.label, cell.lead)
 
     def _emit(
-        self, start: int, end: int, node: Node, setting: Setting, label: str, after: str
+        self, start: int, end: int, node: Node, setting: Setting, label: str, lead: Lead
     ) -> Cell | None:
         text = " ".join(self._outline.text[start:end].split())
         if len(text) < 2:
             return None
         leaves = bisect_right(self._starts, end - 1) - bisect_right(self._starts, start) + 1
-        cell = Cell(text, start, end, node, setting, label, after, self._line, leaves)
+        cell = Cell(text, start, end, node, setting, label, lead, self._line, leaves)
         self.cells.append(cell)
         return cell
 
-    def _label_before(self, node: Node) -> tuple[str, str]:
-        """Return the text before a node, and that text as a label if it stands like one."""
+    def _lead_of(self, node: Node) -> Lead:
         position = bisect_right(self._starts, node.start) - 1
         if position not in self._labels:
-            self._labels[position] = self._find_label(position)
+            self._labels[position] = self._find_lead(position)
         return self._labels[position]
 
-    def _find_label(self, position: int) -> tuple[str, str]:
+    def _find_lead(self, position: int) -> Lead:
         if position < 1:
-            return "", ""
+            return _NO_LEAD
         value, leaf = self._leaves[position], self._leaves[position - 1]
         before = self._outline.text_of(leaf)
         colon = before.endswith((":", "：")) or self._outline.text[value.start] in ":："
@@ -191,12 +204,15 @@ class _Reader:
         text = " ".join(self._outline.text[branch.start : leaf.end][:400].split())
         empty_field = branch.tag == "tr" and branch.width > 1
         label = tidy_label(text) if len(text) <= _LONGEST_LABEL and not empty_field else ""
-        if any(colon in label for colon in ":："):
-            return before, ""
+        if any(colon in label for colon in ":：") or label.isdigit():
+            return Lead(before)
         opens = branch.parent is not None and branch.parent.start == branch.start
-        if colon or tags & _LABEL_TAGS or is_label(label) or (opens and not tags & _HEADINGS):
-            return before, label
-        return before, ""
+        if colon or tags & _LABEL_TAGS or is_label(label):
+            return Lead(before, label)
+        if opens and not tags & _HEADINGS and "a" not in tags:
+            known = cue_of(label) is not Cue.UNKNOWN and len(label) <= _LONGEST_LABEL // 3
+            return Lead(before, label) if known else Lead(before, guess=label)
+        return Lead(before)
 
 
 def _is_one_address(text: str, segments: list[splitting.Segment]) -> bool:

@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from wiescrapy.euwc.cells import Cell
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
 from wiescrapy.euwc.outline import LINE
 
 _LEAST_SHARE_OF_PAGES = 0.85
 _FEW_PAGES = 4
+_NEARBY_LINES = 6
 
 
 def distinct_pages(pages: Sequence[list[Cell]]) -> list[list[Cell]]:
@@ -40,12 +42,27 @@ def find_constants(pages: Sequence[list[Cell]]) -> set[int]:
         by_chance = total <= _FEW_PAGES and len(counts) > 8 * total * max(1, len(common))
         if not by_chance:
             constants |= common
-    return constants | _footers(pages)
+    return (constants - _sole_subject(pages, constants)) | _footers(pages)
+
+
+def _sole_subject(pages: Sequence[list[Cell]], constants: set[int]) -> set[int]:
+    """Return the name and address that all the pages are about, as a shop's pages of reviews are."""
+    lines = (cell for cells in pages for cell in cells if cell.node.tag == LINE)
+    if any(c.mark not in constants and not c.is_prose and has_house_number(c.text) for c in lines):
+        return set()
+    cells = pages[0]
+    for name in (c for c in cells if c.setting.heading == "h1" and c.text in cells[0].text):
+        near = [cell for cell in cells if 0 < cell.line - name.line <= _NEARBY_LINES]
+        if addresses := [cell for cell in near if cue_of(cell.label) is Cue.ADDRESS]:
+            return {cell.mark for cell in [name, *addresses]}
+    return set()
 
 
 def _footers(pages: Sequence[list[Cell]]) -> set[int]:
     """What looks like a footer is one, unless enough pages show that each has its own text there."""
-    counts = Counter(mark for cells in pages for mark in {c.mark for c in cells if c.setting.footer})
+    counts = Counter(
+        mark for cells in pages for mark in {c.mark for c in cells if c.setting.footer}
+    )
     return {mark for mark, count in counts.items() if count > 1 or len(pages) <= _FEW_PAGES}
 
 

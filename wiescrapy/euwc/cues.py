@@ -71,6 +71,7 @@ _ENDINGS = [
         (Cue.PARTY, _PARTY),
     )
 ]
+_LONGEST = {Cue.PLACE: 4, Cue.PARTY: 6}
 _DECORATION = re.compile(
     r"^\W*(?:[\d一二三四五六七八九十]+[.、)）])?\W*|[(（][^()（）]*[)）]\W*$|\W+$"
 )
@@ -92,6 +93,9 @@ _SPECIFIC = re.compile(
     rf"\d|..[路街巷弄村号號楼樓厦廈]|大道|胡同|[广廣][场場]|[园園][区區]|\b(?:{_STREET})\b",
     re.IGNORECASE,
 )
+_DIRECTIONS = re.compile(
+    r"地[铁鐵]|捷[运運]|公交|公[车車]|[号號][线線]|步行|乘坐|\d(?:米|公里|k?m\b)"
+)
 _PLACEHOLDER = re.compile(
     r"(?:[暂暫]?[无無]|未(?:知|填|提供|公[开開])|不[详詳]|待(?:定|[补補]充|完善)|同上|保密)"
     r"(?:[写寫]|[数數][据據]|[资資]料|信息|地址)?|[暂暫][无無].*|n/?a|none|null|unknown|tb[ad]|[\W\d_]*"
@@ -111,7 +115,10 @@ def tidy_label(text: str) -> str:
 def cue_of(label: str) -> Cue:
     if _NEVER.search(label):
         return Cue.OTHER
-    return next((cue for cue, ending in _ENDINGS if ending.search(label)), Cue.UNKNOWN)
+    cue = next((cue for cue, ending in _ENDINGS if ending.search(label)), Cue.UNKNOWN)
+    # Names end in these words too, and are longer.
+    length = label.count(" ") * 4 if label.isascii() else len(label)
+    return Cue.UNKNOWN if length > _LONGEST.get(cue, 16) else cue
 
 
 @lru_cache(maxsize=8192)
@@ -149,6 +156,10 @@ def count_house_numbers(text: str) -> int:
 def is_specific(text: str) -> bool:
     """Whether a location is finer than a town or a district."""
     return _SPECIFIC.search(text) is not None
+
+
+def is_directions(text: str) -> bool:
+    return _DIRECTIONS.search(text) is not None and not has_house_number(text)
 
 
 def is_placeholder(text: str) -> bool:

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import has_house_number, is_label, is_placeholder, is_specific
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Judge
+from wiescrapy.euwc.cues import cue_of, has_house_number, is_label, is_placeholder, is_specific
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Judge, mean
 from wiescrapy.euwc.slots import opinions_of
 from wiescrapy.euwc.splitting import halves, trim, without_phone
 
 _LEAST_SPAN_SCORE = 0.8
 _LEAST_SHARE_WITH_AFFIX = 0.8
 _LONGEST_PROSE = 1000
+_NOTHING_TO_CUT = 0.95
 _MOST_HALVES = 6
 # Words that pages put around a value, known without a second page to compare with.
 _WRAPPING = {
@@ -58,6 +61,7 @@ class Cut:
             values = self._halves(cells, judge)
         else:
             values = [value for cell in cells if (value := self._whole(cell))]
+            values = self._unwrapped(values, judge)
         return [value for value in values if len(value.text) > 1 and not is_placeholder(value.text)]
 
     def _whole(self, cell: Cell) -> Value | None:
@@ -70,6 +74,26 @@ class Cut:
             start, end = without_phone(text, start, end)
         bare = _WRAPPING[self.role].fullmatch(text, start, end) if start < end else None
         return _value(cell, *trim(text, *bare.span(1))) if bare else None
+
+    def _unwrapped(self, values: list[Value], judge: Judge) -> list[Value]:
+        """Join the lines of a table cell, unless each is a value of its own."""
+        if not values or cue_of(values[0].cell.setting.header).value != self.role:
+            return values
+        joined: list[Value] = []
+        for _, group in groupby(values, key=lambda value: value.cell.setting.headed):
+            first, *more = lines = list(group)
+            broken = more and more[-1].cell.line - first.cell.line == len(more)
+            if not broken or all(self._is_complete(line.text, judge) for line in lines):
+                joined += lines
+            else:
+                text = (" " if first.text.isascii() else "").join(line.text for line in lines)
+                joined.append(Value(text, first.start, more[-1].end, first.cell))
+        return joined
+
+    def _is_complete(self, text: str, judge: Judge) -> bool:
+        if self.role == ADDRESS:
+            return has_house_number(text)
+        return len(text) > 4 and judge.opinions([text])[text].name > 0.5
 
     def _halves(self, cells: Sequence[Cell], judge: Judge) -> list[Value]:
         ways = [
@@ -103,10 +127,11 @@ def learn_cut(role: str, cells: list[Cell], echoes: Mapping[int, set[str]], judg
     as far as the tagger, or the same value elsewhere on the page, says that the value starts.
     """
     distinct = list({cell.text: cell for cell in cells if not cell.is_prose}.values())
-    if len(distinct) < 3:
+    opinions = opinions_of(distinct, judge)
+    if len(distinct) < 3 or mean(opinion.of(role) for opinion in opinions) > _NOTHING_TO_CUT:
         return Cut(role)
     cores: list[tuple[str, int, int]] = []
-    for cell, opinion in zip(distinct, opinions_of(distinct, judge), strict=True):
+    for cell, opinion in zip(distinct, opinions, strict=True):
         text = cell.text
         inner = [echo for echo in echoes.get(cell.page, ()) if echo in text and echo != text]
         spans = [span for span in opinion.spans if span.role == role]
@@ -117,7 +142,18 @@ def learn_cut(role: str, cells: list[Cell], echoes: Mapping[int, set[str]], judg
     texts = [cell.text for cell in distinct]
     prefix = _affix([text[:start] for text, start, _ in cores], texts)
     suffix = _affix([text[end:][::-1] for text, _, end in cores], [text[::-1] for text in texts])
-    return Cut(role, prefix, suffix[::-1])
+    cut = Cut(role, prefix, suffix[::-1])
+    if len(distinct) < 5 or not 0.3 < mean(opinion.of(role) for opinion in opinions) < 0.9:
+        return cut
+    # The tagger may run on into the template's words, yet be surer without them.
+    start, end = commonprefix(texts), commonprefix([text[::-1] for text in texts])[::-1]
+    cuts = [cut, replace(cut, prefix=start), replace(cut, suffix=end), Cut(role, start, end)]
+    return max(cuts, key=lambda each: _votes(each, distinct, judge) + 0.08 * (each == cut))
+
+
+def _votes(cut: Cut, cells: list[Cell], judge: Judge) -> float:
+    opinions = judge.opinions(value.text for value in cut.values(cells[:30], judge))
+    return mean(opinion.of(cut.role) for opinion in opinions.values())
 
 
 def _affix(outside: list[str], texts: list[str]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.euwc.cues import has_house_number, is_specific
+from wiescrapy.euwc.cues import has_house_number, is_directions, is_specific
 from wiescrapy.tagger import Reading, Tagger
 
 NAME, ADDRESS = "name", "address"
@@ -22,7 +22,7 @@ _LABELS = {
 }
 # A general tagger often takes a shop for the person or the place that it is named after.
 _OTHER_ENTITY_AS_NAME = 0.6
-_REGION_AS_ADDRESS = 0.35
+_VAGUE_AS_ADDRESS = 0.35
 _MOST_CHARACTERS_REMEMBERED = 1_000_000
 _ENTRY_COST = 20
 _LETTER = re.compile(r"[^\W\d_]")
@@ -89,7 +89,9 @@ class Judge:
             location = min(1.0, location / letters)
             named_after = shares[""] + (0 if is_specific(text) else shares[ADDRESS] / 2)
             name = min(1.0, name + _OTHER_ENTITY_AS_NAME * named_after)
-        address = location if is_specific(text) else location * _REGION_AS_ADDRESS
+        address = location
+        if not is_specific(text) or is_directions(text):
+            address *= _VAGUE_AS_ADDRESS
         if self._general and has_house_number(text):
             address = 0.4 + 0.6 * min(1.0, location + (shares[NAME] + shares[""]) / 2)
         spans = tuple(

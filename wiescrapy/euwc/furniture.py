@@ -68,8 +68,13 @@ def _mostly_links(outline: Outline, node: Node) -> bool:
 
 
 def _is_the_directory(outline: Outline, node: Node) -> bool:
-    large = _size(outline, node) > 0.5 * _size(outline, outline.root)
-    return large and count_house_numbers(outline.text[node.start : node.end]) > 1
+    """Whether it has the page's addresses, but for one in the footer."""
+    inside = count_house_numbers(outline.text[node.start : node.end])
+    return (
+        inside >= 5
+        and count_house_numbers(outline.text) <= inside + 1
+        and (_size(outline, node) > 0.3 * _size(outline, outline.root))
+    )
 
 
 def _has_main_heading(node: Node) -> bool:

@@ -20,6 +20,7 @@ def read_grids(outline: Outline) -> dict[Node, str]:
         if node.tag == "table":
             rows = [row for part in node.children for row in _rows(part)]
             _allow_for_spans(rows)
+            headers.update(_row_headers(outline, rows))
         elif len(node.children) > 1 and not node.inline and node.tag not in {"tbody", "thead"}:
             rows = node.children
         else:
@@ -57,6 +58,17 @@ def _cells(row: Node) -> list[Node]:
     if len(row.children) == 1 and row.children[0].tag == LINE:
         row = row.children[0]
     return [child for child in row.children if not child.tag.startswith("#")]
+
+
+def _row_headers(outline: Outline, rows: list[Node]) -> dict[Node, str]:
+    """Read a table that has a column for each record."""
+    grid = [cells for row in rows if (cells := _cells(row))]
+    if not all(c[0].tag == "th" and {cell.tag for cell in c[1:]} <= {"td"} for c in grid):
+        return {}
+    titles = [tidy_label(outline.text_of(cells[0])[:_LONGEST_HEADER]) for cells in grid]
+    if not any(map(is_label, titles)):
+        return {}
+    return {cell: title for title, cells in zip(titles, grid, strict=True) for cell in cells[1:]}
 
 
 def _allow_for_spans(rows: list[Node]) -> None:

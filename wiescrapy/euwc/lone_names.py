@@ -9,7 +9,7 @@ from wiescrapy.euwc.candidates import Candidate
 from wiescrapy.euwc.cells import KEY, PART, WEAK_PART, Cell
 from wiescrapy.euwc.cues import Cue
 from wiescrapy.euwc.evidence import mean
-from wiescrapy.euwc.outline import LINE
+from wiescrapy.euwc.outline import LINE, TITLE
 from wiescrapy.euwc.pairing import rows_of
 from wiescrapy.euwc.partners import Match
 
@@ -45,19 +45,25 @@ def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
     doubt = 0.35 / len(name.opinions) ** 0.5
     labelled = name.cue in {Cue.NAME, Cue.PLACE}
     if not name.is_list:
-        return name.votes >= 0.4 + doubt if labelled else _is_subject(name, doubt)
+        return name.votes >= 0.4 + doubt if labelled else _is_subject(name, pages, doubt)
     if not labelled and (name.cue is Cue.PARTY or len(name.opinions) < _LEAST_NAMES_IN_A_LIST):
         return False
     if name.votes < (0.35 if labelled else 0.45) + doubt:
         return False
     bare = mean(row.is_one_line for row in rows_of(name.values)) > 0.5
     menu_like = bare and not labelled and name.share(lambda value: value.cell.is_link) > 0.5
+    if menu_like and len(name.pages) < 3:  # too few to show that it is not the same on all
+        return False
     least = _LEAST_SHARE_OF_PAGE_FOR_LINKS if menu_like else _LEAST_SHARE_OF_PAGE
     return _share_of_page(name, pages) >= least
 
 
-def _is_subject(name: Candidate, doubt: float) -> bool:
-    return name.score >= 2.4 and name.votes >= 0.55 + doubt
+def _is_subject(name: Candidate, pages: Sequence[list[Cell]], doubt: float) -> bool:
+    titles = {page: pages[page][0].text for page in name.pages}
+    leads = name.share(lambda value: titles[value.cell.page].startswith(value.text))
+    headed = name.share(lambda value: value.cell.setting.heading not in {"", TITLE})
+    main = name.share(lambda value: value.cell.setting.heading == "h1")
+    return headed > 0.5 and max(leads, main) > 0.5 and name.votes >= 0.55 + doubt
 
 
 def _share_of_page(name: Candidate, pages: Sequence[list[Cell]]) -> float:

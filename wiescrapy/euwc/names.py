@@ -93,7 +93,7 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     score -= 0.8 * share(lambda value: _starts_with_rank(value.cell))
     score -= 0.5 * candidate.with_constants
     if first.setting.heading == TITLE:
-        return score + 0.3
+        return score + 0.1 + 0.3 * share(lambda value: value.start < 2)
     prominence = 0.5 * share(lambda value: value.text in titles.get(value.cell.page, ""))
     prominence += 0.5 * share(lambda value: value.cell.setting.heading)
     prominence += 0.3 * share(lambda value: value.cell.setting.heading == "h1")

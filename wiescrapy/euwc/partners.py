@@ -121,8 +121,8 @@ def _choose(matches: list[Match], given: _Given) -> Match | None:
     best, address = matches[0], matches[0].address
     rivals = (match for match in matches if match.score > best.score - 1.0)
     if again := next(filter(given.has_places, rivals), None):
-        labelled = address.cue is Cue.ADDRESS
-        return again if labelled and address.is_list else None
+        listed = address.is_list or address.values[0].cell.setting.header
+        return again if listed and address.cue is Cue.ADDRESS else None
     if not given.has_names(best):
         return best
     own = (match for match in matches if _is_local(match, best) and not given.has_names(match))

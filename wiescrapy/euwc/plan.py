@@ -15,6 +15,7 @@ from wiescrapy.euwc.pairing import Pairing, rows_of
 from wiescrapy.euwc.slots import Slots, Test
 
 _LEAST_FOR_A_BARE_NAME = 0.3
+_LEAST_IN_A_LIST = 4
 _MOST_UNKNOWN_LINES = 0.25
 
 
@@ -43,7 +44,16 @@ class Field:
     with_constants: bool = False
 
     def values(self, cells: list[Cell], judge: Judge) -> list[Value]:
-        return self.cut.values([c for c in cells if self.with_constants or not c.constant], judge)
+        values = self.cut.values(cells, judge)
+        varying = [value for value in values if not value.cell.constant]
+        if self.with_constants or len(varying) == len(values):
+            return values
+        if len(varying) < _LEAST_IN_A_LIST:
+            return varying
+        # A list may pin an entry to every page.
+        opinions = judge.opinions(value.text for value in values if value.cell.constant)
+        pinned = {text for text, opinion in opinions.items() if opinion.of(self.cut.role) > 0.8}
+        return [value for value in values if value.text in pinned or not value.cell.constant]
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Field:

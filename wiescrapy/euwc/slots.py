@@ -47,24 +47,25 @@ class Slots:
         styles: Counter[str] = Counter()
         labels: Counter[str] = Counter()
         label_pages: Counter[str] = Counter()
+        once: Counter[str] = Counter()
         for cells in pages:
             styles.update({node.style for node in _ancestors(cells)})
             found = {(cell.label, cell.line) for cell in cells}
             labels.update(label for label, _ in found)
             label_pages.update({label for label, _ in found})
+            guesses = Counter(guess for guess, _ in {(c.lead.guess, c.line) for c in cells})
+            once.update({guess: 1 if count == 1 else -2 for guess, count in guesses.items()})
         least = min(len(pages), max(2, len(pages) // 10))
+        often = max(least, len(pages) / 2)
         return cls(
             {style for style, count in styles.items() if count >= least},
-            {
-                label
-                for label, count in label_pages.items()
-                if count >= max(least, len(pages) / 4) and labels[label] > 1
-            },
+            {label for label, count in label_pages.items() if count >= often and labels[label] > 2}
+            | {guess for guess, count in once.items() if count >= max(3, often)},
         )
 
     def label_of(self, cell: Cell) -> str:
-        known = cell.label in self.labels or cue_of(cell.label) is not Cue.UNKNOWN
-        return cell.label if known else ""
+        label = cell.label or cell.lead.guess
+        return label if label in self.labels or cue_of(cell.label) is not Cue.UNKNOWN else ""
 
     def group(self, cells: list[Cell]) -> dict[str, list[Cell]]:
         paths: dict[Node | None, tuple[int, str]] = {None: (0, "")}
@@ -94,6 +95,8 @@ class Slots:
     def split(self, slot: str, cells: list[Cell], judge: Judge, by_tagger: bool = False) -> None:
         """Learn the tests that divide a group into slots."""
         if len(cells) < 2 or len(slot.partition(":")[2]) >= _MOST_SPLITS:
+            return
+        if _is_one_column(cells):
             return
         opinions = opinions_of(cells, judge)
         if max(max(opinion.name, opinion.address) for opinion in opinions) < 0.3:
@@ -153,7 +156,7 @@ def _answers(test: Test, cells: list[Cell], judge: Judge) -> list[int]:
             for at, cell in enumerate(cells, test.up)
         ]
     if test.kind == "after":
-        return [_checksum(cell.after) for cell in cells]
+        return [_checksum(cell.lead.text) for cell in cells]
     nodes = [_above(cell, test.up) for cell in cells]
     if test.kind == "from-end":
         return [node.from_end for node in nodes]
@@ -170,6 +173,13 @@ def _branches(
     return [(slot + "1", passed), (slot + "0", failed)]
 
 
+def _is_one_column(cells: list[Cell]) -> bool:
+    """Whether a header says what the cells are, and they seldom share a table cell."""
+    headed = {cell.setting.headed for cell in cells}
+    known = cue_of(cells[0].setting.header) in {Cue.NAME, Cue.PLACE, Cue.ADDRESS}
+    return known and len(headed) >= 0.75 * len(cells)
+
+
 def _field_test(cells: list[Cell]) -> Test | None:
     """Return a test for one of a row's fields, which differ even where they read alike."""
     nodes = [cell.node for cell in cells]
@@ -180,7 +190,8 @@ def _field_test(cells: list[Cell]) -> Test | None:
         sizes = Counter(map(len, siblings.values()))
         size, rows = sizes.most_common(1)[0]
         regular = 1 < size <= _MOST_FIELDS and rows >= max(3, 0.9 * len(siblings))
-        regular = regular and nodes[0].is_one_line  # larger things are records, not fields
+        # Larger things are records, and a run of links is a list.
+        regular = regular and nodes[0].is_one_line and not all(cell.is_link for cell in cells)
         if regular or (size > 1 and nodes[0].tag in {"td", PART}):
             index, count = Counter(node.index for node in nodes).most_common(1)[0]
             return Test("index", up, index) if count >= 0.9 * rows else None
@@ -201,7 +212,7 @@ def _position_tests(cells: list[Cell]) -> dict[Test, np.ndarray]:
             for period in range(2, min(_MOST_FIELDS, indexes.max() // 2 + 1) + 1):
                 answers[f"every-{period}", up] = indexes % period
         nodes = [node.parent or node for node in nodes]
-    answers["after", 0] = np.array([_checksum(cell.after) for cell in cells])
+    answers["after", 0] = np.array([_checksum(cell.lead.text) for cell in cells])
     return {
         Test(kind, up, value): given == value
         for (kind, up), given in answers.items()

@@ -16,7 +16,9 @@ _OPENING_LABEL = re.compile(
     rf"|(?:[{_HAN}]\s+){{1,3}}[{_HAN}]))\s*(?:：|:(?!//|\d\d\b))"
 )
 # With no colon, only its words show that a text is a label.
-_BARE_LABEL = re.compile(rf"[【\[]([{_HAN}\s]{{2,8}})[】\]]\s*[:：]?|([{_HAN}]{{2,6}})\s+(?![\s:：])")
+_BARE_LABEL = re.compile(
+    rf"[【\[]([{_HAN}\s]{{2,8}})[】\]]\s*[:：]?|([{_HAN}]{{2,6}})\s+(?![\s:：])"
+)
 _LATER_LABEL = re.compile(
     rf"((?<=[\s|,，;；。(（])(?:(?:[{_HAN}]\s+){{1,3}}[{_HAN}]|[{_HAN}]{{2,10}}|[A-Za-z-]{{3,12}})"
     r"|(?:[联聯][系絡])?(?:[电電][话話]|地址)|[邮郵][编編]|[传傳]真)\s*(?:：|:(?!//))"
