@@ -12,7 +12,7 @@ from itertools import product
 SHELVES = {
     "cooking": (
         ["Soups", "Breads", "Pies", "Pickles", "Stews", "Cakes"],
-        "Recipes for {0} from the kitchen, with the flour, butter and oven times that a cook needs.",
+        "Recipes for {0} from the kitchen, with the flour, butter and oven times a cook needs.",
     ),
     "sailing": (
         ["Ketches", "Dinghies", "Schooners", "Sloops", "Yawls", "Cutters"],
@@ -20,7 +20,7 @@ SHELVES = {
     ),
     "birds": (
         ["Owls", "Wrens", "Gulls", "Herons", "Finches", "Falcons"],
-        "A bird guide to {0}: each bird species with its plumage, song and nest, for bird watchers.",
+        "A bird guide to {0}: each bird species with its plumage, song and nest, for watchers.",
     ),
     "railways": (
         ["Locomotives", "Viaducts", "Tramways", "Stations", "Tunnels", "Signals"],

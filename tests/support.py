@@ -147,9 +147,9 @@ def wait_for(condition, seconds=90):
     return result
 
 
-def finish(process):
+def finish(process, seconds=150):
     try:
-        return process.communicate(timeout=150)[1]
+        return process.communicate(timeout=seconds)[1]
     finally:
         with suppress(ProcessLookupError):
             process.kill()

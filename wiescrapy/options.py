@@ -19,6 +19,7 @@ from wiescrapy.page import decode_text
 from wiescrapy.secrecy import redact
 
 RENDER_MODES = ("never", "auto", "always")
+FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger"}
 
 
 def _words(value: Any) -> list[str]:
@@ -182,6 +183,12 @@ class Options:
     def __post_init__(self) -> None:
         if self.wrapper and self.tagger:
             raise InputError("give a wrapper or a tagger, not both.")
+        for url in self.start:
+            if urlsplit(url).username is not None:
+                raise InputError(
+                    f"the start URL {redact(url)} has a login in it. Give that with the settings "
+                    "HTTPAUTH_USER, HTTPAUTH_PASS and HTTPAUTH_DOMAIN."
+                )
         needs = {"vote": "tagger", "taught": "tagger", "retry": "state", "changes": "state"}
         for name, needed in {**needs, "key": "changes"}.items():
             if getattr(self, name) and not getattr(self, needed):
@@ -199,7 +206,7 @@ class Options:
             value = getattr(self, option.name)
             if option.name in free or value == option.default:
                 continue
-            if option.name in {"path", "references", "classifier", "wrapper", "tagger"}:
+            if option.name in FILE_OPTIONS:
                 value = str(Path(value).resolve()) if Path(value).exists() else value
             job[option.name] = " ".join(map(redact, value)) if isinstance(value, tuple) else value
         return job

@@ -19,7 +19,7 @@ class Theirs(CrawlSpider):
     name = "theirs"
     allowed_domains = ["127.0.0.1"]
     custom_settings = {"ADDONS": {"wiescrapy.addon.Addon": 100}, "ITEM_PIPELINES": {Shout: 1}}
-    rules = [Rule(LinkExtractor(), "item", cb_kwargs={"kind": ("a", 1)}, errback="lost", follow=True)]
+    rules = [Rule(LinkExtractor(), "item", {"kind": ("a", 1)}, follow=True, errback="lost")]
 
     async def start(self):
         yield scrapy.Request(self.site, dont_filter=True)

@@ -34,6 +34,11 @@ def test_bad_arguments_stop_the_crawl_before_its_first_request(serve, feed, argu
     assert site.hits == []
 
 
+def test_a_login_in_a_start_url_is_refused_and_not_shown(serve, feed):
+    message = refused(feed, start=serve({}).url.replace("//", "//me:secret@"))
+    assert ("HTTPAUTH_USER" in message, "secret" in message) == (True, False)
+
+
 def test_an_unwritable_feed_is_found_out_first(serve, tmp_path):
     site = serve({})
     (tmp_path / "file").touch()

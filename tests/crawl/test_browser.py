@@ -23,7 +23,7 @@ SCRIPT = (
     200,
     {"Content-Type": "text/javascript"},
     """fetch('/api' + location.pathname).then(answer => answer.json()).then(book => {
-        document.querySelector('#app').innerHTML = `<h1>${book.title}</h1><b>${book.price}</b>`})""",
+        document.querySelector('#app').innerHTML = `<h1>${book.title}</h1><b>${book.price}`})""",
 )
 
 

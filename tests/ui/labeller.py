@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -32,11 +33,13 @@ def serving(folder, *words):
             yield next(line for line in process.stdout if line.startswith("Label at")).split()[-1]
         finally:
             process.send_signal(signal.SIGINT)
+            process.communicate(timeout=60)
 
 
 class Labeller:
     def __init__(self, tab, url):
         self.tab, self.frame = tab, tab.frame_locator("#frame")
+        self.waits = []
         tab.goto(url)
         self.settle()
 
@@ -49,7 +52,9 @@ class Labeller:
         """Wait, after the block, until the guesses for what it did are shown."""
         with self.tab.expect_response("**/guesses"):
             yield
+            changed = time.monotonic()
         self.settle()
+        self.waits.append(time.monotonic() - changed)
 
     def press(self, name, within=None):
         with self.changing():
@@ -82,22 +87,26 @@ class Labeller:
             """(element, text) => {
                 const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
                 while (!walker.nextNode().data.includes(text));
-                const range = new Range(), node = walker.currentNode, start = node.data.indexOf(text);
+                const node = walker.currentNode, start = node.data.indexOf(text);
+                const range = new Range();
                 range.setStart(node, start);
                 range.setEnd(node, start + text.length);
                 const boxes = [...range.getClientRects()], [first, last] = [boxes[0], boxes.at(-1)];
-                return [first.left, last.right, first.top + first.height / 2, last.top + last.height / 2];
+                const middle = (box) => box.top + box.height / 2;
+                return [first.left, last.right, middle(first), middle(last)];
             }""",
             text,
         )
-        origin, mouse = self.tab.locator("#frame").bounding_box(), self.tab.mouse
-        mouse.move(origin["x"] + left + 1, origin["y"] + top)
-        mouse.down()
-        mouse.move(origin["x"] + right - 1, origin["y"] + bottom, steps=4)
-        mouse.up()
+        # Playwright's own drag waits for a timer in each frame, and the sandbox runs none.
+        origin = self.tab.locator("#frame").bounding_box()
+        session = self.tab.context.new_cdp_session(self.tab)
+        start, end = (left + 1, top), (right - 1, bottom)
+        for kind, (x, y) in {"Pressed": start, "Moved": end, "Released": end}.items():
+            event = {"type": f"mouse{kind}", "x": origin["x"] + x, "y": origin["y"] + y}
+            session.send("Input.dispatchMouseEvent", {**event, "button": "left", "clickCount": 1})
 
     def rows(self, kind):
-        """Return the values in the table's rows that are `labelled`, a `guess` or of the `next` page."""
+        """Return the values in the table's rows of a kind: `labelled`, `guess` or `next`."""
         return self.tab.locator(f"tr.{kind}").evaluate_all(
             "rows => rows.map(row => [...row.querySelectorAll('.value')].map(value => value.title))"
         )

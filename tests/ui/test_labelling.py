@@ -30,7 +30,7 @@ def test_one_record_by_mouse_gives_guesses_examples_and_a_wrapper(tab, tmp_path)
         user.label(".price", "price")
         assert user.rows("labelled") + user.rows("guess") == expected[:10]
         assert len(user.rows("next")) == 10
-        expect(tab.locator(".mark.label")).to_have_count(3)
+        expect(tab.locator(".mark span")).to_have_text(["title", "link", "price"])
 
         user.press("Accept", tab.locator("tr.guess").last)
         assert user.rows("labelled") == [expected[0], expected[9]]
@@ -55,7 +55,7 @@ def test_one_record_by_mouse_gives_guesses_examples_and_a_wrapper(tab, tmp_path)
 
 
 def test_a_live_page_takes_selections_lists_and_corrections(tab, serve, tmp_path):
-    site, (first, second) = serve(PAGES), (BOOKS[0], BOOKS[31])
+    site, (first, second) = serve(dict(PAGES)), (BOOKS[0], BOOKS[31])
     with serving(tmp_path, site.url + first.path) as url:
         user = Labeller(tab, url)
         user.label("h2", "title")

@@ -39,5 +39,6 @@ def configure(settings: Settings, browser: str | None) -> None:
     except (OSError, subprocess.SubprocessError) as error:
         raise InputError(f"the browser {path} does not start: {error}") from error
     options |= {"executable_path": path, "args": [*_FLAGS, *options.get("args", ())]}
+    settings.set("PLAYWRIGHT_RESTART_DISCONNECTED_BROWSER", False, "cmdline")  # we replace it
     # Ctrl-C is Scrapy's to handle: the pages under way should finish.
     settings.set("PLAYWRIGHT_LAUNCH_OPTIONS", {"handle_sigint": False, **options}, "cmdline")

@@ -40,10 +40,12 @@ class _Browser:
         self.tabs = 0
 
     async def load(self, request: Request, context_name: str) -> Response:
-        """Download a page, or raise as soon as the driver dies: the download itself would hang."""
+        """Download a page, or raise once the browser or driver dies: the download would hang."""
         loading = asyncio.ensure_future(self.handler.download_request(request))
         try:
             while not (await asyncio.wait([loading], timeout=1))[0]:
+                if hasattr(self.handler, "browser") and not self.handler.browser.is_connected():
+                    raise ConnectionError("it has ended")
                 if context := self.handler.context_wrappers.get(context_name):
                     await context.context.cookies()
         finally:

@@ -40,12 +40,17 @@ def tidy() -> None:
     """Drop the tracebacks for what we report in plain words, and keep passwords out."""
     logging.getLogger("asyncio").addFilter(_is_not_bad_input)
     logging.getLogger("scrapy.downloadermiddlewares.robotstxt").addFilter(_has_no_traceback)
+    logging.getLogger("twisted").addFilter(_is_not_bad_certificate)
     if handler := get_scrapy_root_handler():
         handler.addFilter(_prepare)
 
 
 def _is_not_bad_input(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], InputError))
+
+
+def _is_not_bad_certificate(record: logging.LogRecord) -> bool:
+    return not record.getMessage().startswith("while verifying certificate")
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:

@@ -59,6 +59,7 @@ class Pacing:
         self._crawler = crawler
         self._usual_delay = crawler.settings.getfloat("DOWNLOAD_DELAY")
         self._usual_concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._total = crawler.settings.getint("CONCURRENT_REQUESTS") or 2**31
         self.hosts: defaultdict[str, Host] = defaultdict(Host)
         self._busy: set[str] = set()
 
@@ -92,6 +93,8 @@ class Pacing:
             return 0
         slot = self._crawler.engine.downloader.slots.get(name)
         most = slot.concurrency if slot else self._usual_concurrency
+        if len(self._busy) > 1:  # hosts that stall together must leave a share for the next
+            most = min(most, math.ceil(self._total / (len(self._busy) + 1)))
         room = (most if host.has_answered and not host.misses else 1) - len(host.visits)
         delay = self.delay(name)
         if not delay or not slot or host.given_up:

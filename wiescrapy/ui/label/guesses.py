@@ -53,7 +53,7 @@ def _values(record: Record) -> set[tuple[str, str]]:
 def least_sure(
     wrapper: Wrapper, sheets: Sequence[Sheet], is_outdated: Callable[[], bool]
 ) -> int | None:
-    """Return the unlabelled page that the wrapper is least sure of, among those read in a second."""
+    """Return the unlabelled page that the wrapper is least sure of, of those read in a second."""
     numbers = [number for number, sheet in enumerate(sheets) if not sheet.labels]
     random.Random(0).shuffle(numbers)
     deadline, sureness = monotonic() + _LOOKING_SECONDS, {}

@@ -37,7 +37,7 @@ class LabelServer(ThreadingHTTPServer):
             raise InputError(f"cannot listen on port {port}: {error}. Give another.") from error
         self.labelling, self.api = labelling, Api(labelling)
         self.token = secrets.token_urlsafe(18)
-        # A page's own styles can read the frame's URLs, so those carry a token that changes nothing.
+        # A page's styles can read the frame's URLs, so those carry a token that changes nothing.
         self.frame_token = secrets.token_urlsafe(18)
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"

@@ -77,7 +77,7 @@ def choices(page: Page, number: int) -> list[dict[str, object]]:
                 offer(kind, value, element)
     for element in near[1:]:
         if element.tag not in {"body", "html"} and _text(element) not in found:
-            offer("enclosing text", _text(element), element)
+            offer("wider text", _text(element), element)
             break
     return list(found.values())
 

@@ -7,10 +7,12 @@ import json
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from wiescrapy.crawl.summary import Summary
 from wiescrapy.errors import InputError
+from wiescrapy.options import FILE_OPTIONS
 from wiescrapy.store import Outcome, PageRow, Store
 
 _BEST_PAGES = 12
@@ -33,8 +35,12 @@ class Findings:
         run = store.runs.latest()
         if run is None:
             raise InputError(f"{store.db.name} holds no crawl. Give the state of one.")
-        self.number, self.job, self.budget = run.number, run.job, run.budget
-        self.started = run.started
+        self.number, self.budget, self.started = run.number, run.budget, run.started
+        # Reports are passed around, so they name files without their folders.
+        self.job = {
+            name: Path(given).name if name in FILE_OPTIONS and Path(given).is_absolute() else given
+            for name, given in run.job.items()
+        }
         self.has_topic = bool({"topic", "references", "classifier"} & run.job.keys())
         self.extracts = bool({"wrapper", "tagger"} & run.job.keys())
         self.summary = Summary()

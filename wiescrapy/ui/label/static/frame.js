@@ -86,13 +86,16 @@ function redraw() {
   requestAnimationFrame(() => {
     isDue = false;
     const boxes = pointed?.isConnected ? [box(pointed.getBoundingClientRect(), "pointed")] : [];
+    const tags = new Map(); // a text and its link share a box, so their tags share a line
     for (const mark of marks) {
       const element = elements.get(mark.element);
       const bounds = element?.getBoundingClientRect();
       if (!bounds || bounds.bottom < 0 || bounds.top > frame.clientHeight) continue;
       const drawn = box(boundsOf(element, mark.text) ?? bounds, mark.isGuess ? "guess" : "label");
-      if (!mark.isGuess) drawn.append(make("span", {}, mark.field));
-      if (bounds.width) boxes.push(colour(drawn, fields, mark.field));
+      const place = drawn.style.cssText;
+      if (!tags.has(place) && bounds.width) boxes.push(colour(drawn, fields, mark.field));
+      if (!tags.has(place)) tags.set(place, drawn.appendChild(make("div")));
+      if (!mark.isGuess) tags.get(place).append(colour(make("span", {}, mark.field), fields, mark.field));
     }
     byId("marks").replaceChildren(...boxes);
   });

@@ -144,7 +144,12 @@ function label(field, { value, element }, isList, how) {
 const actions = {
   go: (page) => act(() => ask("state", { page })),
   rename: (old, name) => act(() => ask("rename", { old, new: name })),
-  undo: () => act(() => ask("undo")),
+  undo: () =>
+    act(async () => {
+      const answer = await ask("undo");
+      current = Math.min(current ?? Infinity, answer.labels.records.length - 1);
+      return answer;
+    }),
   remove: (index) => change(({ records }) => (records[index] = {})),
   choose(index, guess) {
     current = index;

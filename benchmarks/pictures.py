@@ -1,0 +1,28 @@
+"""Takes the manual's pictures of the labelling page and the report, from the example shop."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from examples import demo, shop
+from tests.support import ROOT, Site
+from tests.ui.labeller import Labeller, launch, serving
+
+PICTURES = ROOT / "docs" / "pictures"
+
+with tempfile.TemporaryDirectory() as name, launch(shutil.which("chromium")) as browser:
+    work, tab = Path(name), browser.new_page(viewport={"width": 1280, "height": 800})
+    with Site(shop.make_pages()) as site:
+        shelves = [f"{site.url}/shelf/{shelf}/1" for shelf in ("birds", "sailing")]
+        with serving(work, *shelves, "-o", "books.wrapper") as url:
+            user = Labeller(tab, url)
+            user.label("h2 a", "title")
+            user.label("h2 a", "link", kind="link")
+            user.label(".price", "price")
+            user.frame.locator(".publisher").first.click()
+            tab.get_by_label("Field name").fill("publisher")
+            tab.screenshot(path=PICTURES / "label.png")
+    demo.main(work / "demo")
+    tab.goto((work / "demo" / "report.html").as_uri())
+    top = {"x": 0, "y": 0, "width": 1280, "height": 1500}
+    tab.screenshot(path=PICTURES / "report.png", full_page=True, clip=top)
