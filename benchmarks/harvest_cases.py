@@ -9,6 +9,8 @@ import lxml.html
 
 from benchmarks import shop
 from benchmarks.data import CACHE, unpack
+from wiescrapy.relevance.documents import read_document
+from wiescrapy.relevance.training import train
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 UNIVERSITIES = ("cornell", "utexas", "washington", "wisc")
@@ -39,6 +41,51 @@ def labelled_site(shared, name):
         for distance, seeds in (("near", "seeds"), ("far", "far_seeds"))
         for topic in json.loads((folder / "topics.json").read_text())
     ]
+
+
+def webkb_with_classifier(shared, with_topic=False):
+    """Each university's pages in turn train a classifier, for a crawl of the other three."""
+    folder = unpack(shared, "webkb")
+    cases = []
+    for distance, seeds in (("near", "seeds"), ("far", "far_seeds")):
+        for topic in json.loads((folder / "topics.json").read_text()):
+            for university in UNIVERSITIES:
+                name = f"{topic['name']}-{university}"
+                path = CACHE / "classifiers" / f"{name}.topic"
+                if not path.exists():
+                    _train(folder / "site", university, set(topic["relevant"]), path)
+                cases.append(
+                    Case(
+                        f"webkb with a classifier, {distance} seeds",
+                        name,
+                        folder / "site",
+                        [seed for seed in topic[seeds] if _university(seed) != university],
+                        frozenset(p for p in topic["relevant"] if _university(p) != university),
+                        {"classifier": str(path), "deny": _host_pattern(university)}
+                        | ({"topic": topic["query"]} if with_topic else {}),
+                    )
+                )
+    return cases
+
+
+def _host_pattern(university):
+    return rf"^http://[^/]+/[^/]*{university}"
+
+
+def _university(path):
+    """The first folder is the page's original host."""
+    return next((name for name in UNIVERSITIES if name in path.partition("/")[0]), None)
+
+
+def _train(site, university, relevant, output):
+    paths = sorted(file.relative_to(site).as_posix() for file in site.rglob("*") if file.is_file())
+    own = [read_document(site / path, path) for path in paths if _university(path) == university]
+    classifier, _ = train(
+        [document for document in own if document and document.name in relevant],
+        [document for document in own if document and document.name not in relevant],
+    )
+    output.parent.mkdir(exist_ok=True)
+    classifier.save(output)
 
 
 def python_chapters():

@@ -26,7 +26,9 @@ class Command(Tool):
         ):
             parser.add_argument(flag, metavar=metavar, help=meaning, **several)  # type: ignore[arg-type]
         parser.add_argument("--text-column", default="text", metavar="NAME", help="default: text")
-        parser.add_argument("--label-column", default="label", metavar="NAME", help="default: label")
+        parser.add_argument(
+            "--label-column", default="label", metavar="NAME", help="default: label"
+        )
         parser.add_argument(
             "--method",
             choices=("hybrid", "svm", "sgd"),
@@ -59,7 +61,9 @@ class Command(Tool):
 
         classifier, scores = train(relevant, irrelevant, options.method)
         classifier.save(options.output)
-        print(f"Learned from {scores.relevant} relevant and {scores.irrelevant} irrelevant examples.")
+        print(
+            f"Learned from {scores.relevant} relevant and {scores.irrelevant} irrelevant examples."
+        )
         if scores.precision is None:
             measured = f"recall {scores.recall:.3f}; precision and F1 need irrelevant examples"
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,14 +21,14 @@ from wiescrapy.relevance.reading import Reading
 
 _KIND = b"wiescrapy topic classifier "
 _HEADER = _KIND + b"1\n"
-_LEAD_TERMS = 100
+_NUMBER = re.compile(r"\d+")
 
 
 def features(reading: Reading) -> Counter[str]:
     """Terms; and, as they tell a page's type, its title, opening bigrams and numbers' lengths."""
     counts = reading.counts.copy()
-    counts.update(map(" ".join, pairwise(reading.terms[:_LEAD_TERMS])))
-    counts.update(f"#{len(word)}" for word in reading.words[:_LEAD_TERMS] if word.isdigit())
+    counts.update(map(" ".join, pairwise(reading.lead)))
+    counts.update(f"#{len(number)}" for number in _NUMBER.findall(reading.text[:600]))
     for word in reading.title_words:
         if term := f"#{len(word)}" if word.isdigit() else reading.analyzer.term(word):
             counts[f"^{term}"] += 3
@@ -62,7 +63,20 @@ class Classifier:
                 vector[slot(self.vocabulary[column])] = self.salience[column]
         return vector
 
+    @property
+    def title_vector(self) -> Floats:
+        """The salience of terms in titles, by slot; the strongest is 1. Anchors echo titles."""
+        vector = np.zeros(SLOTS, np.float32)
+        for feature, salience in zip(self.vocabulary, self.salience.tolist(), strict=True):
+            if feature.startswith("^"):
+                vector[slot(feature[1:])] = salience
+        vector /= np.abs(vector).max() + 1e-9
+        return vector
+
     def probability(self, reading: Reading) -> float:
+        return float(sigmoid(self.log_odds(reading)))
+
+    def log_odds(self, reading: Reading) -> float:
         counts = features(reading)
         columns = np.fromiter((self._columns.get(name, -1) for name in counts), int, len(counts))
         known = columns >= 0
@@ -73,7 +87,7 @@ class Classifier:
         columns = columns[known]
         cosines = self.supports.dot(dict(zip(columns.tolist(), weights.tolist(), strict=True)))
         kernel = np.exp(2 * self.gamma * (cosines - 1))
-        return float(sigmoid(self.linear[columns] @ weights + self.dual @ kernel + self.bias))
+        return float(self.linear[columns] @ weights + self.dual @ kernel + self.bias)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         arrays = {

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wiescrapy.page import Link
+from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.languages import Analyzer, slot
 from wiescrapy.relevance.urls import Url, parse_url
 from wiescrapy.relevance.wordnet import WordNet
@@ -22,8 +23,8 @@ ANCHOR_TERMS = 8
 NAME_TERMS = 4
 FOLDER_TERMS = 4
 SIDE_TERMS = 8
-URL_KEYS = ("folder", "upper folder", "section", "pattern", "name", "kind")
-LINK_KEYS = ("parent", "siblings", "place", "route", "anchor form", "anchor", "words before")
+URL_KEYS = ("folder", "area", "section", "pattern", "name", "kind")
+LINK_KEYS = ("parent", "siblings", "place", "route", "form", "bigram", "words before")
 
 TERMS = {
     "anchor": ANCHOR_TERMS,
@@ -36,26 +37,15 @@ TERMS = {
 }
 # Over all the in-links, these are added up, and for these the largest is kept.
 SUMS = (
-    *("in_links", "parent_value", "parent_title", "hub_share", "neighbours", "navigation"),
-    *(
-        "context_profile",
-        "context_topic",
-        "position",
-        "below",
-        "beside",
-        "parent_match",
-    ),
+    *("in_links", "navigation", "position", "context_profile", "context_topic", "adjacent"),
+    *("parent_value", "neighbours", "mentions", "crowding", "out_links", "new_share"),
+    *("beside", "part_of_relevant", "part_of_main"),
 )
 PEAKS = (
-    "best_parent",
-    "parent_whole_title",
-    "best_anchor",
-    "lin",
-    "next_page",
-    "from_outside",
-    "index_page",
-    "levels",
-    "parameters",
+    *("main_page", "folder_count", "parameters", "name_length", "numbered", "dictionary_entry"),
+    *("anchor_topic", "lin", "like_titles", "signpost", "plural", "stray_signpost"),
+    *("best_parent", "parent_title", "under_signpost", "under_plural", "nearness"),
+    *("next_page", "list_size", "above", "other_section"),
 )
 RECORD = np.dtype(
     [
@@ -75,6 +65,11 @@ _QUALIFIER = re.compile(r"\(.*")
 
 def page_id(url: str) -> int:
     return zlib.crc32(url.encode("utf-8", "replace")) or 1
+
+
+def columns_of(records: Records) -> dict[str, Floats]:
+    """Views by name of the records' sums and peaks."""
+    return dict(zip(SUMS + PEAKS, [*records["sums"].T, *records["peaks"].T], strict=True))
 
 
 def merge(old: Records, new: Records) -> Records:
@@ -99,7 +94,7 @@ class LinkReader:
     """Fills in the terms and keys of records, for the pages of one language."""
 
     def __init__(self, analyzer: Analyzer, wordnet: WordNet | None) -> None:
-        self._analyzer = analyzer
+        self.analyzer = analyzer
         self._wordnet = wordnet
         self._address = lru_cache(10_000)(self._read_address)
         self._anchor = lru_cache(10_000)(self._read_anchor)
@@ -109,7 +104,7 @@ class LinkReader:
         self, urls: Sequence[str], links: Sequence[Link], parent_url: str
     ) -> tuple[Records, list[tuple[str, ...]]]:
         """Return a record for each link, and the phrase that names what it leads to."""
-        slots = self._analyzer.slots
+        slots = self.analyzer.slots
         parent_pattern = parse_url(parent_url).pattern
         places: dict[str, list[int]] = {}
         flat: list[int] = []
@@ -122,14 +117,16 @@ class LinkReader:
             anchor, anchor_keys, anchor_phrase = self._anchor(link.anchor[:200])
             address = self._address(url)
             before = slots(link.before[-90:])[-SIDE_TERMS:]
-            phrase = max(address.phrase, anchor_phrase, key=lambda words: self._gloss(words)[0])
+            phrase, (sureness, gloss) = address.phrase, self._gloss(address.phrase)
+            if sureness < 2 and (other := self._gloss(anchor_phrase))[0] > sureness:
+                phrase, gloss = anchor_phrase, other[1]
             phrases.append(phrase)
             flat += anchor
             flat += _padded(before + slots(link.after[:90])[:SIDE_TERMS], 2 * SIDE_TERMS)
             flat += places[link.place]
             flat += anchor_keys
             flat.append((before[-1] * 31 + before[-2]) % 65535 + 1 if len(before) > 1 else 0)
-            flat += self._gloss(phrase)[1]
+            flat += gloss
             flat += address.slots
         records = np.zeros(len(urls), RECORD)
         table: NDArray[Any] = records.view("<u2").reshape(len(urls), RECORD.itemsize // 2)
@@ -137,15 +134,15 @@ class LinkReader:
         table[:, :width] = np.array(flat, np.uint16).reshape(len(urls), width)
         return records, phrases
 
-    def count_known(self, phrases: Sequence[tuple[str, ...]]) -> int:
-        """How many of the phrases are whole entries of WordNet."""
-        return sum(self._gloss(phrase)[0] == 2 for phrase in phrases)
+    def are_entries(self, phrases: Sequence[tuple[str, ...]]) -> list[bool]:
+        """Whether each phrase is a whole entry of WordNet."""
+        return [self._gloss(phrase)[0] == 2 for phrase in phrases]
 
     def _read_anchor(self, anchor: str) -> tuple[list[int], list[int], tuple[str, ...]]:
-        terms = list(dict.fromkeys(self._analyzer.slots(anchor)))
+        terms = list(dict.fromkeys(self.analyzer.slots(anchor)))
         form = _REPEATED.sub(r"\1", _LOWER.sub("a", re.sub("[A-Z]", "A", _NUMBER.sub("0", anchor))))
         keys = [slot(f"form {form[:8]}"), slot(f"bigram {terms[:2]}") if terms else 0]
-        return _padded(terms, ANCHOR_TERMS), keys, tuple(self._analyzer.words(anchor)[:6])
+        return _padded(terms, ANCHOR_TERMS), keys, tuple(self.analyzer.words(anchor)[:6])
 
     def _read_address(self, address: str) -> _Address:
         url = parse_url(address)
@@ -153,10 +150,10 @@ class LinkReader:
         values = " ".join(unquote_plus(pair.partition("=")[2]) for pair in url.query.split("&"))
         folders = url.folders if url.name else url.folders[:-1]
         return _Address(
-            _padded(self._analyzer.slots(f"{name} {values}"), NAME_TERMS)
-            + _padded(self._analyzer.slots(" ".join(reversed(folders))), FOLDER_TERMS)
+            _padded(self.analyzer.slots(f"{name} {values}"), NAME_TERMS)
+            + _padded(self.analyzer.slots(" ".join(reversed(folders))), FOLDER_TERMS)
             + _url_keys(url),
-            tuple(self._analyzer.words(_QUALIFIER.sub("", name))[:6]),
+            tuple(self.analyzer.words(_QUALIFIER.sub("", name))[:6]),
         )
 
     def _read_gloss(self, phrase: tuple[str, ...]) -> tuple[int, list[int]]:

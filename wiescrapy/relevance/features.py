@@ -1,74 +1,19 @@
-"""A link's evidence as numbers, and what each is worth before the crawl has learned anything."""
+"""A link's evidence as numbers, by all that the crawl knows now."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 import numpy as np
 
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, SUMS, TERMS, URL_KEYS, Records
+from wiescrapy.relevance.experience import Experience
 from wiescrapy.relevance.judge import Judge
 from wiescrapy.relevance.languages import SLOTS, Analyzer
+from wiescrapy.relevance.priors import FEATURES
 
-
-class Feature(NamedTuple):
-    prior: float
-    reason: str
-
-
-FEATURES = {
-    "gloss_topic": Feature(3.0, "WordNet relates it to the topic"),
-    "gloss_profile": Feature(1.5, "its meaning resembles the relevant pages"),
-    "best_anchor": Feature(1.0, "topic words in its anchor"),
-    "name_topic": Feature(0.5, "topic words in its URL"),
-    "folder_topic": Feature(0.5, "topic words in its URL"),
-    "anchor_profile": Feature(1.5, "its anchor resembles the relevant pages"),
-    "name_profile": Feature(1.0, "its URL resembles the relevant pages"),
-    "context_profile": Feature(1.5, "the text around it resembles the relevant pages"),
-    "context_topic": Feature(0.5, "topic words around it"),
-    "parent_value": Feature(1.0, "relevant pages link to it"),
-    "parent_match": Feature(0.0, "relevant pages link to it"),
-    "parent_title": Feature(0.5, "listed on a page titled with the topic"),
-    "hub_share": Feature(0.5, "relevant pages link to it"),
-    "in_links": Feature(-0.5, "many pages link to it"),
-    "neighbours": Feature(1.0, "the links beside it led to relevant pages"),
-    "next_page": Feature(2.0, "the next page of a useful list"),
-    "navigation": Feature(-0.5, "in the site's navigation"),
-    "position": Feature(0.0, "its place in the page"),
-    "below": Feature(0.0, "in a folder below its parent"),
-    "beside": Feature(0.0, "in its parent's folder"),
-    "index_page": Feature(0.0, "a folder's main page"),
-    "levels": Feature(0.0, "its depth in the site's folders"),
-    "parameters": Feature(-0.3, "its URL's parameters"),
-    "lost_in_links": Feature(0.3, "a central page, to find the way"),
-    "lost_overview": Feature(1.0, "an overview, to find the way"),
-    "whole_anchor": Feature(1.0, "topic words in its anchor"),
-    "parent_whole_title": Feature(1.0, "listed on a page titled with the topic"),
-    "from_outside": Feature(0.5, ""),
-    "new_area": Feature(0.0, ""),
-    "known_gloss_topic": Feature(0.0, ""),
-    "known_gloss_profile": Feature(0.0, ""),
-    "known_has_gloss": Feature(0.0, ""),
-    "known_lin": Feature(0.0, ""),
-    "section_share": Feature(-2.0, ""),
-    "area_share": Feature(-1.0, ""),
-    "new_folder": Feature(0.3, "a folder not yet explored"),
-    "new_pattern": Feature(0.3, "a kind of URL not yet explored"),
-}
-
-KEY_REASONS = (
-    *["similar URLs paid off"] * len(URL_KEYS),
-    *["its sibling links paid off"] * 2,
-    *["links in this place paid off"] * 2,
-    *["similar anchors paid off"] * 2,
-    "links after these words paid off",
-    *["similar anchors paid off"] * TERMS["anchor"],
-    *["similar URLs paid off"] * TERMS["name"],
-)
-KEY_STRENGTHS = np.array(
-    [1.0] * (len(URL_KEYS) + len(LINK_KEYS)) + [0.5] * (TERMS["anchor"] + TERMS["name"])
-)
+_KEYS = (*URL_KEYS, *LINK_KEYS)
+_WORDS = TERMS["anchor"] + TERMS["name"]
+KEY_STRENGTHS = np.array([1.0] * len(_KEYS) + [0.5] * _WORDS)
 
 _OVERVIEW = np.zeros(SLOTS, np.bool_)
 _OVERVIEW[
@@ -77,46 +22,74 @@ _OVERVIEW[
 
 
 def keys_of(records: Records) -> Slots:
+    """What links may have in common: folders, URL patterns, places in pages, words."""
     return np.hstack([records[name] for name in ("url_keys", "link_keys", "anchor", "name")])
 
 
-def features_of(records: Records, judge: Judge | None, key_counts: Floats, known: float) -> Floats:
-    """One row of `FEATURES` for each record, by the topic's profile as it is now."""
+def features_of(records: Records, judge: Judge | None, experience: Experience) -> Floats:
+    """One row of `FEATURES` for each record."""
     sums = records["sums"]
     in_links = np.maximum(sums[:, SUMS.index("in_links")], 1)
     columns = dict(zip(SUMS, sums.T / in_links, strict=True))
     columns.update(zip(PEAKS, records["peaks"].astype(np.float32).T, strict=True))
     columns["in_links"] = np.log(in_links)
-    columns["hub_share"] = np.log1p(sums[:, SUMS.index("hub_share")] / 0.003)
     columns["has_gloss"] = records["gloss"][:, 0] > 0
-    visits = key_counts[records["url_keys"]]
-    columns["new_folder"] = 1 / (1 + visits[:, URL_KEYS.index("folder")])
-    columns["new_pattern"] = 1 / (1 + visits[:, URL_KEYS.index("pattern")])
+    columns["whole_anchor"] = columns["anchor_topic"] ** 4
+    columns["list_under_signpost"] = columns["list_size"] * columns["under_signpost"]
+    below_top = np.maximum(columns["folder_count"] - np.float32(experience.top), 0)
+    columns["levels"] = np.log1p(below_top)
+    shallow = 0.5 ** np.maximum(below_top - columns["main_page"], 0)
+    columns["shallow_signpost"] = shallow * columns["signpost"]
+    keys = keys_of(records)
+    columns["overview"] = _OVERVIEW.take(keys[:, len(_KEYS) :]).any(axis=1)
+    columns |= _by_experience(records, keys, experience)
     if judge is not None:
-        profile, topic = judge.profile, judge.topic.vector
-        for name in ("gloss", "anchor", "name"):
-            columns[f"{name}_profile"] = np.sqrt(profile.cosines(records[name], profile.vector))
-        columns["gloss_topic"] = np.sqrt(profile.cosines(records["gloss"], topic))
-        columns["name_topic"] = topic_share(records["name"], topic)
-        columns["folder_topic"] = topic_share(records["folders"], topic)
-    lost = 1 - judge.profile.best_match() if judge else 0.5
-    overview = _OVERVIEW[records["anchor"]].any(axis=1) | _OVERVIEW[records["name"]].any(axis=1)
-    columns["lost_in_links"] = lost * columns["in_links"]
-    columns["lost_overview"] = lost * overview
-    columns["whole_anchor"] = columns["best_anchor"] ** 4
-    columns["new_area"] = 1 / (1 + visits[:, URL_KEYS.index("upper folder")])
-    for name in ("gloss_topic", "gloss_profile", "has_gloss", "lin"):
-        columns[f"known_{name}"] = known**2 * columns.get(name, 0)
-    fetched = max(float(key_counts[0]), 10)
-    columns["section_share"] = np.sqrt(visits[:, URL_KEYS.index("section")] / fetched)
-    columns["area_share"] = np.sqrt(visits[:, URL_KEYS.index("upper folder")] / fetched)
+        columns |= _by_topic(records, judge)
+    lost = np.float32(experience.lost)
+    for name in (
+        "above",
+        "levels",
+        "navigation",
+        "overview",
+        "nearness",
+        "tried_siblings",
+        "tried_route",
+    ):
+        columns[f"lost_{name}"] = lost * columns[name]
     table = np.zeros((len(FEATURES), len(records)), np.float32)
-    for row, name in zip(table, FEATURES, strict=True):
-        row[:] = columns.get(name, 0)
+    for row, name in enumerate(FEATURES):
+        table[row] = columns.get(name, 0)
     return table.T
 
 
-def topic_share(rows: Slots, topic: Floats, whole: float = 1) -> Floats:
-    """How much of the topic each row of term slots holds, from 0 to 1."""
-    shares: Floats = np.minimum(topic[rows].sum(axis=1) / whole, 1)
-    return shares
+def _by_experience(records: Records, keys: Slots, experience: Experience) -> dict[str, Floats]:
+    shared = keys[:, : len(_KEYS)]
+    lifts = dict(zip(_KEYS, experience.values.lifts(shared).T, strict=True))
+    visits = dict(zip(_KEYS, experience.values.counts.take(shared).T, strict=True))
+    siblings = shared[:, _KEYS.index("siblings")]
+    return {f"{name}_yield": lift for name, lift in lifts.items()} | {
+        "words_yield": experience.values.mean_lifts(keys[:, len(_KEYS) :]),
+        "gloss_yield": experience.glosses.mean_lifts(records["gloss"]),
+        "siblings_led_on": experience.new_links.lifts(siblings),
+        "tried_parent": np.log1p(visits["parent"]),
+        "tried_siblings": np.log1p(visits["siblings"]),
+        "tried_route": np.log1p(visits["route"]),
+        "new_area": 1 / (1 + visits["area"]),
+        "new_pattern": 1 / (1 + visits["pattern"]),
+        "section_share": np.sqrt(visits["section"] / max(float(experience.values.pages), 10)),
+    }
+
+
+def _by_topic(records: Records, judge: Judge) -> dict[str, Floats]:
+    profile, topic = judge.profile, judge.topic
+    return {
+        f"{name}_profile": np.sqrt(profile.cosines(records[name], profile.vector))
+        for name in ("gloss", "anchor", "name")
+    } | {
+        "gloss_cosine": np.sqrt(profile.cosines(records["gloss"], topic.vector)),
+        "gloss_topic": topic.shares(records["gloss"]),
+        "name_topic": topic.shares(records["name"]),
+        "folder_topic": topic.shares(records["folders"]),
+        "gloss_lift": judge.term_yields.mean_lifts(records["gloss"]),
+        "anchor_lift": judge.term_yields.mean_lifts(records["anchor"]),
+    }

@@ -23,7 +23,7 @@ from wiescrapy.relevance.strategies.simple import BreadthFirst
 from wiescrapy.relevance.traps import Traps, leads_elsewhere, oddness, suspect_family
 from wiescrapy.relevance.urls import Url, parse_url
 
-_STATE_HEADER = b"wiescrapy guide 1\n"
+_STATE_HEADER = b"wiescrapy guide 2\n"
 # A link's evidence is this head, then the strategy's notes, then the start of its anchor.
 _HEAD = struct.Struct("<BHHB")
 _HEAD_FIELDS = np.dtype([("kind", "u1"), ("depth", "<u2"), ("family", "<u2"), ("oddness", "u1")])

@@ -25,7 +25,9 @@ def read_labelled_table(
     found = ", ".join(list(dict.fromkeys(labels))[:10]) or "none"
     wanted = set(map(_plain, relevant_labels))
     for missing in sorted(wanted - set(labels)):
-        raise InputError(f"no row of {path} has the label {missing!r}. Its labels include: {found}.")
+        raise InputError(
+            f"no row of {path} has the label {missing!r}. Its labels include: {found}."
+        )
     relevant: list[Document] = []
     irrelevant: list[Document] = []
     for (line, cells), label in zip(rows, labels, strict=True):

@@ -112,9 +112,10 @@ def detect_language(text: str, declared: str | None = None) -> str:
     code = _ALIASES.get(code, code)
     if code not in STEMMED_LANGUAGES and code != "zh":
         code = "en"
-    words = split_words(text[:1500])
-    if code == "en" and 6 * sum(word in _ENGLISH_STOP_WORDS for word in words) >= len(words):
+    chunks = _chunks(text[:1500])
+    if code == "en" and 6 * sum(map(_ENGLISH_STOP_WORDS.__contains__, chunks)) >= len(chunks):
         return code
+    words = split_words(text[:1500])
     index = _languages_by_stop_word()
     votes = Counter(language for word in set(words) for language in index.get(word, ()))
     for language, count in votes.most_common(1):
@@ -152,13 +153,19 @@ class Analyzer:
         self.term: Callable[[str], str] = _Memo(self._term).__getitem__
         self.term_slot: Callable[[str], int] = _Memo(slot).__getitem__
         self._chunk_words = _Memo(self._split_chunk).__getitem__
+        self._chunk_terms = _Memo(self._stem_chunk).__getitem__
+        self._spellings: dict[str, str] = {}
         self._chunk_slots = _Memo(self._hash_chunk).__getitem__
 
     def words(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._chunk_words, _chunks(text))))
 
     def terms(self, text: str) -> list[str]:
-        return list(filter(None, map(self.term, self.words(text))))
+        return list(chain.from_iterable(map(self._chunk_terms, _chunks(text))))
+
+    def spelling(self, term: str) -> str:
+        """The shortest word that was lately read as this term."""
+        return self._spellings.get(term, term)
 
     def slots(self, text: str) -> list[int]:
         return list(chain.from_iterable(map(self._chunk_slots, _chunks(text))))
@@ -168,8 +175,11 @@ class Analyzer:
             return (chunk,)
         return tuple(split_words(chunk, self._keep_whole))
 
+    def _stem_chunk(self, chunk: str) -> tuple[str, ...]:
+        return tuple(filter(None, map(self._term, self._split_chunk(chunk))))
+
     def _hash_chunk(self, chunk: str) -> tuple[int, ...]:
-        return tuple(map(slot, filter(None, map(self.term, self._chunk_words(chunk)))))
+        return tuple(map(slot, self._chunk_terms(chunk)))
 
     def _term(self, word: str) -> str:
         """The stem without accents, which URLs and hasty typists drop; empty for a stop word."""
@@ -181,9 +191,13 @@ class Analyzer:
         ):
             return ""
         stem: str = self._stemmer.stemWord(word)
-        if stem.isascii():
-            return stem
-        return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
+        if not stem.isascii():
+            stem = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
+        if len(word) <= len(self._spellings.get(stem, word)):
+            if len(self._spellings) >= _MEMO_SIZE:
+                self._spellings.clear()
+            self._spellings[stem] = word
+        return stem
 
 
 def _chunks(text: str) -> list[str]:

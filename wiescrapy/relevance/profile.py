@@ -17,7 +17,6 @@ BACKGROUND_WEIGHT = 0.5
 TOPIC_WEIGHT = 0.3
 EXAMPLES_WEIGHT = 1.0
 SHARPNESS = 3.0
-ON_TOPIC_COUNT = 1.0
 
 
 class Profile:
@@ -29,7 +28,6 @@ class Profile:
         self.idf[0] = 0
         self._pages_with = np.zeros(SLOTS, np.float32)
         self._pages = np.zeros((), np.int64)
-        self._counted = np.zeros((), np.float64)
         self._slots = np.zeros((_BEST + _LATEST, _TERMS), np.uint16)
         self._frequencies = np.zeros((_BEST + _LATEST, _TERMS), np.float32)
         self._matches = np.zeros(_BEST + _LATEST, np.float32)
@@ -48,23 +46,21 @@ class Profile:
 
     def cosines(self, rows: Slots, vector: Floats) -> Floats:
         """The cosine of each row of term slots to a unit vector, or 0 where it is negative."""
-        weights = self.idf[rows]
+        weights = self.idf.take(rows)
         lengths = np.sqrt(np.einsum("ij,ij->i", weights, weights)) + 1e-9
-        cosines: Floats = np.maximum(np.einsum("ij,ij->i", weights, vector[rows]) / lengths, 0)
+        cosines: Floats = np.einsum("ij,ij->i", weights, vector.take(rows)).clip(0) / lengths
         return cosines
 
     def add(self, reading: Reading, match: float) -> None:
         slots, frequencies = reading.vector
-        share = 1 - (1 - ON_TOPIC_COUNT) * match
-        self._pages_with[slots] += share
-        self._counted += share
+        self._pages_with[slots] += 1
         kept = np.argsort(-frequencies * self.idf[slots], kind="stable")[:_TERMS]
         rows = [_BEST + int(self._pages) % _LATEST]
         weakest = int(self._matches[:_BEST].argmin())
         if match > self._matches[weakest]:
             rows.append(weakest)
             terms = list(reading.counts)
-            words = reading.spellings([terms[index] for index in kept[:_NAMED_TERMS]])
+            words = [reading.analyzer.spelling(terms[index]) for index in kept[:_NAMED_TERMS]]
             self._words[weakest] = b""
             self._words[weakest, : len(words)] = [word.encode() for word in words]
         for row in rows:
@@ -80,7 +76,7 @@ class Profile:
 
     def refresh(self, topic: Floats, examples: Floats | None) -> None:
         """Rocchio's sum, with the unit vectors of the topic's words and of the user's examples."""
-        np.log((float(self._counted) + 3) / (self._pages_with + 1), out=self.idf)
+        np.log((int(self._pages) + 3) / (self._pages_with + 1), out=self.idf)
         self.idf[0] = 0
         pages = self._frequencies * self.idf[self._slots]
         pages /= np.linalg.norm(pages, axis=1, keepdims=True) + 1e-9

@@ -68,8 +68,8 @@ def _keywords(readings: list[Reading]) -> dict[str, float]:
     weights: Counter[str] = Counter()
     source: dict[str, Reading] = {}
     for reading in readings:
-        counts = reading.counts + Counter(reading.title) + Counter(reading.terms[:100])
+        counts = reading.counts + Counter(reading.title) + Counter(reading.lead)
         for term, count in counts.items():
             weights[term] += math.sqrt(count / len(reading.terms))  # type: ignore[assignment]
             source.setdefault(term, reading)
-    return {source[term].spellings([term])[0]: w for term, w in weights.most_common(KEYWORDS)}
+    return {source[term].analyzer.spelling(term): w for term, w in weights.most_common(KEYWORDS)}

@@ -31,6 +31,7 @@ class OnlineModel:
         self.bias = np.zeros((), np.float32)
         self.labels = np.zeros(MEMORY, np.float32)
         self.seen = np.zeros((), np.int64)
+        self._offsets = np.zeros(MEMORY, np.float32)
         self._dense = np.zeros((MEMORY, len(prior)), np.float32)
         self._keys = np.zeros((MEMORY, len(key_strengths)), np.uint16)
 
@@ -40,14 +41,14 @@ class OnlineModel:
         return scores
 
     def key_scores(self, keys: Slots) -> Floats:
-        return self.key_weights[keys] * np.array(self._strengths, np.float32)
+        return self.key_weights.take(keys) * np.array(self._strengths, np.float32)
 
-    def add(self, dense: Floats, keys: Slots, label: float) -> int:
+    def add(self, dense: Floats, keys: Slots, label: float, offset: float = 0) -> int:
         """Remember an example, and return its row in `labels`."""
         row = int(self.seen) % MEMORY
         self._dense[row], self._keys[row], self.labels[row] = dense, keys, label
         self.key_counts[keys] += 1
-        self.key_counts[0] = self.seen + 1
+        self._offsets[row] = offset
         self.seen += 1
         return row
 
@@ -61,7 +62,7 @@ class OnlineModel:
             ages[NEWEST:] = np.random.default_rng(seen).integers(NEWEST, held, BATCH - NEWEST)
         rows = (seen - 1 - ages) % MEMORY
         dense, keys, labels = self._dense[rows], self._keys[rows], self.labels[rows]
-        scores = self.scores(dense, keys)
+        scores = self.scores(dense, keys) + self._offsets[rows]
         for _ in range(2):
             predicted = sigmoid(scores + self.bias)
             slope = (predicted * (1 - predicted)).sum() + 0.5

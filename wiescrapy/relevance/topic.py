@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wiescrapy.errors import InputError
+from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import (
     SLOTS,
     Analyzer,
@@ -20,7 +21,8 @@ from wiescrapy.relevance.languages import (
 )
 from wiescrapy.relevance.wordnet import WordNet
 
-_RELATIVE_STRENGTH = 0.5
+_CLOSE_STRENGTH = 0.5
+_LOOSE_STRENGTH = 0.25
 _MAX_WORDS = 64
 # A few words are too few to tell their language by, so these joining words go in any language.
 _JOINING_TEXT = """
@@ -84,6 +86,11 @@ class Topic:
     def concepts(self, analyzer: Analyzer) -> Sequence[Concept]:
         return self._concepts[analyzer.language]
 
+    def shares(self, rows: Slots, whole: float = 1) -> Floats:
+        """How much of the topic each row of term slots holds, from 0 to 1."""
+        shares: Floats = np.minimum(self.vector.take(rows).sum(axis=1) / whole, 1)
+        return shares
+
     def _lin(self, phrase: tuple[str, ...]) -> float:
         """Lin's similarity of a phrase to the nearest of the topic's nouns."""
         if self.wordnet is None or (noun := self.wordnet.phrase(phrase)) is None:
@@ -95,7 +102,9 @@ class Topic:
         concepts = []
         for word, weight in self.words.items():
             english = self.wordnet if analyzer.language == "en" else None
-            relatives = map(analyzer.term, english.related(word) if english else ())
-            terms = {term: _RELATIVE_STRENGTH for term in relatives if term and term not in typed}
+            close, loose = english.related(word) if english else ([], [])
+            relatives = dict.fromkeys(map(analyzer.term, loose), _LOOSE_STRENGTH)
+            relatives |= dict.fromkeys(map(analyzer.term, close), _CLOSE_STRENGTH)
+            terms = {term: sure for term, sure in relatives.items() if term and term not in typed}
             concepts.append(Concept(weight, {analyzer.term(word): 1.0, **terms}))
         return concepts

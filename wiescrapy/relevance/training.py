@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -89,12 +90,14 @@ def train(
         GAMMA,
         slope * model.bias + offset,
         salience.astype(np.float32),
-        _keywords(vocabulary, salience, positives),
+        _keywords(positives, negatives),
     )
     accepted = slope * margins + offset >= 0
     hits = int(accepted[labels].sum())
     precision = hits / max(int(accepted.sum()), 1) if negatives else None
-    return classifier, HeldOut(len(positives), len(negatives), folds, hits / len(positives), precision)
+    return classifier, HeldOut(
+        len(positives), len(negatives), folds, hits / len(positives), precision
+    )
 
 
 def _distinct(documents: Sequence[Document], kind: str) -> list[Reading]:
@@ -187,15 +190,25 @@ def _calibrate(margins: Floats, labels: Labels) -> tuple[float, float]:
     return max(float(platt.coef_[0, 0]), 1.0), float(platt.intercept_[0])
 
 
-def _keywords(vocabulary: list[str], salience: Floats, examples: list[Reading]) -> dict[str, float]:
+def _keywords(relevant: list[Reading], irrelevant: list[Reading]) -> dict[str, float]:
     """The words that best mark the relevant examples, to score links by."""
-    keywords: dict[str, float] = {}
-    for column in np.argsort(-salience, kind="stable"):
-        term = vocabulary[column]
-        if len(keywords) == _KEYWORDS or salience[column] <= 0:
-            break
-        if " " not in term and (user := next((e for e in examples if term in e.counts), None)):
-            keywords[user.spellings([term])[0]] = float(salience[column])
+    wanted, others = _prominence(relevant), _prominence(irrelevant)
+    marks = {term: share - others.get(term, 0) for term, share in wanted.items()}
+    best = sorted(marks, key=lambda term: -marks[term])[:_KEYWORDS]
+    keywords = {
+        next(each for each in relevant if term in each.counts).analyzer.spelling(term): marks[term]
+        for term in best
+        if marks[term] > 0
+    }
     if not keywords:
         raise InputError("no word marks the relevant examples. Are both sets the same texts?")
     return keywords
+
+
+def _prominence(readings: list[Reading]) -> dict[str, float]:
+    """For each term, the shares of the texts, of their openings and of their titles that use it."""
+    counts: Counter[str] = Counter()
+    for reading in readings:
+        for terms in (reading.terms, reading.lead, reading.title):
+            counts.update(dict.fromkeys(terms, 1))
+    return {term: count / len(readings) for term, count in counts.items()}

@@ -38,7 +38,7 @@ class Url(NamedTuple):
 
     @property
     def is_main_page(self) -> bool:
-        return not self.keys and not self.name
+        return not self.keys and (not self.name or (self.name,) == self.folders[-1:])
 
 
 @lru_cache(20_000)

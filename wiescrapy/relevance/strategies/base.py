@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from wiescrapy.page import Link, Page
 from wiescrapy.relevance.arrays import Arrays, Floats
 from wiescrapy.relevance.contract import Judgement, Target
-from wiescrapy.relevance.judge import THRESHOLD, Judge
+from wiescrapy.relevance.judge import Judge
 
 
 class Candidate(NamedTuple):
@@ -33,13 +33,13 @@ class Visit(NamedTuple):
 
 class Strategy(ABC):
     notes_size: ClassVar[int]
-    threshold = THRESHOLD
     learns = False
     """Whether the scores of waiting links change as the crawl goes on."""
 
     def __init__(self, judge: Judge | None, wants_records: bool) -> None:
         self.judge = judge
         self.wants_records = wants_records
+        self.threshold = judge.threshold if judge else 0.5
 
     def assess(self, page: Page) -> Judgement:
         return self.judge.judge(page) if self.judge else Judgement(1.0)

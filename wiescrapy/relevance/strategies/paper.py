@@ -60,8 +60,8 @@ class _PaperScored(Strategy):
     def _fields(page: Page, judgement: Judgement) -> list[list[str]]:
         reading = judgement.reading
         assert reading is not None
-        marked = (reading.analyzer.words(" ".join(t)[:3000]) for t in (page.bold, page.headings))
-        fields = (reading.words, reading.title_words, *marked)
+        marked = (" ".join(texts)[:3000] for texts in (page.bold, page.headings))
+        fields = map(reading.analyzer.words, (reading.text, page.title[:300], *marked))
         return [list(filter(reading.analyzer.term, words)) for words in fields]
 
     def _field_score(self, judgement: Judgement, words: list[str], average_length: float) -> float:

@@ -39,14 +39,14 @@ class WordNet:
         self.noun = lru_cache(30_000)(self._noun)
         self._synset = lru_cache(30_000)(self._read_synset)
 
-    def related(self, word: str) -> list[str]:
-        """Synonyms of a word's main sense, and its adjective or noun."""
+    def related(self, word: str) -> tuple[list[str], list[str]]:
+        """A word's close synonyms with its adjective or noun, and its loose synonyms."""
         for form in self._forms(word):
-            if row := self._row("SELECT words FROM related WHERE word = ?", form):
-                return str(row[0]).split()
+            if row := self._row("SELECT close, loose FROM related WHERE word = ?", form):
+                return row[0].split(), row[1].split()
             if self._row("SELECT 1 FROM nouns WHERE word = ?", form):
                 break
-        return []
+        return [], []
 
     def phrase(self, words: Sequence[str]) -> Noun | None:
         """The entry for a phrase, else for its head: "great spotted woodpecker" is a woodpecker."""

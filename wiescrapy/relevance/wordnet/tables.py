@@ -14,7 +14,7 @@ from itertools import chain
 
 from wiescrapy.relevance.languages import Analyzer
 
-FORMAT = 1
+FORMAT = 2
 FILES = ("data.noun", "index.noun", "noun.exc", "data.adj")
 GLOSS_TERMS = 32
 SENSES = 3
@@ -25,7 +25,7 @@ _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE nouns (word TEXT PRIMARY KEY, senses BLOB, gloss BLOB) WITHOUT ROWID;
 CREATE TABLE synsets (id INTEGER PRIMARY KEY, information REAL, ancestors BLOB);
-CREATE TABLE related (word TEXT PRIMARY KEY, words TEXT) WITHOUT ROWID;
+CREATE TABLE related (word TEXT PRIMARY KEY, close TEXT, loose TEXT) WITHOUT ROWID;
 CREATE TABLE irregular (word TEXT PRIMARY KEY, base TEXT) WITHOUT ROWID;
 """
 
@@ -88,8 +88,14 @@ def build_tables(read: Callable[[str], bytes]) -> bytes:
             ((key, information[key], array("I", ancestors(key)).tobytes()) for key in nouns),
         )
         database.executemany(
-            "INSERT INTO related VALUES (?, ?)",
-            ((word, " ".join(words)) for word, words in sorted(related.items()) if words),
+            "INSERT INTO related VALUES (?, ?, ?)",
+            (
+                (
+                    word,
+                    *(" ".join(w for w in words if words[w] is close) for close in (True, False)),
+                )
+                for word, words in sorted(related.items())
+            ),
         )
         database.executemany(
             "INSERT OR IGNORE INTO irregular VALUES (?, ?)",
@@ -101,21 +107,23 @@ def build_tables(read: Callable[[str], bytes]) -> bytes:
 
 def _related_words(
     nouns: dict[int, _Synset], senses: dict[str, list[int]], adjectives: bytes
-) -> dict[str, dict[str, None]]:
-    """Single words for the same thing: synonyms, and pairs such as "lunar" and "moon"."""
-    related: dict[str, dict[str, None]] = {}
+) -> dict[str, dict[str, bool]]:
+    """Single words for the same thing: synonyms, and pairs such as "lunar" and "moon".
 
-    def relate(word: str, other: str) -> None:
+    Each is marked as close unless it mainly means something else, as "class" does for "course".
+    """
+    related: dict[str, dict[str, bool]] = {}
+
+    def relate(word: str, other: str, close: bool = True) -> None:
         if word != other and word.isalpha() and other.isalpha() and len(other) > 2:
-            related.setdefault(word, {})[other] = None
+            related.setdefault(word, {})[other] = close
 
     def mainly_means(word: str, key: int) -> bool:
         return senses.get(word, [0])[0] == key
 
     for word, keys in senses.items():
         for other in nouns[keys[0]].words:
-            if mainly_means(other, keys[0]):
-                relate(word, other)
+            relate(word, other, mainly_means(other, keys[0]))
     for _, adjective in _synsets(adjectives):
         for key in adjective.pertains_to:
             for noun in nouns[key].words if key in nouns else ():

@@ -1,0 +1,37 @@
+"""The mean value of the pages that had each hashed key or term, against the mean of all."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.languages import SLOTS
+
+_IMAGINED_PAGES = 2
+_LEAST_MEAN = 0.02
+
+
+class Yields:
+    def __init__(self) -> None:
+        self.counts = np.zeros(SLOTS, np.float32)
+        self._sums = np.zeros(SLOTS, np.float32)
+        self.pages = np.zeros((), np.float64)
+        self._total = np.zeros((), np.float64)
+
+    def add(self, slots: Slots, value: float) -> None:
+        used = slots[slots > 0]
+        self.counts[used] += 1
+        self._sums[used] += value + _LEAST_MEAN
+        self.pages += 1
+        self._total += value + _LEAST_MEAN
+
+    def lifts(self, slots: Slots) -> Floats:
+        """The logarithm of each slot's mean over the mean of all; 0 for one not yet seen."""
+        mean = float(self._total / self.pages) if self.pages else 1.0
+        worth = self._sums.take(slots) / mean + _IMAGINED_PAGES
+        lifts: Floats = np.log(worth / (self.counts.take(slots) + _IMAGINED_PAGES))
+        return lifts
+
+    def mean_lifts(self, rows: Slots) -> Floats:
+        means: Floats = self.lifts(rows).sum(axis=1) / (np.count_nonzero(rows, axis=1) + 1)
+        return means
