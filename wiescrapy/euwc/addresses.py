@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from wiescrapy.euwc.candidates import Candidate
 from wiescrapy.euwc.cells import KEY, PART, WEAK_PART, Cell
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_specific, promises_street
+from wiescrapy.euwc.cues import (
+    Cue,
+    cue_of,
+    has_house_number,
+    is_figure,
+    is_region,
+    is_specific,
+    promises_street,
+)
 from wiescrapy.euwc.cuts import Cut, learn_cut
 from wiescrapy.euwc.evidence import ADDRESS, Judge, mean
 from wiescrapy.euwc.outline import LINE, TEXT
@@ -42,14 +50,22 @@ def find_addresses(slots: dict[str, list[Cell]], known: Slots, judge: Judge) -> 
                     found.append(candidate)
     found = _of_the_right_size(found, judge)
     # Beside real addresses, vaguer text about a location is a district or directions.
-    served = {page for each in found if is_proven(each) for page in each.pages}
-    found = [c for c in found if is_proven(c) or 2 * len(c.pages & served) < len(c.pages)]
+    served = {page for each in found if _is_secure(each) for page in each.pages}
+    found = [c for c in found if _is_secure(c) or 2 * len(c.pages & served) < len(c.pages)]
     return sorted(found, key=lambda candidate: -candidate.score)
+
+
+def _is_secure(address: Candidate) -> bool:
+    if address.cue is Cue.ADDRESS:
+        return True
+    cell = address.values[0].cell
+    stray = len(address.values) < 3 and (address.label or cell.node.tag == WEAK_PART)
+    return address.cue is not Cue.OTHER and is_proven(address) and not stray
 
 
 def is_proven(address: Candidate) -> bool:
     """Whether more than the tagger says that a slot holds addresses."""
-    return address.cue is Cue.ADDRESS or address.numbered >= 0.3
+    return address.cue is Cue.ADDRESS or address.well_formed >= 0.3
 
 
 def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[Candidate]:
@@ -70,7 +86,7 @@ def _score(candidate: Candidate) -> float:
     share = candidate.share
     if share(lambda value: is_specific(value.text)) < 0.4 and not promises_street(candidate.label):
         return 0.0
-    score = candidate.votes + 0.3 * candidate.numbered + _LABEL_WEIGHTS.get(candidate.cue, 0.0)
+    score = candidate.votes + 0.3 * candidate.well_formed + _LABEL_WEIGHTS.get(candidate.cue, 0.0)
     score += _CLASS_WEIGHT * share(lambda value: value.cell.class_cue is Cue.ADDRESS)
     if not is_proven(candidate):
         score -= 0.15 + 0.3 * (1 - candidate.variety)
@@ -116,8 +132,18 @@ def _adds_foreign_text(outer: Candidate, inner: Candidate, judge: Judge) -> bool
         # Addresses have commas of their own, so what is cut off must be something else.
         other = mean(opinions[rest].name - opinions[rest].location for rest in rests)
         return other > 0.1 and inner.votes > outer.votes + 0.1
-    belongs = mean(1.0 if _is_postcode(rest) else opinions[rest].location for rest in rests)
-    return belongs < 0.4 or tag in {PART, KEY}
+    if tag in {PART, KEY}:
+        return True
+    announced = outer.cue is Cue.ADDRESS or outer.values[0].cell.class_cue is Cue.ADDRESS
+    # Links such as `show map` are the same everywhere. Floors and landmarks are not.
+    varied = outer.cue is Cue.ADDRESS and len(opinions) > max(2, len(rests) / 2)
+
+    def belongs(rest: str) -> float:
+        if _is_postcode(rest) or (announced and is_region(rest)):
+            return 1.0
+        return max(opinions[rest].location, varied and not is_figure(rest))
+
+    return mean(map(belongs, rests)) < 0.4
 
 
 def _is_postcode(text: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
+from wiescrapy.euwc.cues import Cue, cue_of, has_address_form
 from wiescrapy.euwc.cuts import Cut, Value
 from wiescrapy.euwc.evidence import Judge, Opinion, mean
 from wiescrapy.euwc.plan import Field
@@ -49,8 +49,8 @@ class Candidate:
         return len(self.values) >= 1.5 * len(self.pages)
 
     @cached_property
-    def numbered(self) -> float:
-        return self.share(lambda value: has_house_number(value.text))
+    def well_formed(self) -> float:
+        return self.share(lambda value: has_address_form(value.text))
 
     @property
     def variety(self) -> float:

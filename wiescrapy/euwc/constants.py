@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
+from wiescrapy.euwc.cues import Cue, cue_of, is_figure
 from wiescrapy.euwc.outline import LINE
 
 _LEAST_SHARE_OF_PAGES = 0.85
@@ -20,7 +20,7 @@ def distinct_pages(pages: Sequence[list[Cell]]) -> list[list[Cell]]:
     for cells in pages:
         words = (cell for cell in cells if cell.node.tag == LINE and not cell.setting.menu)
         # Counters and clocks differ between copies, so only lines of words are compared.
-        marks = frozenset(cell.mark for cell in words if not _is_figure(cell.text))
+        marks = frozenset(cell.mark for cell in words if not is_figure(cell.text))
         kept.setdefault(marks, cells)
     return list(kept.values())
 
@@ -46,15 +46,17 @@ def find_constants(pages: Sequence[list[Cell]]) -> set[int]:
 
 
 def _sole_subject(pages: Sequence[list[Cell]], constants: set[int]) -> set[int]:
-    """Return the name and address that all the pages are about, as a shop's pages of reviews are."""
-    lines = (cell for cells in pages for cell in cells if cell.node.tag == LINE)
-    if any(c.mark not in constants and not c.is_prose and has_house_number(c.text) for c in lines):
+    """Return a name and address that all the pages are about, as a shop's pages of reviews are."""
+    varying = (cell for cells in pages for cell in cells if cell.mark not in constants)
+    if any(cue_of(cell.label) is Cue.ADDRESS for cell in varying):
         return set()
-    cells = pages[0]
-    for name in (c for c in cells if c.setting.heading == "h1" and c.text in cells[0].text):
-        near = [cell for cell in cells if 0 < cell.line - name.line <= _NEARBY_LINES]
-        if addresses := [cell for cell in near if cue_of(cell.label) is Cue.ADDRESS]:
-            return {cell.mark for cell in [name, *addresses]}
+    cells = [cell for cell in pages[0] if not (cell.setting.menu or cell.setting.footer)]
+    for name in cells:
+        subject = name.setting.heading == "h1" and name.text in cells[0].text
+        if subject or cue_of(name.label) is Cue.NAME:
+            near = [cell for cell in cells if 0 < cell.line - name.line <= _NEARBY_LINES]
+            if addresses := [cell for cell in near if cue_of(cell.label) is Cue.ADDRESS]:
+                return {cell.mark for cell in [name, *addresses]}
     return set()
 
 
@@ -69,7 +71,3 @@ def _footers(pages: Sequence[list[Cell]]) -> set[int]:
 def mark_constants(cells: list[Cell], constants: Collection[int]) -> None:
     for cell in cells:
         cell.constant = cell.mark in constants
-
-
-def _is_figure(text: str) -> bool:
-    return len(text) < 40 and sum(map(str.isdigit, text)) > 0.45 * len(text)

@@ -39,7 +39,7 @@ _PLACE = _words(
 )
 _PARTY = _words(
     "[单單]位 公司 企[业業] [机機][构構] [开開][发發]商 供[应應]商 物[业業] [业業]主 品牌",
-    "[运運][营營]方? [营營][运運] [主承举舉协協][办辦][方者]? 部[门門] [经經][营營]者",
+    "[运運][营營]方? [营營][运運] [主承举舉协協][办辦][方者]? 部[门門] 集[团團]",
     r"\bcompany \bowner \boperator \bmanage\w+ \borgani[sz]\w+",
 )
 _OTHER = _words(
@@ -72,6 +72,7 @@ _ENDINGS = [
     )
 ]
 _LONGEST = {Cue.PLACE: 4, Cue.PARTY: 6}
+_LONGEST_BARE = {Cue.ADDRESS: 10, Cue.NAME: 10, Cue.OTHER: 7}
 _DECORATION = re.compile(
     r"^\W*(?:[\d一二三四五六七八九十]+[.、)）])?\W*|[(（][^()（）]*[)）]\W*$|\W+$"
 )
@@ -89,6 +90,10 @@ _HOUSE = re.compile(
     r"|(?:stra(?:ß|ss)e|str\.|straat|weg|gatan) \d|[^\W\d], (?:[A-Z]{2} )?\d{5}\b",
     re.IGNORECASE,
 )
+_UNNUMBERED = re.compile(
+    r"[路街道].{0,12}(?:交[叉汇匯会會界]|[交路]口|[东東南西北](?:[侧側段]|[行约]?\d+米)|[对對]面)"
+    r"|..[镇鎮乡鄉].{2,8}[村路街](?![站道])|[区區县縣市镇鎮].{0,10}(?:[工产產][业業][园園区區]|[开開][发發][区區])"
+)
 _SPECIFIC = re.compile(
     rf"\d|..[路街巷弄村号號楼樓厦廈]|大道|胡同|[广廣][场場]|[园園][区區]|\b(?:{_STREET})\b",
     re.IGNORECASE,
@@ -96,10 +101,11 @@ _SPECIFIC = re.compile(
 _DIRECTIONS = re.compile(
     r"地[铁鐵]|捷[运運]|公交|公[车車]|[号號][线線]|步行|乘坐|\d(?:米|公里|k?m\b)"
 )
+_REGION = re.compile(r"\D{1,20}(?:[省市区區县縣州镇鎮乡鄉]|街道)\W*")
 _PLACEHOLDER = re.compile(
     r"(?:[暂暫]?[无無]|未(?:知|填|提供|公[开開])|不[详詳]|待(?:定|[补補]充|完善)|同上|保密)"
     r"(?:[写寫]|[数數][据據]|[资資]料|信息|地址)?|[暂暫][无無].*|n/?a|none|null|unknown|tb[ad]|[\W\d_]*"
-    r"|.*(?:\{\{.*\}\}|\$\{.*\}|<%.*%>).*",
+    r"|https?://.*|.*(?:\{\{.*\}\}|\$\{.*\}|<%.*%>).*",
     re.IGNORECASE,
 )
 _NAME_CLASS = re.compile(r"name|\btit|title|\bfn\b|\borg\b")
@@ -125,8 +131,12 @@ def cue_of(label: str) -> Cue:
 def is_label(text: str) -> bool:
     """Whether a text can be told for a label by its words alone."""
     label = tidy_label(text)
-    short = len(label) <= 20 and label.count(" ") < 2 if label.isascii() else len(label) <= 7
-    return short and any(ending.search(label) for _, ending in _ENDINGS[:3])
+    if label.isascii() and (len(label) > 20 or label.count(" ") > 1):
+        return False
+    length = 0 if label.isascii() else len(label)
+    return any(
+        length <= _LONGEST_BARE.get(cue, -1) and ending.search(label) for cue, ending in _ENDINGS
+    )
 
 
 def promises_street(label: str) -> bool:
@@ -149,8 +159,9 @@ def has_house_number(text: str) -> bool:
     return _HOUSE.search(text) is not None
 
 
-def count_house_numbers(text: str) -> int:
-    return len(_HOUSE.findall(text))
+def has_address_form(text: str) -> bool:
+    """Whether a text locates something by a house number, a crossing or a village."""
+    return has_house_number(text) or _UNNUMBERED.search(text) is not None
 
 
 def is_specific(text: str) -> bool:
@@ -159,7 +170,16 @@ def is_specific(text: str) -> bool:
 
 
 def is_directions(text: str) -> bool:
-    return _DIRECTIONS.search(text) is not None and not has_house_number(text)
+    return _DIRECTIONS.search(text) is not None and not has_address_form(text)
+
+
+def is_figure(text: str) -> bool:
+    """Whether a text is mostly digits, as counters, dates and telephone numbers are."""
+    return sum(map(str.isdigit, text)) > 0.45 * len(text)
+
+
+def is_region(text: str) -> bool:
+    return _REGION.fullmatch(text) is not None
 
 
 def is_placeholder(text: str) -> bool:

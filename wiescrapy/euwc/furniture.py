@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from wiescrapy.euwc.cues import count_house_numbers
 from wiescrapy.euwc.outline import TEXT, Node, Outline
 
 _MENU = re.compile(
@@ -29,7 +28,7 @@ def find_menus(outline: Outline) -> set[Node]:
             menus.add(node)
         elif node.linked and not node.inline and node.tag not in _WHOLE_PAGE:
             named = node.tag == "aside" or _MENU.search(node.names)
-            if named and _mostly_links(outline, node) and not _is_the_directory(outline, node):
+            if named and _mostly_links(outline, node):
                 menus.add(node)
     return menus
 
@@ -65,16 +64,6 @@ def _mostly_links(outline: Outline, node: Node) -> bool:
         elif inner.linked:
             waiting += inner.children
     return links > 2 and linked > 0.6 * _size(outline, node)
-
-
-def _is_the_directory(outline: Outline, node: Node) -> bool:
-    """Whether it has the page's addresses, but for one in the footer."""
-    inside = count_house_numbers(outline.text[node.start : node.end])
-    return (
-        inside >= 5
-        and count_house_numbers(outline.text) <= inside + 1
-        and (_size(outline, node) > 0.3 * _size(outline, outline.root))
-    )
 
 
 def _has_main_heading(node: Node) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_label, tidy_label
+from wiescrapy.euwc.cues import Cue, cue_of, has_address_form, is_label, tidy_label
 from wiescrapy.euwc.outline import LINE, Node, Outline
 
 HEADER = "#header"
@@ -93,11 +93,14 @@ def _is_header(outline: Outline, cells: list[Node]) -> bool:
         if len(text) > _LONGEST_HEADER or text.endswith((":", "：")):
             return False
         texts.append(text)
-    if any(map(has_house_number, texts)):
+    if any(map(has_address_form, texts)):
         return False
     # In a form, labels alternate with values. Only a header has two side by side.
     labels = [is_label(text) or _is_noun(text) for text in texts]
-    side_by_side = any(first and second for first, second in pairwise(labels))
+    side_by_side = any(
+        first and second and left.column + left.spans[1] == right.column
+        for (first, left), (second, right) in pairwise(zip(labels, cells, strict=True))
+    )
     return side_by_side and any(map(is_label, texts)) and 2 * sum(labels) >= len(labels)
 
 

@@ -55,7 +55,7 @@ def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
     if menu_like and len(name.pages) < 3:  # too few to show that it is not the same on all
         return False
     least = _LEAST_SHARE_OF_PAGE_FOR_LINKS if menu_like else _LEAST_SHARE_OF_PAGE
-    return _share_of_page(name, pages) >= least
+    return _share_of_page(name, pages) >= least / (3 if name.cue is Cue.NAME else 1)
 
 
 def _is_subject(name: Candidate, pages: Sequence[list[Cell]], doubt: float) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from wiescrapy.euwc.candidates import Candidate
 from wiescrapy.euwc.cells import BLOCK, KEY, PART, WEAK_PART, Cell
-from wiescrapy.euwc.cues import Cue, cue_of, is_label
+from wiescrapy.euwc.cues import Cue, cue_of, is_figure, is_label
 from wiescrapy.euwc.cuts import Cut, Value, learn_cut
 from wiescrapy.euwc.evidence import NAME, Judge, mean
 from wiescrapy.euwc.outline import LINE, TEXT, TITLE
@@ -88,7 +88,7 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     score += _PIECE_WEIGHTS.get(first.node.tag, 0.0)
     score += 0.3 * share(lambda value: value.cell.class_cue is Cue.NAME)
     score -= 0.8 * share(lambda value: is_divided(value.text))
-    score -= 1.0 * share(lambda value: _is_sentence(value.text) or _is_figure(value.text))
+    score -= 1.0 * share(lambda value: _is_sentence(value.text) or is_figure(value.text))
     score -= 0.6 * share(lambda value: value.cell.setting.menu)
     score -= 0.8 * share(lambda value: _starts_with_rank(value.cell))
     score -= 0.5 * candidate.with_constants
@@ -118,7 +118,3 @@ def _starts_with_rank(cell: Cell) -> bool:
 
 def _is_sentence(text: str) -> bool:
     return any(mark in text for mark in "，！？!?") or text.count(" ") > 7
-
-
-def _is_figure(text: str) -> bool:
-    return sum(map(str.isdigit, text)) > 0.4 * len(text)

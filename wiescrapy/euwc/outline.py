@@ -21,6 +21,8 @@ _STATE = re.compile(
 _DIGITS = re.compile(r"\d+")
 _TYPEFACE = re.compile(r"font-family|font-size|mso-", re.IGNORECASE)
 _PLACEMENT = re.compile(r"width|float|position|display:\s*(?:inline-)?block", re.IGNORECASE)
+_HIGHLIGHT = re.compile(r"high-?light|\bkeyword\b")
+_EMPHASES = frozenset({"em", "font", "b", "strong"})
 _LEAST_ROWS = 4
 
 
@@ -76,6 +78,8 @@ class Outline:
     def __init__(self, page: Page) -> None:
         self._pieces = [page.title, "\n"]
         self._length = len(page.title) + 1
+        typed = (_own_text(box) or "" for box in page.root.iter("input"))
+        self._query = {word for text in typed for word in text.split()}
         self.root = self._read(page.root, preformatted=False) or Node("html", 0)
         self.root.start, self.root.inline = 0, False
         self.root.end = max(self.root.end, len(page.title))
@@ -93,6 +97,11 @@ class Outline:
 
     def text_of(self, node: Node) -> str:
         return " ".join(self.text[node.start : node.end].split())
+
+    def _is_search_hit(self, element: Element) -> bool:
+        if element.tag == "mark" or _HIGHLIGHT.search(element.get("class", "")):
+            return True
+        return element.tag in _EMPHASES and element.text in self._query and not len(element)
 
     def _write(self, text: str) -> None:
         self._pieces.append(text)
@@ -124,7 +133,7 @@ class Outline:
                 self._write("\n")
             elif child.tag not in _SKIPPED:
                 node = self._read(child, preformatted)
-                if node and node.inline and _is_typeface(child):
+                if node and node.inline and (_is_typeface(child) or self._is_search_hit(child)):
                     for inner in node.children:
                         _append(content, inner)
                 elif node:

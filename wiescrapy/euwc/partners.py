@@ -53,6 +53,10 @@ class Match:
         variety = len({n.text for n, _ in self.pairs}) / len({a.text for _, a in self.pairs})
         score = self.name.score + 1.2 * self.one_to_one + 1.4 * min(1.0, variety / 0.7)
         score += 0.7 / (1 + self.distance / 4) + 0.6 * self.labels_agree
+        if self.name.label and self.name.cue is not Cue.PARTY and self.distance < 1.5:
+            score += 0.5 * (
+                self.pairing.name_first and bool(self.address.label)
+            )  # fields of one form
         score -= 0.15 * (not self.pairing.name_first) + 2 * max(0.0, 0.9 - self.coverage)
         if len(self.address.opinions) < _ENOUGH_VALUES and self.name.cue is not Cue.NAME:
             score -= 2 * max(0.0, 0.5 - self.name.votes)  # with few votes, the tagger must be sure

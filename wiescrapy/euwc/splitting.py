@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from wiescrapy.euwc.cues import Cue, cue_of, is_label, tidy_label
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_label, tidy_label
 
 Range = tuple[int, int]
 Segment = tuple[str, Range, Range]
@@ -15,6 +15,7 @@ _OPENING_LABEL = re.compile(
     r"((?:\d+[.、] ?)?(?:[^\s:：，。；|]{1,30}?|[A-Za-z][A-Za-z./'-]*(?: [A-Za-z./'-]+){1,2}"
     rf"|(?:[{_HAN}]\s+){{1,3}}[{_HAN}]))\s*(?:：|:(?!//|\d\d\b))"
 )
+_KEY = re.compile(r"([^\s:：，。；|][^:：，。；|]{1,50})[:：]")
 # With no colon, only its words show that a text is a label.
 _BARE_LABEL = re.compile(
     rf"[【\[]([{_HAN}\s]{{2,8}})[】\]]\s*[:：]?|([{_HAN}]{{2,6}})\s+(?![\s:：])"
@@ -29,6 +30,7 @@ _WEAK = re.compile(
     rf"[,，;；()（）\[\]/·—]|(?<=[^A-Za-z\s])\s+(?=\S)(?<![\d.,]\s)|(?<=\d)\s+(?=[{_HAN}])"
     rf"|(?<=[{_HAN})）])[-－]|[-－](?=[{_HAN}])"
 )
+_GAP = re.compile(rf"{_WEAK.pattern}|\s(?=[{_HAN}\d])")
 _PHONE = re.compile(
     r"[\s,，;；(（](?:\+?\(?\d{2,4}\)?[-－/ ]?\d{3,4}[- ]?\d{4}|\d{7,8})(?![\d号號]).{0,30}$"
 )
@@ -64,6 +66,8 @@ def labelled(text: str, start: int, end: int) -> Iterator[Segment]:
         label, place, start = tidy_label(bare[1] or bare[2]), bare.span(), bare.end()
     elif opening and not _is_open(opening[1].lstrip("(（")):
         label, place, start = tidy_label(opening[1]), opening.span(1), opening.end()
+    elif (key := _KEY.match(text, start, end)) and _leads_to_address(key, text, end):
+        label, place, start = tidy_label(key[1]), key.span(1), key.end()
     for later in _LATER_LABEL.finditer(text, start, end) if colon else ():
         found = tidy_label(later[1])
         remark = _is_open(text[max(start, later.start() - _LONGEST_REMARK) : later.start()])
@@ -75,6 +79,12 @@ def labelled(text: str, start: int, end: int) -> Iterator[Segment]:
     if label and text.endswith(("(", "（"), 0, place[0]) and text.endswith((")", "）"), start, end):
         start, end = trim(text, start, end - 1)
     yield label, place, (start, end)
+
+
+def _leads_to_address(key: re.Match[str], text: str, end: int) -> bool:
+    """Whether the words before a colon are a name, which unlike a label may have spaces."""
+    known = cue_of(tidy_label(key[1].split()[-1])) is not Cue.UNKNOWN
+    return not (known or _is_open(key[1])) and has_house_number(text[key.end() : end])
 
 
 def _is_open(text: str) -> bool:
@@ -89,7 +99,7 @@ def without_phone(text: str, start: int, end: int) -> Range:
 def halves(text: str) -> Iterator[tuple[Range, Range]]:
     """Yield each way to cut a text in two at a weak separator."""
     _, end = without_phone(text, 0, len(text))
-    for gap in _WEAK.finditer(text, 0, end):
+    for gap in _GAP.finditer(text, 0, end):
         head = trim(text, 0, gap.start())
         tail = trim(text, gap.start() if gap[0] in "(（[" else gap.end(), end)
         whole = not _is_open(text[: gap.start()]) and text[tail[0] : tail[0] + 1] not in "(（["

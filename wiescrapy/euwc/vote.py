@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose
 from wiescrapy.euwc.cells import Cell
 from wiescrapy.euwc.constants import distinct_pages, find_constants, mark_constants
+from wiescrapy.euwc.cues import has_house_number
 from wiescrapy.euwc.evidence import Judge
 from wiescrapy.euwc.lone_names import find_lone_names
 from wiescrapy.euwc.names import find_names, find_names_beside
+from wiescrapy.euwc.outline import LINE
 from wiescrapy.euwc.partners import choose_partners
 from wiescrapy.euwc.plan import Plan, Rule, may_hold_address
 from wiescrapy.euwc.slots import Slots, opinions_of
@@ -27,6 +30,26 @@ def hold_vote(pages: Sequence[list[Cell]], judge: Judge, furniture: Collection[i
     everything = [cell for cells in pages for cell in cells]
     constants = find_constants(pages) | {c.mark for c in everything if c.mark in furniture}
     mark_constants(everything, constants)
+    plan = _plan(pages, constants, judge)
+    if not plan.rules and _menus_hold_addresses(pages):
+        for cell in everything:
+            cell.setting = replace(cell.setting, menu=False)
+        if (other := _plan(pages, constants, judge)).rules:
+            return other
+    return plan
+
+
+def _menus_hold_addresses(pages: Sequence[list[Cell]]) -> bool:
+    """Whether what was taken for a menu is the directory itself, or a shop's own sidebar."""
+    lines = (cell for cells in pages for cell in cells if cell.node.tag == LINE)
+    addresses = {
+        c.text for c in lines if c.setting.menu and not c.constant and has_house_number(c.text)
+    }
+    return len(addresses) >= max(3, len(pages) / 2)
+
+
+def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Plan:
+    everything = [cell for cells in pages for cell in cells]
     plan = Plan(Slots.of(pages), constants)
     groups = plan.slots.group(everything)
     plan.seen = set(groups)
