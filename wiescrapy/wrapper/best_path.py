@@ -32,6 +32,8 @@ class Slot:
     """Equal for slots that would read the same text node."""
     values: list[str] = field(default_factory=list)
     records: list[list[Slot]] = field(default_factory=list)
+    strengths: list[float] = field(default_factory=list)
+    """The evidence for each of `records`."""
 
 
 class _Step(NamedTuple):

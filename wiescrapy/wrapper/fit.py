@@ -54,15 +54,20 @@ class Habitat:
         single = all(state.path for state in transducer.states)
         strength = _field_evidence(transducer, slots) if single else _list_evidence(records)
         doubt = 0.0 if single or not records else self._misplaced(run, records[0].position.element)
-        if not self.strangers and not doubt and not run.blind and _is_plain(transducer, slots):
+        if (
+            not self.strangers
+            and not doubt
+            and not run.search.blind
+            and _is_plain(transducer, slots)
+        ):
             return round(0.5 + strength / 2, 3)
         skipped = {slot.position.element for slot in records}
         marks = {mark for mark, _, _ in landmarks(run.page.root, skipped)}
         if any(2 * len(marks.intersection(other)) > len(other) for other in self.strangers):
             return 0.0
         recall = _recall(self.landmarks, marks, strength)
-        if not run.blind:
-            recall = (recall + _recall(self.names, run.names, recall)) / 2
+        if not run.search.blind:
+            recall = (recall + _recall(self.names, run.search.names, recall)) / 2
         novel = sum(mark[0] == "<" for mark in marks.difference(self.forms))
         if single:
             trust = _TRUST_IN_FIELDS[min(transducer.required.bit_count(), _PLAIN_FIELDS)]
@@ -74,7 +79,7 @@ class Habitat:
     def _misplaced(self, run: Run, record: Element) -> float:
         """How unlike the examples' a list's place is, as that of related products would be."""
         doubt = 0.25 * (_heading_before(record) not in self.headings)
-        if not run.blind and self.holders:
+        if not run.search.blind and self.holders:
             doubt += 0.25 * (not set(self.holders) <= _names_above(record, 250))
         return doubt
 
@@ -194,12 +199,7 @@ def _field_evidence(transducer: Transducer, slots: list[Slot]) -> float:
 
 
 def _list_evidence(slots: list[Slot]) -> float:
-    strengths = [
-        (chance(slot.logit) + evidence(slot.state.inner, record)) / 2
-        for slot in slots
-        for record in slot.records
-        if slot.state.inner
-    ]
+    strengths = [(chance(s.logit) + strength) / 2 for s in slots for strength in s.strengths]
     return sorted(strengths)[len(strengths) // 2] if strengths else 0.0
 
 

@@ -73,7 +73,7 @@ def lay_out(scopes: Sequence[Fragment], repeats: bool) -> Layout | None:
         if not repeats and 2 * len(found) < len(pairs) and not all(_is_lone_row(*p) for p in pairs):
             return None
         roots = {record: found.get(record, lowest_common(record)) for _, record in pairs}
-    roots = _harmonised(roots)
+    roots = _harmonised(roots, may_merge=loops)
 
     paths = {record.index.windows.node(root).path for record, root in roots.items()}
     layout = Layout([], loops, set(), [])
@@ -203,14 +203,14 @@ def _check_order(scopes: Sequence[Fragment]) -> None:
             )
 
 
-def _harmonised(roots: dict[Placed, Element]) -> dict[Placed, Element]:
+def _harmonised(roots: dict[Placed, Element], may_merge: bool) -> dict[Placed, Element]:
     """Move each root to the depth at which most were found."""
     votes = Counter[str]()
     for record, root in roots.items():
         votes[record.index.windows.node(root).path] += len(record.values) + len(record.parts)
     path = max(votes, key=lambda path: (votes[path], len(path)))
     moved = {record: _ancestor_at(record, {path}, root) for record, root in roots.items()}
-    return moved if len(set(moved.values())) >= len(set(roots.values())) else roots
+    return moved if may_merge or len(set(moved.values())) >= len(set(roots.values())) else roots
 
 
 def _ancestor_at(record: Placed, paths: set[str], default: Element | None = None) -> Element:

@@ -50,15 +50,16 @@ class BestPathMethod:
     def _records(self, slots: list[Slot], run: Run) -> list[tuple[list[Slot], float]]:
         if not self.reads_lists:
             return [(slots, evidence(self.transducer, slots))] if slots else []
-        slots = sorted(slots, key=lambda slot: run.windows.order(slot.position))
+        if len(self.transducer.states) > 1:
+            slots = sorted(slots, key=lambda slot: run.windows.order(slot.position))
         shared = {slot.state.name: slot for slot in reversed(slots) if slot.state.path}
         found = []
         for slot in slots:
             if slot.state.inner is None:
                 shared[slot.state.name] = slot
                 continue
-            for record in slot.records:
-                confidence = evidence(slot.state.inner, record) * chance(slot.logit) ** 0.5
+            for record, strength in zip(slot.records, slot.strengths, strict=True):
+                confidence = strength * chance(slot.logit) ** 0.5
                 found.append(([*shared.values(), *record], confidence))
         return found
 
@@ -156,7 +157,7 @@ def _admits_strangers(
 def _record(slots: list[Slot]) -> Record:
     record: Record = {}
     for slot in slots:
-        items = [*slot.values, *map(_record, slot.records)]
+        items = slot.values or [_record(part) for part in slot.records]
         put(record, slot.state.path, items, slot.state.many)
     return record
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -62,6 +62,8 @@ def region(position: Position, extent: Extent) -> str:
     if attribute:
         return element.get(attribute, "")
     text = (element.text if after is None else after.tail) or ""
+    if after is None and not len(element):
+        return text
     parts = [text]
     begun = not is_blank(text)
     for child in element if after is None else after.itersiblings():
@@ -91,10 +93,10 @@ def plain(text: str, glue: Glue = "blocks") -> str:
     return collapse(text.replace(INLINE_EDGE, inline).replace(BLOCK_EDGE, block))
 
 
-def elements(root: Element) -> list[Element]:
-    """Return `root` and the elements in it that a reader can see, in page order."""
-    unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter()}
-    return [element for element in root.iter() if element not in unseen]
+def elements(root: Element, tags: Iterable[str] = ()) -> list[Element]:
+    """Return those of `root` and the elements in it that a reader can see, in page order."""
+    unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter(*tags)}
+    return [element for element in root.iter(*tags) if element not in unseen]
 
 
 def text_positions(element: Element, gaps: bool = False) -> Iterator[Position]:
@@ -181,4 +183,9 @@ def is_only_child(element: Element, parent: Element) -> bool:
 def text_node(position: Position) -> Hashable:
     """Return what is equal for the positions that lead to one text."""
     element, after, attribute = position
-    return position if attribute else next(texts_from(element, after, element), None)
+    if attribute:
+        return position
+    text = element.text if after is None else after.tail
+    if text and not text.isspace():
+        return text, element
+    return next(texts_from(element, after, element), None)

@@ -29,6 +29,8 @@ _GROUPS = {
     "mark": Prior(1.1, 0.8),
     "level.mark": Prior(1.0, 0.8),
     "above.mark": Prior(0.7, 0.8),
+    "icon": Prior(1.4, 0.6),
+    "icon.name": Prior(1.4, 0.9),
     "link": Prior(0.8, 0.7),
     "sibling": Prior(0.5, 0.7),
     "index0": Prior(0.7, 0.7),
@@ -68,8 +70,17 @@ _TEXT_WEIGHTS = {
     "precedes2": 0.5,
     "precedes3": 0.4,
 }
-_TEXT_STABILITY = {"label": 0.9, "phrase": 0.55, "data": 0.2}
+_TEXT_ROLES = {
+    "label": Prior(1.0, 0.9),
+    "phrase": Prior(1.0, 0.55),
+    "aside": Prior(0.7, 0.4, ceiling=0.7),
+    "data": Prior(0.8, 0.2, ceiling=0.6),
+}
 _OWN_TEXT = frozenset({"begins", "ends", "word", "own.label"})
+_MARKUP = frozenset(
+    {"tag", "slot", "path", "steps", "skeleton", "bones", "name", "far.name", "mark", "kind"}
+    | {"icon.name"}
+)
 _QUOTING = frozenset({"mark", "level.mark", "above.mark", "link"})
 _NOTHING = Prior(0.0, 0.0)
 
@@ -98,6 +109,12 @@ class Beliefs:
     def __call__(self, feature: str) -> Prior:
         group, _, value = feature.partition(" ")
         group, _, role = group.partition(":")
+        prior = self._prior(group, role, value)
+        lasting = group in _MARKUP or (role == "label" and group in {"before1", "stem", "column"})
+        lasting |= group in _OWN_TEXT and value in self.affixes
+        return prior._replace(identifies=group in {"name", "mark"}, incidental=not lasting)
+
+    def _prior(self, group: str, role: str, value: str) -> Prior:
         if group in self.ignored or (self.blind and group.endswith("name")):
             return _NOTHING
         if (role or group in _QUOTING) and self._quotes_value(value):
@@ -106,7 +123,7 @@ class Beliefs:
             weight = _TEXT_WEIGHTS[group] * (
                 1.6 if self.repeats and group.startswith("head") else 1
             )
-            return Prior(weight, _TEXT_STABILITY[role])
+            return _TEXT_ROLES[role]._replace(weight=weight * _TEXT_ROLES[role].weight)
         if group in _OWN_TEXT and value in self.affixes:
             return Prior(1.5, 0.85)
         if group in _OWN_TEXT or group == "shape":

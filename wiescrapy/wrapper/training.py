@@ -6,12 +6,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
 from wiescrapy.wrapper.alignment import Placed
 from wiescrapy.wrapper.cutter import Cut
 from wiescrapy.wrapper.finder import learn_finder
+from wiescrapy.wrapper.fixtures import find_fixtures
+from wiescrapy.wrapper.glance import Glance, hints, learn_glance
 from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
 from wiescrapy.wrapper.lookalikes import sibling_items
 from wiescrapy.wrapper.networks import NetworkName
@@ -38,6 +41,7 @@ class Trainer:
     def __init__(self, network: NetworkName):
         self.network = network
         self._windows: dict[Fragment, Windows] = {}
+        self._hints = cache(hints)
 
     def transducer(
         self, fragments: Sequence[Fragment], columns: Sequence[Column], loops: bool = False
@@ -91,10 +95,12 @@ class Trainer:
             True,
             required,
             learn_finder(examples, many=True, spans=False),
+            Glance({}),
             *self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, beliefs),
             inner=self.transducer(
                 _richest(layout.fragments, column.inner), column.inner, layout.loops
             ),
+            fixtures=[] if layout.loops else find_fixtures(layout),
         )
 
     def value_state(
@@ -116,17 +122,20 @@ class Trainer:
             len(r.values.get(column, ())) < 2 for f in fragments for r in f.records
         ):
             labelled = {f: list(dict.fromkeys(labelled[f] + unknown[f])) for f in fragments}
+        echoes = {fragment: _echoes(fragment, column) for fragment in fragments}
         examples = [(f.root, position) for f in fragments for position in labelled[f]]
         finder = learn_finder(examples, column.many or loops, reader.extent.spans)
 
         positives = [self._windows_of(f).of_value(p) for f in fragments for p in labelled[f]]
         signatures = {_signature(window) for window in positives}
-        negatives, refused = [], []
+        negatives, refused, glimpses = [], [], []
         for fragment in fragments:
             windows = self._windows_of(fragment)
             wrong = {o.position for r in fragment.rejected for o in r.values.get(column, ())}
             refused += [windows.of_value(p) for p in wrong.difference(labelled[fragment])]
-            skipped = {text_node(p) for p in labelled[fragment] + unknown[fragment]}
+            skipped = {
+                text_node(p) for p in labelled[fragment] + unknown[fragment] + echoes[fragment]
+            }
             taken = {o.position for record in fragment.records for _, o in record.occurrences()}
             lenient = not fragment.complete and (loops or not labelled[fragment])
             for position in finder.everywhere(fragment.root):
@@ -135,6 +144,7 @@ class Trainer:
                 window = windows.of_value(position)
                 if not (lenient and position not in taken and _signature(window) in signatures):
                     negatives.append(window)
+                    glimpses.append(self._hints(position, fragment.root))
 
         ignored = _ORDINALS if loops else frozenset()
         if column.many and not reader.separators:
@@ -151,8 +161,17 @@ class Trainer:
         }
         transitions = self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, beliefs)
         path = list(column.path)
+        glance = learn_glance([self._hints(p, root) for root, p in examples], glimpses)
         return State(
-            path, column.many, required, finder, *transitions, reader, None, sorted(shares)
+            path,
+            column.many,
+            required,
+            finder,
+            glance,
+            *transitions,
+            reader,
+            shares=sorted(shares),
+            distinct=any(echoes.values()),
         )
 
     def _transitions(
@@ -245,6 +264,25 @@ def _unknown(fragment: Fragment, column: Column) -> list[Position]:
             unknown += [copy.position for copy in copies if copy.spare <= found[0].spare]
     inside = fragment.index.holds
     return [p for p in unknown if inside(fragment.root, fragment.index.tick(p))]
+
+
+def _echoes(fragment: Fragment, column: Column) -> list[Position]:
+    """Return where a list's items stand again, in a place like their own but unlabelled."""
+    if not column.many or len(fragment.records) != 1:
+        return []
+    index, items = fragment.index, fragment.records[0].values.get(column, [])
+    if len({item.value for item in items}) < len(items):
+        return []
+    paths = {index.windows.node(item.position.element).path for item in items}
+    return [
+        copy.position
+        for item in items
+        for copy in index.find(item.value)
+        if copy.position != item.position
+        and copy.spare <= item.spare
+        and index.holds(fragment.root, copy.tick)
+        and index.windows.node(copy.position.element).path in paths
+    ]
 
 
 def _signature(window: Window) -> frozenset[str]:

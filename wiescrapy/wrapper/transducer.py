@@ -7,10 +7,11 @@ records, the record's finds fields, and so on to any depth.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from wiescrapy.wrapper.finder import Finder
+from wiescrapy.wrapper.glance import Glance
 from wiescrapy.wrapper.transition import Transition
 from wiescrapy.wrapper.values import ValueReader
 
@@ -23,6 +24,7 @@ class State:
     required: bool
     """Whether every example record had the field."""
     finder: Finder
+    glance: Glance
     opens: Transition
     opens_blind: Transition
     """The same transition without class names and ids, for pages that have renamed them."""
@@ -32,6 +34,10 @@ class State:
     """The other fields that may stand in the same text."""
     recurs: bool = False
     """Whether a single-valued field opens again and again, as the heading of each group does."""
+    fixtures: list[str] = field(default_factory=list)
+    """How those siblings of records begin that are part of the template."""
+    distinct: bool = False
+    """Whether the examples listed an item once though their page had it twice."""
     strict: bool = False
     """Whether the examples showed siblings of records that hold fields and yet are no records."""
 
@@ -72,6 +78,14 @@ class Transducer:
     @cached_property
     def seen(self) -> frozenset[tuple[int, ...]]:
         return frozenset(map(tuple, self.moves))
+
+    @cached_property
+    def has_lists(self) -> bool:
+        return any(state.many and state.reader for state in self.states)
+
+    @cached_property
+    def required_names(self) -> frozenset[str]:
+        return frozenset(state.name for state in self.states if state.required)
 
     @cached_property
     def required(self) -> int:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ _FIT = 12.0
 _SEVERITY = 2.5
 _WRECK_KEEPS = 0.25
 _RIVALS = 0.5
+_MOVED = 0.5
+_TEXT_BEFORE = frozenset({"before1", "stem", "head", "head.stem", "precedes1"})
 
 
 class Prior(NamedTuple):
@@ -31,6 +33,10 @@ class Prior(NamedTuple):
     """The chance that a feature of one example also holds on the next page."""
     ceiling: float = 1.0
     """The most that the examples can raise that chance to."""
+    identifies: bool = False
+    """Whether it is a name that a template gives to this very element."""
+    incidental: bool = False
+    """Whether it can change without the template changing, as a neighbour does."""
 
 
 @dataclass
@@ -96,6 +102,8 @@ def learn_transition(
     columns = {feature: column for column, feature in enumerate(features)}
     good, bad, named = (_matrix(w, columns) for w in (positives, negatives, refused))
 
+    unique = good.all(0) & ~bad.any(0) & ~named.any(0)
+    is_named = any(priors[f].identifies for f in compress(features, unique))
     rarity = np.log((len(bad) + 2) / (bad.sum(0) + 1)) / np.log(len(bad) + 2)
     stability = np.array([chances[feature] for feature in features])
     scales = np.array([priors[feature].weight for feature in features]) * np.sqrt(stability)
@@ -107,17 +115,25 @@ def learn_transition(
     bad = bad[np.argsort(-(bad @ (scales**2 * rarity)), kind="stable")[:_HARD_NEGATIVES]]
     random = np.random.default_rng(0)
     copies = good[np.arange(max(_COPIES, len(good))) % len(good)]
-    groups = np.unique([_group(feature) for feature in features], return_inverse=True)[1]
+    groups = np.unique([_cause(feature) for feature in features], return_inverse=True)[1]
     draws = random.random((len(copies), len(features) + 1))[:, groups]
     severity = random.uniform(0.3, _SEVERITY, (len(copies), 1))
     damaged = copies * (draws < (0.15 + 0.8 * np.maximum(stability, 0.4)) ** severity)
     wrecked = copies * (draws > 1 - _WRECK_KEEPS)
 
-    rows = np.vstack([good, damaged, wrecked, bad, named]) * scales
-    sizes = [len(good), len(damaged), len(wrecked), len(bad), len(named)]
-    labels = np.repeat([1.0, 1.0, 0.0, 0.0, 0.0], sizes)
-    each = [0.3 / len(good), 1 / len(damaged), 0.3 / len(wrecked), _RIVALS / len(good) ** 0.5, 1.0]
-    learned = train(network, rows, labels, np.repeat(each, sizes) * _FIT)
+    # A value with a name of its own is still the value when everything round it has moved.
+    moved = good * [not priors[feature].incidental for feature in features]
+    parts = [
+        (good, 1.0, 0.3 / len(good)),
+        (moved if is_named else moved[:0], 1.0, _MOVED / len(good)),
+        (damaged, 1.0, 1 / len(damaged)),
+        (wrecked, 0.0, 0.3 / len(wrecked)),
+        (bad, 0.0, _RIVALS / len(good) ** 0.5),
+        (named, 0.0, 1.0),
+    ]
+    rows = np.vstack([part for part, _, _ in parts]) * scales
+    labels, weights = np.array([(label, each) for part, label, each in parts for _ in part]).T
+    learned = train(network, rows, labels, weights * _FIT)
 
     typical = float(np.median(learned.logits(good * scales)))
     rival = float(learned.logits(bad * scales).max(initial=-6))
@@ -127,6 +143,12 @@ def learn_transition(
 
 def _group(feature: str) -> str:
     return feature.partition(" ")[0]
+
+
+def _cause(feature: str) -> str:
+    """Features that read one text are lost together when it changes."""
+    group = _group(feature)
+    return "before" if group.partition(":")[0] in _TEXT_BEFORE else group
 
 
 def _group_shares(features: list[str], worth: Array) -> Array:

@@ -12,14 +12,24 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.positions import Position, is_only_child, texts_before, texts_from
+from wiescrapy.wrapper.positions import (
+    Position,
+    has_text,
+    is_blank,
+    is_only_child,
+    texts_before,
+    texts_from,
+)
 from wiescrapy.wrapper.shapes import key, kind, outline, shape
 
 NEUTRAL = frozenset({"div", "span", "tbody", "section", "main", "article", "center"})
 _LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
 _SKIPPED_ATTRIBUTES = frozenset({"class", "id", "href", "src", "srcset", "onclick", "content"})
+_ICON_TAGS = ("i", "img", "svg", "span", "em")
+_ICON_MARKS = ("src", "alt", "title", "aria-label", "href", "xlink:href", "d")
 _WORD = re.compile(r"[^\W\d_]+|0|[^\w\s]")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_NUMBERED_LABEL = re.compile(r"[^\W\d_]{3}[^\d]*0\)?")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LINK_STEP = re.compile(r"(?:[a-z]+:)?[./]*([^/?#\d]{0,24})(?:/([^/?#\d]{0,16})(?=[/?]))?")
 _LEVELS = 5
@@ -73,11 +83,9 @@ class Node:
 
     def attributes(self) -> tuple[str, ...]:
         if self.marks is None:
-            self.marks = tuple(
-                f"{name!s}={key(str(value))}" if len(value) < 40 else str(name)
-                for name, value in self.element.items()
-                if name not in _SKIPPED_ATTRIBUTES
-            )[:8]
+            items = self.element.items()
+            marks = (mark(str(n), str(value)) for n, value in items if n not in _SKIPPED_ATTRIBUTES)
+            self.marks = tuple(islice(marks, 8))
         return self.marks
 
 
@@ -88,12 +96,22 @@ def names_of(classes: str | None, identifier: str | None) -> tuple[str, ...]:
     return (*names, f"#{key(identifier)}") if identifier else names
 
 
+@lru_cache(maxsize=4096)
+def _short_mark(name: str, value: str) -> str:
+    return f"{name}={key(value[-48:])}"
+
+
+def mark(name: str, value: str) -> str:
+    """Return an attribute with its value, unless that is long enough to be data."""
+    return _short_mark(name, value) if len(value) < (40 if " " in value else 90) else name
+
+
 @lru_cache(maxsize=8192)
 def text_role(text: str, tag: str) -> str:
     """Judge a key as a `label`, a short `phrase` that may be one, or `data`."""
     if text.endswith((":", "：")):
         return "label"
-    if len(text) > 32 or "0" in text:
+    if len(text) > 32 or ("0" in text and not _NUMBERED_LABEL.fullmatch(text)):
         return "data"
     return "label" if tag in _LABEL_TAGS else "phrase"
 
@@ -143,6 +161,7 @@ class Windows:
             node = self.node(element)
             window = self._place(node) + self._texts(position) + self._surroundings(node)
             window.append(f"slot @{attribute}" if attribute else f"slot {_tag(after)}")
+            window += _icon(position, node.top.element)
             if after is None:
                 window += self._head(node.top.element)
             if element.tag == "td" or node.top.element.tag == "td":
@@ -174,10 +193,10 @@ class Windows:
             f"child {_tag(next(iter(element), None))}",
         ]
         window += [f"name {name}" for name in node.names]
-        window += [f"mark {mark}" for mark in node.attributes()]
+        window += [f"mark {each}" for each in node.attributes()]
         for member in node.level():
             window += [f"level.name {name}" for name in member.names]
-            window += [f"level.mark {mark}" for mark in member.attributes()]
+            window += [f"level.mark {each}" for each in member.attributes()]
             if (link := member.element.get("href")) and (step := _LINK_STEP.match(link)):
                 window += ("link ", f"link {step[1]}", f"link {step[1]}/{step[2]}")
         if top.parent is not None:
@@ -204,7 +223,7 @@ class Windows:
                 if depth <= 2:
                     for member in level.level():
                         window += [f"above{depth}.name {name}" for name in member.names]
-                        window += [f"above.mark {mark}" for mark in member.attributes()]
+                        window += [f"above.mark {each}" for each in member.attributes()]
                 if depth <= 3:
                     window += self._openings(level, depth)
                 if depth < _LEVELS and level.top.parent is not None:
@@ -250,7 +269,7 @@ class Windows:
             window.append(f"own.label {label}")
         if len(own) > 3 and own[:24] in self._title:
             window.append("titled ")
-        before = list(islice(first_words(texts_before(element, after, self.root)), 2))
+        before = self._preceding(element, after, 2)
         for place, (role, text) in enumerate(before, 1):
             window.append(f"before{place}:{role} {text}")
         if before:
@@ -263,6 +282,23 @@ class Windows:
             window += (f"behind:{role} {text}", f"behind.shape {role} {kind(shape(text))}")
         return window
 
+    def _preceding(
+        self, element: Element, after: Element | None, count: int
+    ) -> list[tuple[str, str]]:
+        """The texts before a position. A phrase that ends another block is an `aside`."""
+        found = list(islice(first_words(texts_before(element, after, self.root)), count))
+        if found and found[0][0] == "phrase":
+            texts = texts_before(element, after, self.root)
+            text, branch = next(pair for pair in texts if _ALPHANUMERIC.search(key(pair[0])))
+            lineage = {element, *element.iterancestors()}
+            if branch not in lineage:
+                while (parent := branch.getparent()) not in lineage and parent is not None:
+                    branch = parent
+                words = (t for t, _ in texts_from(branch, None, branch) if _LETTERS.search(t))
+                if next(words, text) != text:
+                    found[0] = "aside", found[0][1]
+        return found
+
     def _head(self, element: Element) -> list[str]:
         """The text before a run of like siblings, such as the label of a list of links."""
         run = []
@@ -272,7 +308,7 @@ class Windows:
             if previous is not None and previous.tag != element.tag and not _worded(previous):
                 previous = previous.getprevious()
             if previous is None or previous.tag != element.tag or _has_words(previous.tail):
-                texts = islice(first_words(texts_before(element, None, self.root)), 1)
+                texts = self._preceding(element, None, 1)
                 self._heads[element] = [
                     feature
                     for role, text in texts
@@ -301,8 +337,26 @@ class Windows:
 
 @lru_cache(maxsize=4096)
 def _stems(group: str, role: str, text: str) -> list[str]:
-    words = [] if role == "data" else _LETTERS.findall(text)[-3:]
+    words = [] if role in {"data", "aside"} else _LETTERS.findall(text)[-3:]
     return [f"{group}:{role} {word[:5]}" for word in words]
+
+
+def _icon(position: Position, top: Element) -> list[str]:
+    """The picture that stands before a value, in place of a label."""
+    element, icon, _ = position
+    if icon is None:
+        icon = next(iter(element), None) if is_blank(element.text) else None
+        if icon is None or has_text(icon):
+            icon = top.getprevious()
+            if icon is not None and not is_blank(icon.tail):
+                return []
+    if icon is None or next(icon.iter(*_ICON_TAGS), None) is None or has_text(icon):
+        return []
+    window = []
+    for part in islice(icon.iter(), 4):
+        window += [f"icon.name {name}" for name in names_of(part.get("class"), None)]
+        window += [f"icon {text[-40:]}" for name in _ICON_MARKS if (text := part.get(name))]
+    return window
 
 
 def _tag(element: Element | None) -> str:

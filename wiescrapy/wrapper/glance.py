@@ -1,0 +1,175 @@
+"""A first look at a position, at a tenth of the cost of its window.
+
+It decides nothing by itself. It says which positions are worth a network's time, and which records
+of a page are so alike that the network's answer for one holds for the next.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import repeat
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.positions import Position, texts_before, texts_from
+from wiescrapy.wrapper.shapes import kind, outline, shape
+from wiescrapy.wrapper.windows import first_words, mark, names_of
+
+_WORTH = {
+    "tag": 1.0,
+    "parent": 0.4,
+    "slot": 0.6,
+    "name": 1.5,
+    "near": 1.0,
+    "mark": 1.2,
+    "label": 2.0,
+    "phrase": 1.0,
+    "data": 0.5,
+    "kind": 0.5,
+    "outline": 0.5,
+    "word": 0.8,
+}
+_BEFORE = frozenset({"label", "phrase", "data"})
+_OWN = frozenset({"kind", "outline", "word"})
+_NAMES = frozenset({"name", "near"})
+_LEAST_SHARE = 0.3
+_LEAST_SHARE_OF_TEXTS = 0.85
+_LEAST_RARITY = 0.05
+_UNMARKED = frozenset({"class", "href", "src", "srcset", "onclick", "content", "title", "alt"})
+_WORD = re.compile(r"[^\W\d_]+|[^\w\s]")
+
+
+@dataclass
+class Glance:
+    weights: dict[str, float]
+
+    @cached_property
+    def unnamed(self) -> float:
+        """The score of a position that is like the examples in all but its class names."""
+        return sum(weight for hint, weight in self.weights.items() if _group(hint) not in _NAMES)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The class names of the examples' elements, or else of those just above them."""
+        own, near = ({h[5:] for h in self.weights if _group(h) == g} for g in ("name", "near"))
+        return own or near
+
+    @cached_property
+    def textual(self) -> float:
+        """The most that the texts in and before a position can add to its score."""
+        before = (weight for hint, weight in self.weights.items() if _group(hint) in _BEFORE)
+        own = (weight for hint, weight in self.weights.items() if _group(hint) in _OWN)
+        return max(before, default=0.0) + sum(own)
+
+    @cached_property
+    def score(self) -> Callable[[Position, Element], float]:
+        """Scores a position under a root, looking at nothing that has no weight."""
+        weight, groups = self.weights.get, set(map(_group, self.weights))
+        marks = sorted({h[5:].partition("=")[0] for h in self.weights if _group(h) == "mark"})
+        reads_before, reads_words = not groups.isdisjoint(_BEFORE), "word" in groups
+        reads_own = not groups.isdisjoint(_OWN)
+
+        @lru_cache(maxsize=512)
+        def of_markup(markup: _Markup) -> float:
+            return sum(map(weight, _markup_hints(markup), repeat(0.0)))
+
+        def score(position: Position, root: Element) -> float:
+            total = of_markup(_markup(position))
+            for name in marks:
+                if (value := position.element.get(name)) is not None:
+                    total += weight(f"mark {mark(name, value)}", 0.0)
+            if reads_before:
+                total += weight(_before(position, root), 0.0)
+            if reads_own:
+                total += sum(map(weight, _own(position, reads_words), repeat(0.0)))
+            return total
+
+        return score
+
+
+def learn_glance(positives: Sequence[Sequence[str]], negatives: Sequence[Sequence[str]]) -> Glance:
+    """Keep the hints that the examples share, weighed by how rare they are elsewhere."""
+    shared = Counter(hint for found in positives for hint in found)
+    elsewhere = Counter(hint for found in negatives for hint in found if hint in shared)
+    rarities = {}
+    for hint, count in shared.items():
+        least = _LEAST_SHARE_OF_TEXTS if _group(hint) in {*_OWN, "data"} else _LEAST_SHARE
+        rarity = 1 - math.log(elsewhere[hint] + 1) / math.log(len(negatives) + 2)
+        if count >= least * len(positives) and rarity > _LEAST_RARITY:
+            rarities[hint] = rarity * count / len(positives)
+    totals = Counter[str]()
+    for hint, rarity in rarities.items():
+        totals[_group(hint)] += rarity  # type: ignore[assignment]
+    return Glance(
+        {
+            hint: round(_WORTH[_group(hint)] * rarity / max(totals[_group(hint)], 1), 4)
+            for hint, rarity in sorted(rarities.items())
+        }
+    )
+
+
+def hints(position: Position, root: Element) -> list[str]:
+    """Return all that a glance can see of a position."""
+    items = position.element.items()
+    marks = [f"mark {mark(str(n), str(v))}" for n, v in items if _may_mark(str(n))]
+    before = [hint] if (hint := _before(position, root)) else []
+    return [*_markup_hints(_markup(position)), *marks[:8], *before, *_own(position, True)]
+
+
+_Markup = tuple[str, str, str | None, str, str | None, str | None]
+
+
+def _markup(position: Position) -> _Markup:
+    element, after, attribute = position
+    slot = attribute or ("" if after is None else after.tag)
+    parent = element.getparent()
+    if parent is None:
+        return element.tag, slot, element.get("class"), "", None, None
+    above = parent.getparent()
+    far = None if above is None else above.get("class")
+    return element.tag, slot, element.get("class"), parent.tag, parent.get("class"), far
+
+
+def _markup_hints(markup: _Markup) -> list[str]:
+    tag, slot, classes, parent, near, far = markup
+    return [
+        *(f"tag {tag}", f"slot {slot}", f"parent {parent}"),
+        *(f"name {name}" for name in dict.fromkeys(names_of(classes, None))),
+        *(f"near {name}" for name in dict.fromkeys(names_of(near, None) + names_of(far, None))),
+    ]
+
+
+def _may_mark(attribute: str) -> bool:
+    return attribute not in _UNMARKED and re.fullmatch(r"[a-z][a-z0-9_-]*", attribute) is not None
+
+
+def _before(position: Position, root: Element) -> str:
+    for role, text in first_words(texts_before(position.element, position.after, root)):
+        return f"{role} {text}"
+    return ""
+
+
+def _own(position: Position, with_words: bool) -> Iterable[str]:
+    element, after, attribute = position
+    text = element.get(attribute) if attribute else element.text if after is None else after.tail
+    if not attribute and (not text or text.isspace()):
+        text = next(texts_from(element, after, element), ("",))[0]
+    text = (text or "").strip()
+    found = _shape_hints(shape(text))
+    if not with_words:
+        return found
+    words = _WORD.findall(text[:40].lower())
+    return [*found, *(f"word {word}" for word in dict.fromkeys(words[:3] + words[-1:]))]
+
+
+@lru_cache(maxsize=4096)
+def _shape_hints(shaped: str) -> tuple[str, str]:
+    return f"kind {kind(shaped)}", f"outline {outline(shaped)}"
+
+
+def _group(hint: str) -> str:
+    return hint.partition(" ")[0]
