@@ -38,8 +38,8 @@ _STUDENT = TaggerOptions(
 @dataclass(frozen=True)
 class Recipe:
     encoder: str = FALLBACK_ENCODER
-    texts: int = 1_500_000
-    teacher_texts: int = 100_000
+    texts: int = 2_000_000
+    teacher_texts: int = 150_000
     prose_texts: int = 120_000
 
 
