@@ -3,12 +3,15 @@
 import random
 
 import pytest
+from transformers import AutoModelForMaskedLM
 
 from wiescrapy import Tagger
 from wiescrapy.tagger.places.build import Recipe, build
 from wiescrapy.tagger.places.encoders import fold_table
 from wiescrapy.tagger.places.generator import Generator, read_grammar
+from wiescrapy.tagger.places.prose import write_prose
 from wiescrapy.tagger.places.sources import PLACE_LISTS, Sources
+from wiescrapy.tagger.pretrained import load_encoder
 
 PLACES = [(f"红星{number}号饭店", f"北京市东城区蓝天路{number}号") for number in range(60)]
 
@@ -63,6 +66,26 @@ def test_generated_text_is_well_formed_and_names_no_held_back_place(data):
         assert not {"{", "}"} & set(text)
         assert all(start < end and label in ("name", "address") for start, end, label in marks)
         assert not any(value in text for value in unseen)
+
+
+def test_prose_is_repeatable_and_uses_only_the_given_characters(encoder):
+    bert = load_encoder(str(encoder), AutoModelForMaskedLM)
+    first, second = (write_prose(bert, ["今天"], set("我们喜欢看见"), 40) for _ in range(2))
+    assert first == second
+    assert len(first) > 30
+    assert set("".join(first)) <= set("今天我们喜欢看见")
+
+
+def test_prose_that_may_name_a_place_is_dropped(encoder):
+    bert = load_encoder(str(encoder), AutoModelForMaskedLM)
+    assert write_prose(bert, ["今天"], {"厂"}, 16) == []
+
+
+def test_prose_widens_the_grammars_words(data):
+    lists = Sources.read(data).lists(["科学家发现行星"])
+    assert "科学家发现行星" in lists["clause"]
+    assert "行星" in lists["noun"]
+    assert "发现" in lists["action"]
 
 
 def test_folding_keeps_lengths():
