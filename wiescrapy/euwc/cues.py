@@ -131,6 +131,8 @@ def cue_of(label: str) -> Cue:
 def is_label(text: str) -> bool:
     """Whether a text can be told for a label by its words alone."""
     label = tidy_label(text)
+    if label.startswith(("请", "請")):  # a prompt
+        return False
     if label.isascii() and (len(label) > 20 or label.count(" ") > 1):
         return False
     length = 0 if label.isascii() else len(label)

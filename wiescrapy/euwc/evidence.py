@@ -93,7 +93,8 @@ class Judge:
         if not is_specific(text) or is_directions(text):
             address *= _VAGUE_AS_ADDRESS
         if self._general and has_house_number(text):
-            address = 0.4 + 0.6 * min(1.0, location + (shares[NAME] + shares[""]) / 2)
+            address = location = 0.4 + 0.6 * min(1.0, location + (shares[NAME] + shares[""]) / 2)
+            name = min(name, 1 - address)
         spans = tuple(
             Found(span.start, span.end, self._roles[span.label], span.score)
             for span in reading.spans

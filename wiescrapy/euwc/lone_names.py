@@ -15,7 +15,7 @@ from wiescrapy.euwc.partners import Match
 
 _LEAST_NAMES_IN_A_LIST = 5
 _LEAST_SHARE_OF_PAGE = 0.35
-_LEAST_SHARE_OF_PAGE_FOR_LINKS = 0.7
+_LEAST_SHARE_FOR_BARE_NAMES = 0.5
 
 
 def find_lone_names(
@@ -51,11 +51,13 @@ def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
     if name.votes < (0.35 if labelled else 0.45) + doubt:
         return False
     bare = mean(row.is_one_line for row in rows_of(name.values)) > 0.5
-    menu_like = bare and not labelled and name.share(lambda value: value.cell.is_link) > 0.5
-    if menu_like and len(name.pages) < 3:  # too few to show that it is not the same on all
+    if labelled or not bare:
+        return _share_of_page(name, pages) >= _LEAST_SHARE_OF_PAGE / (3 if labelled else 1)
+    # Nothing but names is what a menu looks like, and links are one until other pages differ.
+    if len(name.pages) < 3 and name.share(lambda value: value.cell.is_link) > 0.5:
         return False
-    least = _LEAST_SHARE_OF_PAGE_FOR_LINKS if menu_like else _LEAST_SHARE_OF_PAGE
-    return _share_of_page(name, pages) >= least / (3 if name.cue is Cue.NAME else 1)
+    own = sum(len(value.text) for value in name.values)
+    return own >= _LEAST_SHARE_FOR_BARE_NAMES * sum(_size(_lines(pages[p])) for p in name.pages)
 
 
 def _is_subject(name: Candidate, pages: Sequence[list[Cell]], doubt: float) -> bool:
@@ -71,8 +73,15 @@ def _share_of_page(name: Candidate, pages: Sequence[list[Cell]]) -> float:
     shares = []
     for page, values in groupby(name.values, key=lambda value: value.cell.page):
         rows = rows_of(list(values))
-        lines = [cell for cell in pages[page] if cell.node.tag == LINE and cell.is_content]
+        lines = _lines(pages[page])
         inside = [c for c in lines if rows[0].start < c.end and c.start < rows[-1].end]
-        total = sum(len(cell.text) for cell in lines)
-        shares.append(sum(len(cell.text) for cell in inside) / max(1, total))
+        shares.append(_size(inside) / max(1, _size(lines)))
     return mean(shares)
+
+
+def _lines(cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.node.tag == LINE and cell.is_content]
+
+
+def _size(cells: list[Cell]) -> int:
+    return sum(len(cell.text) for cell in cells)

@@ -18,7 +18,7 @@ _LABEL_WEIGHTS = {
     Cue.NAME: 1.0,
     Cue.PLACE: 0.6,
     Cue.PARTY: -0.2,
-    Cue.UNKNOWN: -0.1,
+    Cue.UNKNOWN: 0.0,
     Cue.OTHER: -2.0,
     Cue.ADDRESS: -2.0,
 }
@@ -84,7 +84,7 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
         return 1.5 * candidate.votes
     score = 1.6 * min(1.0, candidate.votes / _ENOUGH_VOTES) + 0.4 * candidate.votes
     score -= mean(opinion.address for opinion in candidate.opinions.values())
-    score += _LABEL_WEIGHTS[candidate.cue] if candidate.label else 0.0
+    score += _LABEL_WEIGHTS[candidate.cue]
     score += _PIECE_WEIGHTS.get(first.node.tag, 0.0)
     score += 0.3 * share(lambda value: value.cell.class_cue is Cue.NAME)
     score -= 0.8 * share(lambda value: is_divided(value.text))

@@ -14,6 +14,7 @@ from wiescrapy.euwc.pairing import Pair, Pairing
 _MOST_NAMES_TRIED = 40
 _MOST_PARTNERS = 4
 _LEAST_MATCH = 3.0
+_LEAST_LOCAL_NAME = 1.3
 _ENOUGH_VALUES = 5
 _NEARBY_LINES = 12
 
@@ -135,7 +136,7 @@ def _choose(matches: list[Match], given: _Given) -> Match | None:
 
 def _is_local(match: Match, best: Match) -> bool:
     """Whether another organisation stands with an address, as a developer does with its own."""
-    if match.score < _LEAST_MATCH or match.name.votes < 0.5 or match.one_to_one < 0.5:
+    if match.score < _LEAST_MATCH or match.name.score < _LEAST_LOCAL_NAME or match.one_to_one < 0.5:
         return False
     if match.distance > _NEARBY_LINES or 2 * len(match.texts & best.texts) > len(match.texts):
         return False

@@ -40,7 +40,7 @@ class TaggerAlone:
         self._judge = judge
 
     def add(self, key: int, page: Page) -> list[Settled]:
-        return [Settled(key, _records(_labels(list(_texts(page.root)), {}, self._judge)))]
+        return [Settled(key, _records(_labels(list(text_nodes(page.root)), {}, self._judge)))]
 
     def drain(self) -> Iterator[Settled]:
         return iter(())
@@ -78,7 +78,7 @@ class PublishedVote:
             yield from TaggerAlone(self._judge).add(keys[index], self._load(keys[index]))
 
     def _settle(self, keys: list[int]) -> Iterator[Settled]:
-        pages = [(page.url, list(_texts(page.root))) for page in map(self._load, keys)]
+        pages = [(page.url, list(text_nodes(page.root))) for page in map(self._load, keys)]
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for _, texts in pages:
             opinions = self._judge.opinions(text for _, text in texts)
@@ -99,14 +99,14 @@ class PublishedVote:
             yield Settled(key, _records(iter(labels)))
 
 
-def _texts(element: Element, path: str = "") -> Iterator[_Text]:
+def text_nodes(element: Element, path: str = "") -> Iterator[_Text]:
     if text := collapse(element.text or ""):
         yield _Text(path, text)
     seen: Counter[str] = Counter()
     for position, child in enumerate(element):
         seen[child.tag] += 1
         if child.tag not in HIDDEN:
-            yield from _texts(child, f"{path}/{child.tag}[{seen[child.tag]}]")
+            yield from text_nodes(child, f"{path}/{child.tag}[{seen[child.tag]}]")
         if text := collapse(child.tail or ""):
             yield _Text(f"{path}/text()[{position}]", text)
 
