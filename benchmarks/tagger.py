@@ -12,7 +12,7 @@ import lxml.html
 
 from benchmarks.data import unpack
 from wiescrapy.tagger import Tagger
-from wiescrapy.tagger.corpus import read_lines
+from wiescrapy.tagger.corpus import read_lines, read_sentences
 from wiescrapy.tagger.evaluation import score_tagger, table
 from wiescrapy.tagger.places.sources import Sources
 
@@ -26,6 +26,13 @@ BUTTONS = "//button | //*[self::a or self::span][contains(@class, 'btn') or @rol
 BUTTON_VALUES = "//input[@type='submit' or @type='button' or @type='reset']/@value"
 DATE = re.compile(r"\W?(\d{2,4}[-/.年])?\d\d?[-/月]\d\d?日?[\d\s:]*\W?|\d+\s*(分钟|小时|天)前")
 PRICE = re.compile(r"[¥￥$]\s*\d[\d,.]*|\d[\d,.]*\s*[万亿]?美?元(?:/\w)?")
+NO_PLACES = {
+    "name": "people",
+    "position": "job titles",
+    "book": "books",
+    "movie": "films",
+    "game": "games",
+}
 
 
 def half(key):
@@ -60,11 +67,33 @@ def furniture(places):
             text = " ".join(node.split())
             found["dates"] |= {text} if DATE.fullmatch(text) else set()
             found["prices"] |= set(PRICE.findall(text))
-    values = {(kind, own): [] for kind in found for own in HALVES}
-    for kind, texts in found.items():
-        for text in sorted(texts - {""}):
-            values[kind, half(text)].append(text)
-    return values
+    return by_half({kind: texts - {""} for kind, texts in found.items()})
+
+
+def by_half(groups):
+    return {
+        (kind, own): [text for text in sorted(set(texts)) if half(text) == own]
+        for kind, texts in groups.items()
+        for own in HALVES
+    }
+
+
+def delivery_addresses(ner):
+    return {"address": [own.text for own in read_sentences(ner / "address" / "dev.conll")]}
+
+
+def other_entities(ner):
+    """CLUENER's spans that are no places."""
+    found = {kind: [] for kind in NO_PLACES.values()}
+    for text, marks in read_sentences(ner / "cluener" / "test.conll"):
+        for start, end, label in marks:
+            if label in NO_PLACES:
+                found[NO_PLACES[label]].append(text[start:end])
+    return found
+
+
+def is_tagged(text, spans, kind):
+    return bool(spans)
 
 
 def is_whole(text, spans, label):
@@ -80,7 +109,7 @@ def report(title, tagger, values, counts, show):
         for text, spans in tagged if show and own == "tuning" else ():
             if counts(text, spans, kind) != (kind in tagger.labels):
                 print(f"  {kind}: {text} -> {[(span.text, span.label) for span in spans]}")
-    print(f"\n{title:<14}" + "".join(f"{name:>20}" for name in (*HALVES, "both")))
+    print(f"\n{title:<16}" + "".join(f"{name:>20}" for name in (*HALVES, "both")))
     kinds = list(dict.fromkeys(kind for kind, _ in values))
     for name, group in [*((kind, [kind]) for kind in kinds), ("all", kinds)]:
         cells = (
@@ -88,7 +117,7 @@ def report(title, tagger, values, counts, show):
             for halves in (HALVES[:1], HALVES[1:], HALVES)
         )
         print(
-            f"{name:<14}"
+            f"{name:<16}"
             + "".join(f"{sum(c) / max(len(c), 1):11.2%} of {len(c):<5}" for c in cells)
         )
 
@@ -106,7 +135,9 @@ def main():
         print(f"\n== {name}")
         tagger = Tagger.load(name)
         report("whole", tagger, lists, is_whole, options.errors)
-        report("tagged", tagger, noise, lambda text, spans, kind: bool(spans), options.errors)
+        report("tagged", tagger, noise, is_tagged, options.errors)
+        report("whole, parcels", tagger, by_half(delivery_addresses(ner)), is_whole, options.errors)
+        report("tagged, CLUENER", tagger, by_half(other_entities(ner)), is_tagged, options.errors)
         print(f"\n{len(dialogues)} held-back dialogue sentences")
         print(table(score_tagger(tagger, dialogues)), flush=True)
 
