@@ -20,6 +20,8 @@ from wiescrapy.tables import decode_cell, read_table
 
 Record = dict[str, Any]
 
+_NOT_BLANK = re.compile(r"[^\s\x1a]")
+
 EXPORTERS: dict[str, Any] = {
     **dict.fromkeys(("jsonl", "jsonlines", "jl"), JsonLinesItemExporter),
     "json": JsonItemExporter,
@@ -62,15 +64,22 @@ def read_feed(path: str | os.PathLike[str]) -> list[Record]:
         if kind == "xml":
             root = etree.fromstring(data, etree.XMLParser(resolve_entities=False))
             records = [_from_xml(item) or {} for item in root.iterchildren("*")]
-        elif kind == "json":
-            records = json.loads(decode_text(data))
         else:
-            records = [json.loads(line) for line in decode_text(data).split("\n") if line.strip()]
+            records = _from_json(decode_text(data))
     except (ValueError, RecursionError, etree.XMLSyntaxError) as error:
         raise InputError(f"cannot read the feed {path} as {kind}: {error}.") from error
-    if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
+    if not all(isinstance(each, dict) for each in records):
         raise InputError(f"the feed {path} does not hold records. Give one that a crawl wrote.")
     return records
+
+
+def _from_json(text: str) -> list[Any]:
+    """Read one array, or values one after another. An error names its line in the file."""
+    decoder, values, end = json.JSONDecoder(), [], 0
+    while start := _NOT_BLANK.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        values += value if isinstance(value, list) else [value]
+    return values
 
 
 def _from_cells(cells: dict[str, str]) -> Record:

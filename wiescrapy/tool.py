@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import io
+import os
 import sys
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -45,6 +47,8 @@ class Tool(ScrapyCommand):
         """Scrapy's global options are not offered, so there is nothing to apply."""
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a page's text, in any locale
         try:
             if args:
                 raise InputError(f"unknown argument {args[0]}. See --help.")
@@ -54,3 +58,6 @@ class Tool(ScrapyCommand):
             self.exitcode = 2
         except KeyboardInterrupt:
             self.exitcode = 130
+        except BrokenPipeError:  # as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self.exitcode = 141

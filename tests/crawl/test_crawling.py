@@ -86,16 +86,23 @@ def test_other_content_is_counted_and_skipped(serve, feed):
 
 
 @pytest.mark.parametrize(
-    ("scope", "expected"), [("", []), ("any", ["Far", "Moved"]), ("127.0.0.2", ["Far", "Moved"])]
+    ("scope", "expected"),
+    [
+        ("", ["Near"]),
+        ("any", ["Far", "Moved", "Near"]),
+        ("127.0.0.1 127.0.0.2", ["Far", "Moved", "Near"]),
+        ("127.0.0.2", ["Far"]),
+    ],
 )
 def test_only_scope_leads_off_the_start_hosts(serve, feed, tmp_path, scope, expected):
     (local := tmp_path / "local.html").write_text(page("Local"))
     other = serve({"/": page("Far"), "/moved": page("Moved")}, host="127.0.0.2")
     away = (302, {"Location": f"{other.url}/moved"}, "")
-    site = serve({"/": page("Home", other.url, "/away", local.as_uri()), "/away": away})
+    site = serve({"/": page("Home", other.url, "/away", "/near", local.as_uri()), "/away": away})
+    site.pages["/near"] = page("Near")
     crawl(start=site.url, scope=scope, feed=feed)
     assert titles(feed) == sorted(["Home", *expected])
-    assert bool(other.hits) == bool(expected)
+    assert bool(other.hits) == bool(scope)
 
 
 def test_allow_deny_and_depth_bound_the_crawl(serve, feed):

@@ -76,3 +76,13 @@ def test_a_row_with_too_many_cells_is_named(tmp_path):
     (tmp_path / "t.csv").write_text("page,price\na.html,1\nb.html,9,970\n")
     with pytest.raises(InputError, match=r"t\.csv:3: '970' is in column 3"):
         read_table(tmp_path / "t.csv", ["page"])
+
+
+def test_a_json_feed_reads_in_either_form_and_a_fault_names_its_line(tmp_path):
+    path = tmp_path / "feed.jsonl"
+    for text in ('{"a": "1"}\r{"a": "2"}\r', '[{"a": "1"},\n{"a": "2"}]'):
+        path.write_bytes(text.encode())
+        assert read_feed(path) == [{"a": "1"}, {"a": "2"}]
+    path.write_text('{"a": "1"}\n{"a": "2"}\n{"a": \n')
+    with pytest.raises(InputError, match="line 4"):
+        read_feed(path)

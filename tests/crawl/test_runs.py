@@ -8,11 +8,11 @@ from wiescrapy.feeds import read_feed
 def test_later_runs_export_only_what_changed(serve, feed, tmp_path, book_wrapper):
     site, books = serve(shop.make_pages()), shop.make_books()
     job = {"start": site.url, "wrapper": book_wrapper, "state": tmp_path / "s", "feed": feed}
-    job |= {"changes": True, "key": "title"}
     added = site.pages.pop(books[1].path)
-    crawl(**job)
+    crawl(**job, changes=True)
     assert [record["_change"] for record in read_lines(feed)] == ["new"] * 119
 
+    job |= {"changes": True, "key": "title"}  # a key that the last run did not have
     site.pages[books[1].path] = added
     site.pages[books[0].path] = site.pages[books[0].path].replace(books[0].record["price"], "£1.00")
     crawl(**job)

@@ -1,10 +1,13 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
+import warnings
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
+from twisted.logger import globalLogBeginner
 
 from wiescrapy.secrecy import redact
 
@@ -46,6 +49,12 @@ class Command(crawl.Command):
             )
         crawler = self._create_crawler(args[0])
         process.crawl(crawler, **opts.spargs)
+        with warnings.catch_warnings():  # which it would redirect
+            # Until this, Twisted prints its errors besides passing them to Scrapy's log.
+            globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
+        # A page makes thousands of short-lived objects, and each collection walks our caches.
+        gc.freeze()
+        gc.set_threshold(20_000)
         process.start()
         addon = crawler.get_addon(Addon)
         if addon is None or addon.summary is None:

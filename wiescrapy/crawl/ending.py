@@ -23,6 +23,7 @@ class Ending:
         self._paths = summary_paths
         self._began = monotonic()
         self._reason = "shutdown"
+        self._report: str | None = None
         self._progress: asyncio.Task[None] | None = None
         run.crawler.signals.connect(self._on_started, signals.engine_started)
         run.crawler.signals.connect(self._on_closed, signals.spider_closed)
@@ -102,6 +103,7 @@ class Ending:
             from wiescrapy.ui.report import write_report
 
             write_report(self._run.store, path)
+            self._report = path
 
     def _name_outcome(self) -> None:
         summary = self._run.summary
@@ -123,8 +125,8 @@ class Ending:
             lines = summary.lines(monotonic() - self._began)
             if not run.feeds:
                 lines.append("No feed was named. Add one, as in -O records.csv")
-            if run.options.report:
-                lines.append(f"Report: {run.options.report}")
+            if self._report:
+                lines.append(f"Report: {self._report}")
             if summary.errors:
                 lines.append(f"Summary, with the failed pages: {self._paths[-1]}")
             if summary.outcome != "finished" and run.options.state and self._reason != "finished":

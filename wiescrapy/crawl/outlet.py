@@ -38,7 +38,7 @@ class Outlet:
         options = self._run.options
         if not options.state:
             return records
-        harvest.marks += (marks := [_mark(record, options.key) for record in records])
+        harvest.marks += (marks := [mark_of(record, options.key) for record in records])
         if not options.changes or not records:
             return records
         earlier = self._run.store.results.last_runs_marks([mark.identity for mark in marks])
@@ -102,7 +102,7 @@ class Outlet:
         )
 
 
-def _mark(record: Record, key: str | None) -> Mark:
+def mark_of(record: Record, key: str | None) -> Mark:
     # Without `_url`: a record that moves to the next page of a list has not changed.
     own = {name: value for name, value in record.items() if not name.startswith("_")}
     content = digest(json.dumps(own, sort_keys=True))

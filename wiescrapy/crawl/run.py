@@ -18,7 +18,7 @@ from scrapy.crawler import Crawler
 from wiescrapy.crawl import causes, feeding
 from wiescrapy.crawl.extractors import make_extractor
 from wiescrapy.crawl.navigator import Navigator, make_guide
-from wiescrapy.crawl.outlet import Outlet
+from wiescrapy.crawl.outlet import Outlet, mark_of
 from wiescrapy.crawl.pacing import Pacing
 from wiescrapy.crawl.progress import Counts
 from wiescrapy.crawl.requests import RequestKeeper
@@ -103,7 +103,11 @@ class Run:
 
         def join() -> None:
             store.fleet.beat()
+            last = store.runs.latest()
             self.resumed = store.runs.begin(job, options.budget, retry=options.retry)
+            if last and last.job.get("key") != options.key:  # it marked its records another way
+                records = store.results.records(previous=True, unchanged=True)
+                store.results.mark_last_run([mark_of(record, options.key) for record in records])
             feeding.prepare_appending(self.feeds, store, self.columns if self.own_spider else None)
 
         store.db.transact(join, write=True)

@@ -60,13 +60,16 @@ class Scope:
 
     def names(self, address: Address) -> bool:
         """Return whether the user named this host, in `start` or in `scope`."""
-        if (address.host.removeprefix("www."), address.port) in self._starts:
-            return True
+        is_start = (address.host.removeprefix("www."), address.port) in self._starts
+        return is_start or self._lists(address)
+
+    def _lists(self, address: Address) -> bool:
         labels = address.host.split(".")
         domains = (".".join(labels[first:]) for first in range(len(labels)))
         return any({(domain, None), (domain, address.port)} & self._named for domain in domains)
 
     def covers(self, address: Address) -> bool:
+        """Return whether a redirect or a script may lead here. A start page needs its own host."""
         return address.is_web and (self._open or self.names(address))
 
     def denies(self, url: str) -> bool:
@@ -75,6 +78,8 @@ class Scope:
     def follows(self, url: str) -> bool:
         """Return whether a link to `url` is to be followed."""
         if 0 < self._longest_url < len(url) or not self.covers(locate(url)):
+            return False
+        if self._named and not self._open and not self._lists(locate(url)):
             return False
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return False

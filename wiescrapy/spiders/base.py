@@ -27,6 +27,8 @@ class BaseSpider(Spider):
 
         super().update_settings(settings)
         settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
+        # A response gives one item, and Scrapy would start a hundred tasks to wait for more.
+        settings.set("CONCURRENT_ITEMS", 1, "addon")
 
     def accept(self, options: Options) -> None:
         """Take the parsed arguments, or raise `InputError` if they do not suit this spider."""

@@ -112,6 +112,11 @@ class Results(Part):
             self.add_records(harvest)
             self.db.run("UPDATE pages SET records = ? WHERE lease = ?", harvest.count, lease)
 
+    @writes
+    def mark_last_run(self, marks: Sequence[Mark]) -> None:
+        sql = f"INSERT INTO marks VALUES ({_THIS_RUN} - 1, ?, ?) ON CONFLICT DO NOTHING"
+        self.db.run_many(sql, marks)
+
     @reads
     def last_runs_marks(self, identities: Sequence[bytes]) -> set[Mark]:
         among, values = self.db.among("identity", identities)
