@@ -9,6 +9,7 @@ import lxml.html
 
 from benchmarks import shop
 from benchmarks.data import CACHE, unpack
+from wiescrapy.relevance import STRATEGIES
 from wiescrapy.relevance.documents import read_document
 from wiescrapy.relevance.training import train
 
@@ -25,6 +26,24 @@ class Case:
     relevant: frozenset[str]
     """Paths under `site`. The budget is their number, and the crawl is never shown them."""
     arguments: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def strategies(self):
+        """The others need a topic's words."""
+        return STRATEGIES if "topic" in self.arguments else ("adaptive", "breadth-first")
+
+
+def every(shared):
+    if not PYTHON_DOCS.is_dir():
+        raise SystemExit(f"{PYTHON_DOCS} is missing. Install Debian's python3.11-doc.")
+    return [
+        *labelled_site(shared, "schools-wikipedia"),
+        *labelled_site(shared, "webkb"),
+        *webkb_with_classifier(shared, with_topic=True),
+        *webkb_with_classifier(shared, with_topic=False),
+        *python_docs(python_chapters()[:6]),
+        *shops(),
+    ]
 
 
 def labelled_site(shared, name):
@@ -43,9 +62,10 @@ def labelled_site(shared, name):
     ]
 
 
-def webkb_with_classifier(shared, with_topic=False):
+def webkb_with_classifier(shared, with_topic):
     """Each university's pages in turn train a classifier, for a crawl of the other three."""
     folder = unpack(shared, "webkb")
+    given = "topic and classifier" if with_topic else "classifier alone"
     cases = []
     for distance, seeds in (("near", "seeds"), ("far", "far_seeds")):
         for topic in json.loads((folder / "topics.json").read_text()):
@@ -56,7 +76,7 @@ def webkb_with_classifier(shared, with_topic=False):
                     _train(folder / "site", university, set(topic["relevant"]), path)
                 cases.append(
                     Case(
-                        f"webkb with a classifier, {distance} seeds",
+                        f"webkb, {given}, {distance} seeds",
                         name,
                         folder / "site",
                         [seed for seed in topic[seeds] if _university(seed) != university],

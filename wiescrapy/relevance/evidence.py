@@ -95,7 +95,7 @@ class LinkReader:
 
     def __init__(self, analyzer: Analyzer, wordnet: WordNet | None) -> None:
         self.analyzer = analyzer
-        self._wordnet = wordnet
+        self.wordnet = wordnet
         self._address = lru_cache(10_000)(self._read_address)
         self._anchor = lru_cache(10_000)(self._read_anchor)
         self._gloss = lru_cache(10_000)(self._read_gloss)
@@ -158,9 +158,9 @@ class LinkReader:
 
     def _read_gloss(self, phrase: tuple[str, ...]) -> tuple[int, list[int]]:
         """How surely WordNet knows the phrase, from 0 to 2, and its gloss."""
-        if self._wordnet is None or (noun := self._wordnet.phrase(phrase)) is None:
+        if self.wordnet is None or (noun := self.wordnet.phrase(phrase)) is None:
             return 0, _padded([], GLOSS_TERMS)
-        whole = self._wordnet.noun(" ".join(phrase)) is not None
+        whole = self.wordnet.noun(" ".join(phrase)) is not None
         return 1 + whole, _padded(list(noun.gloss), GLOSS_TERMS)
 
 

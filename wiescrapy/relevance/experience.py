@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from wiescrapy.relevance.arrays import Arrays, Slots, own_arrays, prefixed
+from wiescrapy.relevance.evidence import PEAKS, Records
 from wiescrapy.relevance.yields import Yields
 
 # Between these shares of links that name a subject, a site is taken for more of an encyclopedia.
@@ -20,6 +21,7 @@ class Experience:
         """The number of folders in the shallowest URL."""
         self._links = np.array(20.0)
         self._subjects = np.array(4.0)
+        self._glossed = np.array(0.0)
 
     def add_page(self, keys: Slots, gloss: Slots, value: float, new_links: int) -> None:
         """Count a page, under the keys and the gloss of the link that led to it."""
@@ -28,10 +30,16 @@ class Experience:
         self.new_links.add(keys, new_links / (new_links + 3))
         self.lost += 0.2 * (1 - min(2 * value, 1) - self.lost)
 
-    def add_links(self, count: int, subjects: int, fewest_folders: int) -> None:
-        self._links += count
+    def add_links(self, records: Records, subjects: int) -> None:
+        self._links += len(records)
         self._subjects += subjects
-        self.top[...] = min(int(self.top), fewest_folders)
+        self._glossed += np.count_nonzero(records["gloss"][:, 0])
+        self.top[...] = min(int(self.top), records["peaks"][:, PEAKS.index("folder_count")].min())
+
+    @property
+    def has_glosses(self) -> bool:
+        """False without WordNet, and on sites that are not in English."""
+        return bool(self._glossed > 0.2 * self._links)
 
     @property
     def encyclopedic(self) -> float:

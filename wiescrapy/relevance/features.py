@@ -33,6 +33,7 @@ def features_of(records: Records, judge: Judge | None, experience: Experience) -
     columns = dict(zip(SUMS, sums.T / in_links, strict=True))
     columns.update(zip(PEAKS, records["peaks"].astype(np.float32).T, strict=True))
     columns["in_links"] = np.log(in_links)
+    columns["relevant_in_links"] = np.log1p(sums[:, SUMS.index("parent_value")])
     columns["has_gloss"] = records["gloss"][:, 0] > 0
     columns["whole_anchor"] = columns["anchor_topic"] ** 4
     columns["list_under_signpost"] = columns["list_size"] * columns["under_signpost"]
@@ -41,8 +42,15 @@ def features_of(records: Records, judge: Judge | None, experience: Experience) -
     shallow = 0.5 ** np.maximum(below_top - columns["main_page"], 0)
     columns["shallow_signpost"] = shallow * columns["signpost"]
     keys = keys_of(records)
-    columns["overview"] = _OVERVIEW.take(keys[:, len(_KEYS) :]).any(axis=1)
+    words = keys[:, len(_KEYS) :]
+    # One table of contents is worth a fetch; a word that keeps recurring means something else.
+    columns["overview"] = (_OVERVIEW.take(words) / (1 + experience.values.counts.take(words))).max(
+        1
+    )
+    columns["site_overview"] = columns["overview"] * (below_top == 0)
+    columns["section_page"] = columns["main_page"] * (below_top == 1)
     columns |= _by_experience(records, keys, experience)
+    columns["next_page_yield"] = (columns["next_page"] > 0) * columns["parent_yield"]
     if judge is not None:
         columns |= _by_topic(records, judge)
     lost = np.float32(experience.lost)
@@ -51,6 +59,7 @@ def features_of(records: Records, judge: Judge | None, experience: Experience) -
         "levels",
         "navigation",
         "overview",
+        "section_page",
         "nearness",
         "tried_siblings",
         "tried_route",

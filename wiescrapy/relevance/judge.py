@@ -16,25 +16,29 @@ from wiescrapy.relevance.languages import STEMMED_LANGUAGES, detect_language
 from wiescrapy.relevance.profile import Profile
 from wiescrapy.relevance.reading import LEAD_TERMS, Reading
 from wiescrapy.relevance.references import References
+from wiescrapy.relevance.titles import Titles
 from wiescrapy.relevance.topic import Concept, Topic, topic_words
 from wiescrapy.relevance.urls import parse_url
 from wiescrapy.relevance.wordnet import load_wordnet
 from wiescrapy.relevance.yields import Yields
 
-THRESHOLD = 0.35
+THRESHOLD = 0.25
 _CLASSIFIER_THRESHOLD = 0.5
 _HALF_DENSITY = 0.01
-_IDF_FLOOR = 2.0
+# A word that is rare on the site weighs up to twice as much as one that is all over it.
+_IDF_RANGE = 2.0
+# A topic may list alternatives, so its best-matched word counts for more than its share.
+_BEST_WORD_SHARE = 0.2
 # Pages of one template resemble each other, so resemblance alone never reaches the threshold.
 _MOST_RESEMBLANCE = 0.3
 _LANGUAGES = (*STEMMED_LANGUAGES, "zh")
 
-_BIAS = -3.0
+_BIAS = -3.2
 # Each sign's part in the log-odds of relevance, and in the match with what the user gave.
 _WEIGHTS = {
     "density": (2.0, 0.38),
     "lead": (1.2, 0.38),
-    "coverage": (0.6, 0.09),
+    "coverage": (1.1, 0.09),
     "title": (0.4, 0.0),
     "main_page": (0.8, 0.05),
     "gloss": (1.6, 0.05),
@@ -60,7 +64,8 @@ class Judge:
         self._pages = np.zeros((), np.int64)
         self._pages_naming = np.zeros((), np.float64)
         self.term_yields = Yields()
-        self.titles = classifier.title_vector if classifier else None
+        self._titles = Titles()
+        self.title_terms = classifier.title_vector if classifier else None
         self._examples = examples.vector if examples else None
         self._languages_met = np.zeros(len(_LANGUAGES), np.bool_)
         self.profile.refresh(self.topic.vector, self._examples)
@@ -81,36 +86,46 @@ class Judge:
     def read(self, page: Page) -> Reading:
         language = detect_language(page.text or page.title, page.language)
         self._languages_met[_LANGUAGES.index(language)] = True
-        return Reading(self.topic.analyzer(language), page.text, page.title)
+        return Reading(self.topic.analyzer(language), page.text, self._titles.own_part(page.title))
 
     def signs(self, reading: Reading, page: Page) -> dict[str, float]:
         """The evidence that a page is on the topic, each from 0 to 1."""
         signs = dict.fromkeys(_WEIGHTS, 0.0)
         lead, title = Counter(reading.lead), Counter(reading.title)
         concepts = self._weighed(reading)
-        for concept in concepts:
-            count = _count(concept, reading.counts)
-            dense = count / (count + _HALF_DENSITY * (len(reading.terms) + LEAD_TERMS))
-            signs["density"] += concept.weight * dense
-            signs["lead"] += concept.weight * saturation(_count(concept, lead), 1, 1)
-            signs["coverage"] += concept.weight * min(count, 1)
-            signs["title"] += concept.weight * min(_count(concept, title), 1)
+        counts = np.array([[_count(c, t) for c in concepts] for t in (reading.counts, lead, title)])
+        by_word = {
+            "density": counts[0] / (counts[0] + _HALF_DENSITY * (len(reading.terms) + LEAD_TERMS)),
+            "coverage": np.minimum(counts[0], 1),
+            "lead": saturation(counts[1], 1, 1),
+            "title": np.minimum(counts[2], 1),
+        }
+        shares = np.array([concept.weight for concept in concepts]) * (1 - _BEST_WORD_SHARE)
+        for name, each in by_word.items():
+            signs[name] = float(each @ shares + _BEST_WORD_SHARE * each.max())
         signs["main_page"] = signs["coverage"] * parse_url(page.url or "").is_main_page
-        wordnet = self.topic.wordnet
-        if wordnet and reading.analyzer.language == "en":
-            if noun := wordnet.phrase(reading.title_words):
-                signs["gloss"] = min(float(self.topic.vector[list(noun.gloss)].sum()), 1)
-            signs["lin"] = self.topic.lin(tuple(reading.title_words)) ** 2
+        if reading.analyzer.language == "en":
+            signs["gloss"], signs["lin"] = self._meaning(reading.title_words)
         signs["named"] = self._names_topic(reading, page, concepts)
         resemblance = max(self.profile.similarity(reading), 0) * self.profile.best_match() ** 0.5
         signs["profile"] = min(resemblance, _MOST_RESEMBLANCE)
         return signs
 
+    def _meaning(self, title: list[str]) -> tuple[float, float]:
+        """The topic's share of the title's gloss, and their Lin similarity, squared."""
+        wordnet = self.topic.wordnet
+        if wordnet is None or (noun := wordnet.phrase(title)) is None:
+            return 0.0, 0.0
+        sureness = 1.0 if wordnet.noun(" ".join(title)) else 0.6
+        gloss = min(float(self.topic.vector[list(noun.gloss)].sum()), 1)
+        return sureness * gloss, sureness * self.topic.lin(tuple(title)) ** 2
+
     def _weighed(self, reading: Reading) -> list[Concept]:
         """The topic's concepts, with less weight on those that are all over the site."""
         concepts = self.topic.concepts(reading.analyzer)
         slots = [reading.analyzer.term_slot(next(iter(each.terms))) for each in concepts]
-        weights = (self.profile.idf[slots] + _IDF_FLOOR) * [each.weight for each in concepts]
+        weights = 1 + np.minimum(self.profile.idf[slots] / _IDF_RANGE, 1)
+        weights *= [each.weight for each in concepts]
         shares = (weights / weights.sum()).tolist()
         return [Concept(share, each.terms) for share, each in zip(shares, concepts, strict=True)]
 
@@ -137,6 +152,7 @@ class Judge:
         return (
             {name: own_arrays(self)[name] for name in ("_languages_met", "_pages", "_pages_naming")}
             | prefixed("profile", own_arrays(self.profile))
+            | prefixed("titles", own_arrays(self._titles))
             | prefixed("terms", own_arrays(self.term_yields))
         )
 

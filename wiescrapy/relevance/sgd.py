@@ -33,7 +33,7 @@ class OnlineModel:
         self.seen = np.zeros((), np.int64)
         self._offsets = np.zeros(MEMORY, np.float32)
         self._dense = np.zeros((MEMORY, len(prior)), np.float32)
-        self._keys = np.zeros((MEMORY, len(key_strengths)), np.uint16)
+        self.keys = np.zeros((MEMORY, len(key_strengths)), np.uint16)
 
     def scores(self, dense: Floats, keys: Slots) -> Floats:
         """Log-odds less the bias, which drifts and would make old priorities incomparable."""
@@ -46,7 +46,7 @@ class OnlineModel:
     def add(self, dense: Floats, keys: Slots, label: float, offset: float = 0) -> int:
         """Remember an example, and return its row in `labels`."""
         row = int(self.seen) % MEMORY
-        self._dense[row], self._keys[row], self.labels[row] = dense, keys, label
+        self._dense[row], self.keys[row], self.labels[row] = dense, keys, label
         self.key_counts[keys] += 1
         self._offsets[row] = offset
         self.seen += 1
@@ -61,7 +61,7 @@ class OnlineModel:
         if held > BATCH:
             ages[NEWEST:] = np.random.default_rng(seen).integers(NEWEST, held, BATCH - NEWEST)
         rows = (seen - 1 - ages) % MEMORY
-        dense, keys, labels = self._dense[rows], self._keys[rows], self.labels[rows]
+        dense, keys, labels = self._dense[rows], self.keys[rows], self.labels[rows]
         scores = self.scores(dense, keys) + self._offsets[rows]
         for _ in range(2):
             predicted = sigmoid(scores + self.bias)

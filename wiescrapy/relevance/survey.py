@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from wiescrapy.page import Link, Page
 from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.evidence import (
     LINK_KEYS,
@@ -23,6 +25,7 @@ from wiescrapy.relevance.urls import parse_url
 
 _ADJACENT = (0.15, 0.35, 0, 0.35, 0.15)
 _CROWDED_CHARACTERS = 40
+_RANKS = 5
 
 
 class Survey:
@@ -31,6 +34,7 @@ class Survey:
     def __init__(self, reader: LinkReader, candidates: Sequence[Candidate], parent: str) -> None:
         self._candidates = candidates
         self._analyzer = reader.analyzer
+        self._has_dictionary = reader.wordnet is not None
         self._links = links = [each.link for each in candidates]
         self._urls = urls = [parse_url(each.url) for each in candidates]
         self.records, self._phrases = reader.read([e.url for e in candidates], links, parent)
@@ -47,10 +51,12 @@ class Survey:
         self._order = np.argsort(columns["position"], kind="stable")
 
     def count_subjects(self) -> int:
-        """How many links are like an encyclopedia's: in the text, and named after a noun."""
-        named = self.records["anchor"][:, 0] == self.records["name"][:, 0]
-        in_text = self.columns["navigation"] == 0
-        return int(np.count_nonzero(named & in_text & (self.columns["dictionary_entry"] > 0)))
+        """How many links are like an encyclopedia's: in the text, and named as their page is."""
+        anchors, names = self.records["anchor"][:, 0], self.records["name"][:, 0]
+        named = (anchors == names) & (names > 0) & (self.columns["navigation"] == 0)
+        if self._has_dictionary:
+            return int(np.count_nonzero(named * self.columns["dictionary_entry"]))
+        return int(np.count_nonzero(named & [_in_prose(link) for link in self._links]))
 
     def add_topic(self, judge: Judge) -> None:
         records, columns, topic, profile = self.records, self.columns, judge.topic, judge.profile
@@ -59,8 +65,8 @@ class Survey:
         columns["anchor_topic"][:] = topic.shares(records["anchor"], topic.whole)
         if self._analyzer.language == "en":
             columns["lin"][:] = np.square(list(map(topic.lin, self._phrases)))
-        if judge.titles is not None:
-            columns["like_titles"][:] = judge.titles[records["anchor"]].sum(axis=1).clip(-1, 1)
+        if judge.title_terms is not None:
+            columns["like_titles"][:] = judge.title_terms[records["anchor"]].sum(axis=1).clip(-1, 1)
         purities = (
             np.count_nonzero(topic.vector[terms], axis=1) / np.count_nonzero(terms, axis=1).clip(1)
             for terms in (records["anchor"], records["name"])
@@ -86,6 +92,17 @@ class Survey:
         self._add_company(visit)
         if judge is not None and judgement.reading is not None:
             self._add_wording(judgement.reading, judge)
+
+    def set_routes_apart(self, page: Page) -> None:
+        """Pages with records share a template, so each of its first links is a route of its own."""
+        sizes: Counter[str] = Counter()
+        ranks = {}
+        for link in page.links:
+            sizes[link.place] += 1
+            ranks[link.url, link.place] = min(sizes[link.place], _RANKS)
+        routes = self.records["link_keys"][:, LINK_KEYS.index("route")]
+        shifts = [ranks.get((link.url, link.place), 1) for link in self._links]
+        routes[:] = (routes + np.array(shifts)) % (SLOTS - 1) + 1
 
     def _add_route(self, visit: Visit, worth: float, top: int) -> None:
         """Where the links lead from their page, and how the crawl came to it."""
@@ -133,6 +150,11 @@ class Survey:
         anchors = self.records["anchor"]
         filled = np.where(anchors > 0, anchors, anchors[:, :1])
         self.columns["mentions"][:] = frequencies[filled].min(axis=1)
+
+
+def _in_prose(link: Link) -> bool:
+    tags = [step.partition(".")[0] for step in link.place.split("/")[-4:]]
+    return "p" in tags and "li" not in tags
 
 
 def _has_plural(text: str, topic: Floats, analyzer: Analyzer) -> bool:

@@ -25,6 +25,11 @@ class Yields:
         self.pages += 1
         self._total += value + _LEAST_MEAN
 
+    def credit(self, slots: Slots, gain: float) -> None:
+        """Raise the value of a page that was added earlier."""
+        self._sums[slots[slots > 0]] += gain
+        self._total += gain
+
     def lifts(self, slots: Slots) -> Floats:
         """The logarithm of each slot's mean over the mean of all; 0 for one not yet seen."""
         mean = float(self._total / self.pages) if self.pages else 1.0

@@ -69,15 +69,18 @@ class Adaptive(Strategy):
             earned = worth * (1 - math.exp(-self._gains[row] / 3))
             gain = max(earned - float(labels[row]), 0)
             labels[row] += gain
+            if self.wants_records:
+                self._experience.values.credit(self._model.keys[row], gain)
 
     def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
         survey = Survey(self._reader(visit), candidates, (visit.page.url or "") if visit else "")
-        fewest_folders = int(survey.columns["folder_count"].min())
-        self._experience.add_links(len(candidates), survey.count_subjects(), fewest_folders)
+        self._experience.add_links(survey.records, survey.count_subjects())
         if self.judge is not None:
             survey.add_topic(self.judge)
         if visit is not None:
             survey.add_parent(visit, self.judge, int(self._experience.top))
+            if self.wants_records and visit.judgement.value > 0.5:
+                survey.set_routes_apart(visit.page)
             self._add_next_pages(survey, visit, candidates)
         records = survey.records
         if known := [index for index, each in enumerate(candidates) if each.notes]:
@@ -117,8 +120,8 @@ class Adaptive(Strategy):
         return features_of(records, self.judge, self._experience)
 
     def _prior(self) -> Floats:
-        encyclopedic = self._experience.encyclopedic
-        return prior_weights(encyclopedic, self.judge is not None, self.wants_records)
+        site, has_topic = self._experience, self.judge is not None
+        return prior_weights(site.encyclopedic, site.has_glosses, has_topic, self.wants_records)
 
     def explain(self, notes: bytes) -> str:
         weights = self._prior() + self._trust * self._model.weights
