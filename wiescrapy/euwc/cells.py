@@ -7,7 +7,8 @@ are all cells, and the vote decides which size holds the value.
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,8 +28,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """What the elements around a text say about it."""
 
     heading: str = ""
@@ -75,6 +75,12 @@ class Cell:
         return crc32(self.text.encode(errors="replace"), self.node.path)
 
     @property
+    def source(self) -> Node:
+        """The node of the outline that it is, or is a part of."""
+        cut_out = self.node.tag in {PART, WEAK_PART, KEY}
+        return self.node.parent if cut_out and self.node.parent else self.node
+
+    @property
     def is_prose(self) -> bool:
         # In bytes, as Chinese says more in a character.
         return "。" in self.text or len(self.text.encode(errors="replace")) > _MOST_BYTES
@@ -101,13 +107,16 @@ class Cell:
         return self.start < other.end and other.start < self.end
 
 
-def read_cells(page: Page) -> list[Cell]:
-    """Return the cells in page order, larger before smaller."""
-    return _Reader(Outline(page)).cells
+def read_cells(page: Page, paths: Collection[int] | None = None) -> list[Cell]:
+    """Return the cells in page order, larger before smaller.
+
+    Given `paths`, it leaves out the cells smaller than a line whose `source` has none of them.
+    """
+    return _Reader(Outline(page), paths).cells
 
 
 class _Reader:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Outline, paths: Collection[int] | None) -> None:
         self._outline = outline
         self._leaves = [node for node in outline.nodes if node.tag == TEXT]
         self._starts = [leaf.start for leaf in self._leaves]
@@ -119,23 +128,25 @@ class _Reader:
         for node in outline.nodes:
             setting = settings[node.parent]
             if node.tag in _HEADINGS or node.tag == TITLE:
-                setting = replace(setting, heading=node.tag)
+                setting = setting._replace(heading=node.tag)
             elif node.tag in {"a", "b", "strong", "dt"}:
-                setting = replace(setting, stressed=True, link=setting.link or node.tag == "a")
+                setting = setting._replace(stressed=True, link=setting.link or node.tag == "a")
             elif node.tag == "table":
-                setting = replace(setting, header="", headed=None)
+                setting = setting._replace(header="", headed=None)
             if node in headers and setting.header != HEADER:
-                setting = replace(setting, header=headers[node], headed=node)
+                setting = setting._replace(header=headers[node], headed=node)
             if node.spans[0] > 1:
-                setting = replace(setting, spanning=node)
+                setting = setting._replace(spanning=node)
             if node in menus:
-                setting = replace(setting, menu=True)
+                setting = setting._replace(menu=True)
             if node in footers:
-                setting = replace(setting, footer=True)
+                setting = setting._replace(footer=True)
             settings[node] = setting
             if setting.header == HEADER:
                 continue
             self._line += node.tag == LINE
+            if paths is not None and node.inline and node.tag != LINE and node.path not in paths:
+                continue
             if node.inline:
                 self._add(node, setting)
             elif 1 < len(node.children) < 5 and all(n.tag == LINE for n in node.children):

@@ -51,9 +51,10 @@ def _sole_subject(pages: Sequence[list[Cell]], constants: set[int]) -> set[int]:
     if any(cue_of(cell.label) is Cue.ADDRESS for cell in varying):
         return set()
     cells = [cell for cell in pages[0] if not (cell.setting.menu or cell.setting.footer)]
-    for name in cells:
-        subject = name.setting.heading == "h1" and name.text in cells[0].text
-        if subject or cue_of(name.label) is Cue.NAME:
+    titled = (c for c in cells if c.setting.heading == "h1" and c.text in cells[0].text)
+    labelled = (cell for cell in cells if cue_of(cell.label) is Cue.NAME)
+    for name in (next(titled, None), next(labelled, None)):
+        if name:
             near = [cell for cell in cells if 0 < cell.line - name.line <= _NEARBY_LINES]
             if addresses := [cell for cell in near if cue_of(cell.label) is Cue.ADDRESS]:
                 return {cell.mark for cell in [name, *addresses]}
@@ -61,7 +62,7 @@ def _sole_subject(pages: Sequence[list[Cell]], constants: set[int]) -> set[int]:
 
 
 def _footers(pages: Sequence[list[Cell]]) -> set[int]:
-    """What looks like a footer is one, unless enough pages show that each has its own text there."""
+    """What looks like a footer is one, unless enough pages each have their own text there."""
     counts = Counter(
         mark for cells in pages for mark in {c.mark for c in cells if c.setting.footer}
     )

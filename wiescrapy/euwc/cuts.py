@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from wiescrapy.euwc.cells import Cell
@@ -146,9 +145,14 @@ def learn_cut(role: str, cells: list[Cell], echoes: Mapping[int, set[str]], judg
     if len(distinct) < 5 or not 0.3 < mean(opinion.of(role) for opinion in opinions) < 0.9:
         return cut
     # The tagger may run on into the template's words, yet be surer without them.
-    start, end = commonprefix(texts), commonprefix([text[::-1] for text in texts])[::-1]
+    start, end = _common_start(texts), _common_start([text[::-1] for text in texts])[::-1]
     cuts = [cut, replace(cut, prefix=start), replace(cut, suffix=end), Cut(role, start, end)]
     return max(cuts, key=lambda each: _votes(each, distinct, judge) + 0.08 * (each == cut))
+
+
+def _common_start(texts: list[str]) -> str:
+    first, last = min(texts), max(texts)
+    return first[: next((n for n, c in enumerate(first) if c != last[n]), len(first))]
 
 
 def _votes(cut: Cut, cells: list[Cell], judge: Judge) -> float:

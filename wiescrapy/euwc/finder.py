@@ -19,6 +19,8 @@ from wiescrapy.wrapper import Wrapper
 VOTES = ("slots", "paper", "none")
 
 _FORMAT = 1
+_AGREEMENT_TO_SAVE = 0.5
+_AGREEMENT_TO_PASS = 0.95
 
 
 class PlaceFinder:
@@ -49,14 +51,32 @@ class PlaceFinder:
 
     def wrappers(self) -> dict[str, Wrapper]:
         """Return the taught wrappers by file-safe name, first teaching those not yet needed."""
-        return {name: taught.wrapper for name, taught in self._taught() if taught.wrapper}
+        return {
+            name: taught.wrapper
+            for name, taught in self._taught()
+            if taught.wrapper and taught.agreement >= _AGREEMENT_TO_SAVE
+        }
 
     def examples(self) -> dict[str, list[tuple[Page, list[Record]]]]:
-        """Return the pages and records that each of `wrappers` was learned from."""
+        """Return the pages and records that each template's wrapper was learned from."""
         return {
             name: [(lesson.page, lesson.records) for lesson in taught.examples]
             for name, taught in self._taught()
         }
+
+    def shortcomings(self) -> list[str]:
+        """Say which of `wrappers` miss records that the vote finds, and which are left out."""
+        if not any(self._taught()):
+            return [
+                f"no wrapper was taught: that takes {LEAST_LESSONS} pages of one template with places."
+            ]
+        return [
+            f"the wrapper {name} agrees with the vote at F1 {taught.agreement:.2f} only"
+            + ("" if taught.agreement >= _AGREEMENT_TO_SAVE else ", so it is not saved")
+            + ". Correct or add to its examples, and run `wiescrapy learn`."
+            for name, taught in self._taught()
+            if taught.agreement < _AGREEMENT_TO_PASS
+        ]
 
     def corrections(self) -> list[Record]:
         """Return a sample of the texts that the vote labelled otherwise than the tagger."""
@@ -84,7 +104,7 @@ class PlaceFinder:
 
     def _taught(self) -> Iterator[tuple[str, Apprentice]]:
         for template in self._stream.templates:
-            if not template.apprentice.wrapper:
+            if not template.apprentice.attempts:
                 template.apprentice.study(LEAST_LESSONS)
-            if template.apprentice.wrapper:
+            if template.apprentice.attempts:
                 yield template.name, template.apprentice

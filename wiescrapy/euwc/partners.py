@@ -96,12 +96,15 @@ class _Given:
 
     def has_places(self, match: Match) -> bool:
         """Whether the names have these very addresses, in full or in part."""
-        return 0.5 < mean(
-            any(
-                given in address.text or address.text in given
-                for given in self._addresses.get((name.cell.page, name.text), ())
+        return (
+            mean(
+                any(
+                    given in address.text or address.text in given
+                    for given in self._addresses.get((name.cell.page, name.text), ())
+                )
+                for name, address in match.pairs
             )
-            for name, address in match.pairs
+            > 0.5
         )
 
 

@@ -23,6 +23,7 @@ class Place(NamedTuple):
     name: Value | None
     address: Value | None
     confidence: float
+    rule: int = 0
 
     @property
     def texts(self) -> tuple[str | None, str | None]:
@@ -82,30 +83,36 @@ class Plan:
     labels: set[str] = field(default_factory=set)
     """Those that pages with a place usually have."""
 
+    paths: set[int] = field(default_factory=set)
+    """The tag paths of its fields. No other cells smaller than a line need to be read."""
+
+    @property
+    def fields(self) -> set[Field]:
+        partners = (partner for rule in self.rules for partner, _ in rule.partners)
+        return {*(rule.address for rule in self.rules), *partners, *self.lone_names}
+
     def read(self, cells: list[Cell], judge: Judge) -> tuple[list[Place], bool]:
         """Return a page's places, and whether the vote has seen all that might hold one."""
         mark_constants(cells, self.constants)
         groups = self.slots.group(cells)
-        fields = [rule.address for rule in self.rules] + self.lone_names
-        fields += [partner for rule in self.rules for partner, _ in rule.partners]
+        fields = self.fields
         used = {group_of(each.slot) for each in fields} & groups.keys()
         slots = {s: own for key in used for s, own in self.slots.route(key, groups[key], judge)}
-        values = {each: each.values(slots.get(each.slot, []), judge) for each in set(fields)}
+        values = {each: each.values(slots.get(each.slot, []), judge) for each in fields}
         places = self._paired(values)
         places += self._unpaired(values, places, cells, judge)
-        distinct = {place.texts: place for place in sorted(places, key=lambda p: -p.start)}
-        places = sorted(distinct.values(), key=lambda place: place.start)
+        places.sort(key=lambda place: place.start)
         return places, self._is_familiar(groups, places)
 
     def _paired(self, values: dict[Field, list[Value]]) -> list[Place]:
         places = []
         taken = Coverage()
-        for rule in self.rules:
+        for number, rule in enumerate(self.rules):
             waiting = [address for address in values[rule.address] if taken.add(address)]
             for partner, pairing in rule.partners:
                 pairs = pairing.pairs(values[partner], waiting)
                 confidence = min(partner.confidence, rule.address.confidence)
-                places += [Place(name, address, confidence) for name, address in pairs]
+                places += [Place(name, address, confidence, number) for name, address in pairs]
                 named = {address for _, address in pairs}
                 waiting = [address for address in waiting if address not in named]
             if not rule.partners:
@@ -122,12 +129,14 @@ class Plan:
         partners = {partner for rule in self.rules for partner, _ in rule.partners}
         places = []
         for each in self.lone_names:
+            own = (n for n, rule in enumerate(self.rules) if each in dict(rule.partners))
+            number = next(own, len(self.rules))
             names = [name for name in values[each] if name.text not in named]
             if names and each in partners and not self._has_only_places(values[each], cells):
                 # Articles and sections put their own headings in this slot.
                 opinions = judge.opinions(name.text for name in names)
                 names = [n for n in names if opinions[n.text].name >= _LEAST_FOR_A_BARE_NAME]
-            places += [Place(name, None, each.confidence) for name in names if taken.add(name)]
+            places += [Place(n, None, each.confidence, number) for n in names if taken.add(n)]
         return places
 
     def _has_only_places(self, names: list[Value], cells: list[Cell]) -> bool:
@@ -172,6 +181,7 @@ class Plan:
             set(data["seen"]),
             set(data["weighed"]),
             set(data["labels"]),
+            set(data["paths"]),
         )
 
 

@@ -54,11 +54,10 @@ class PublishedVote:
         judge: Judge,
         load: Callable[[int], Page],
         corrections: Corrections,
-        radius: float = RADIUS,
         threshold: float = THRESHOLD,
     ) -> None:
         self._judge, self._load, self._corrections = judge, load, corrections
-        self._radius, self._threshold = radius, threshold
+        self._threshold = threshold
         self._held: list[int] = []
 
     def add(self, key: int, page: Page) -> list[Settled]:
@@ -70,14 +69,15 @@ class PublishedVote:
         matcher = TreeMatcher()
         trees = [matcher.read(self._load(key).root) for key in keys]
         clusters, noise = cluster(
-            trees, lambda a, b: matcher.distance(a, b, self._radius), self._radius, LEAST_POINTS
+            trees, lambda a, b: matcher.distance(a, b, RADIUS), RADIUS, LEAST_POINTS
         )
         for members in clusters:
-            yield from self._settle([keys[index] for index in members])
+            yield from self.settle([keys[index] for index in members])
         for index in noise:
             yield from TaggerAlone(self._judge).add(keys[index], self._load(keys[index]))
 
-    def _settle(self, keys: list[int]) -> Iterator[Settled]:
+    def settle(self, keys: list[int]) -> Iterator[Settled]:
+        """Vote on the pages of one cluster."""
         pages = [(page.url, list(text_nodes(page.root))) for page in map(self._load, keys)]
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for _, texts in pages:

@@ -52,14 +52,17 @@ def record_of(texts: Texts, source: str, confidence: float) -> Record:
     }
 
 
-def records_of(places: list[Place], judge: Judge) -> list[Record]:
-    """A record is the tagger's if the tagger alone reads each of its values as the vote does."""
-    opinions = judge.opinions(text for place in places for text in place.texts if text)
-    records = []
+def records_of(places: list[Place], judge: Judge | None) -> list[Record]:
+    """Return each place once. It is the tagger's if the tagger reads it as the vote does."""
+    texts = (text for place in places for text in place.texts if text)
+    opinions = judge.opinions(texts) if judge else {}
+    records: dict[Texts, Record] = {}
     for place in places:
-        roles = zip((NAME, ADDRESS), place.texts, strict=True)
-        own = [(role, opinions[text]) for role, text in roles if text]
-        agrees = all(opinion.whole == role for role, opinion in own)
-        confidence = (place.confidence + min(opinion.of(role) for role, opinion in own)) / 2
-        records.append(record_of(place.texts, "tagger" if agrees else "vote", confidence))
-    return records
+        source, confidence = "vote", place.confidence
+        if judge:
+            roles = zip((NAME, ADDRESS), place.texts, strict=True)
+            own = [(role, opinions[text]) for role, text in roles if text]
+            confidence = (confidence + min(opinion.of(role) for role, opinion in own)) / 2
+            source = "tagger" if all(opinion.whole == role for role, opinion in own) else source
+        records.setdefault(place.texts, record_of(place.texts, source, confidence))
+    return list(records.values())

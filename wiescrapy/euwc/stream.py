@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 
 from wiescrapy.euwc.cells import Cell, read_cells
+from wiescrapy.euwc.cues import has_address_form
 from wiescrapy.euwc.evidence import ADDRESS, NAME, Judge, mean
 from wiescrapy.euwc.outline import TEXT
 from wiescrapy.euwc.plan import Place
@@ -29,6 +30,8 @@ _MOST_TEMPLATES = 200
 _MOST_TRIED = 3
 _LEAST_PAGES_REMEMBERED = 3
 _SHAPES_KEPT = 6
+_PAIRS_CHECKED = 3
+_PAGES_TAGGED = 100
 _MOST_CELLS_A_VOTE = 150_000
 
 
@@ -66,18 +69,20 @@ class Stream:
         near = sorted((t for t in distances if distances[t] <= RADIUS), key=distances.__getitem__)
         cells = None
         explained = False
-        for template in near[:_MOST_TRIED]:
+        near = near[:_MOST_TRIED]
+        for template in near:
             apprentice = template.apprentice
             apprentice.study()
             if records := apprentice.read(page):
                 self._touch(template)
                 return records
-            cells = read_cells(page) if cells is None else cells
+            if cells is None:
+                cells = read_cells(page, set[int]().union(*(t.plan.paths for t in near)))
             places, familiar = template.plan.read(cells, self._judge)
             if familiar and not places:
                 explained = True
             elif familiar and not self._tagger_objects(places):
-                apprentice.check(page, [place.texts for place in places])
+                apprentice.check(page, places)
                 self._touch(template)
                 return self._records(template, page, places)
             elif places:
@@ -87,6 +92,9 @@ class Stream:
     def _tagger_objects(self, places: list[Place]) -> bool:
         """Whether the addresses read less like addresses than the names do: the site changed."""
         pairs = [(name, address) for name, address in (p.texts for p in places) if name and address]
+        if mean(has_address_form(address) for _, address in pairs) > 0.5:
+            return False
+        pairs = pairs[:_PAIRS_CHECKED]
         opinions = self._judge.opinions(text for pair in pairs for text in pair)
         return mean(opinions[name].address - opinions[addr].address for name, addr in pairs) > 0.5
 
@@ -140,7 +148,10 @@ class Stream:
         return settled
 
     def _records(self, template: Template, page: Page, places: list[Place]) -> list[Record]:
-        template.apprentice.take(page, [place.texts for place in places])
+        template.apprentice.take(page, places)
+        template.pages += 1
+        if template.pages > _PAGES_TAGGED:  # by now the tagger adds nothing to the vote
+            return records_of(places, None)
         opinions = self._judge.opinions(text for place in places for text in place.texts if text)
         for place in places:
             for role, text in zip((NAME, ADDRESS), place.texts, strict=True):

@@ -17,6 +17,8 @@ class Template:
     shapes: list[Shape]
     plan: Plan
     apprentice: Apprentice = field(default_factory=Apprentice)
+    pages: int = 0
+    """How many the plan has read in this process."""
     _saved: tuple[tuple[int, bool], bytes] | None = None
 
     def distance(self, shape: Shape) -> float:

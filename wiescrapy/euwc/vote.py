@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose
 from wiescrapy.euwc.cells import Cell
@@ -33,7 +32,7 @@ def hold_vote(pages: Sequence[list[Cell]], judge: Judge, furniture: Collection[i
     plan = _plan(pages, constants, judge)
     if not plan.rules and _menus_hold_addresses(pages):
         for cell in everything:
-            cell.setting = replace(cell.setting, menu=False)
+            cell.setting = cell.setting._replace(menu=False)
         if (other := _plan(pages, constants, judge)).rules:
             return other
     return plan
@@ -71,6 +70,8 @@ def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Pla
         if partners or (not chosen and len(address.opinions) >= _LEAST_NAMELESS_ADDRESSES):
             plan.rules.append(Rule(address.field(), partners))
     plan.lone_names = [name.field() for name in find_lone_names(names, chosen, pages)]
+    used = {each.slot for each in plan.fields}
+    plan.paths = {cell.source.path for slot in used for cell in slots[slot]}
     addressed = {page for address in chosen for page in address.pages}
     plan.labels = _usual_labels([pages[page] for page in addressed], plan.slots)
     return plan
