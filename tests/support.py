@@ -40,6 +40,7 @@ class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, pages, host="127.0.0.1", latency=0.0, tls=None):
+        require(host == "127.0.0.1" or sys.platform == "linux", "needs Linux's loopback range")
         super().__init__((host, 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,7 @@ def descendants(process):
     return children + [each for child in children for each in descendants(child)]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
 @pytest.mark.parametrize("generation", [0, 1], ids=["driver", "browser"])
 def test_a_killed_browser_is_replaced(serve, feed, generation):
     site = serve(scripted_site(8))

@@ -4,7 +4,9 @@ import gzip
 import socket
 import ssl
 import struct
+import sys
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from cryptography import x509
@@ -36,6 +38,21 @@ def test_the_default_rate_is_polite(serve, feed):
     site = serve(tree(4))
     assert run("crawl", "focused", "-a", f"start={site.url}/0", "-O", feed).returncode == 0
     assert mean_gap(site.hits) > 0.45
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
+def test_a_crawl_listens_on_no_port(serve, feed):
+    site = serve({"/": lambda request: request.server.closing.wait(60) and None})
+    process = start_crawl(start=site.url, feed=feed)
+    try:
+        wait_for(lambda: site.fetched)
+        own = {str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()}
+        rows = [row.split() for row in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    finally:
+        process.kill()
+        finish(process)
+    established = "01"
+    assert {row[3] for row in rows if f"socket:[{row[9]}]" in own} == {established}
 
 
 def test_robots_rules_crawl_delay_and_nofollow_are_obeyed(serve, feed):
