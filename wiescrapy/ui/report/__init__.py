@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 import jinja2
 
@@ -27,6 +28,7 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
         "redact": redact,
+        "unquote": unquote,
         "value": shown_value,
     }
     environment.tests["web_url"] = is_web_url
