@@ -34,7 +34,7 @@ THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7)
 CURVE_POINTS = 20
 # Each crawl is a process of its own, forked with its imports done: they outlast most crawls.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["benchmarks.harvest", "wiescrapy.addon", "wiescrapy.crawl.run"])
+PROCESSES.set_forkserver_preload(["benchmarks.harvest_cases", "wiescrapy.addon", "scrapy.cmdline"])
 
 
 class _Files(SimpleHTTPRequestHandler):

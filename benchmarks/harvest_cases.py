@@ -1,4 +1,4 @@
-"""The crawls that the harvest benchmark runs: a site, what the user gives, and the right answers."""
+"""The harvest benchmark's crawls: a site, what the user gives, and the right answers."""
 
 import json
 from dataclasses import dataclass, field

@@ -23,6 +23,7 @@ ANCHOR_TERMS = 8
 NAME_TERMS = 4
 FOLDER_TERMS = 4
 SIDE_TERMS = 8
+_SIDE_CHARACTERS = 75
 URL_KEYS = ("folder", "area", "section", "pattern", "name", "kind")
 LINK_KEYS = ("parent", "siblings", "place", "route", "form", "bigram", "words before")
 
@@ -116,13 +117,16 @@ class LinkReader:
                 places[link.place] = [slot(f"@{key}") if parent_url else 0 for key in keys]
             anchor, anchor_keys, anchor_phrase = self._anchor(link.anchor[:200])
             address = self._address(url)
-            before = slots(link.before[-90:])[-SIDE_TERMS:]
+            before = slots(link.before[link.before.rfind(" ", 0, -_SIDE_CHARACTERS) + 1 :])[
+                -SIDE_TERMS:
+            ]
+            after = slots(_whole_words(link.after))[:SIDE_TERMS]
             phrase, (sureness, gloss) = address.phrase, self._gloss(address.phrase)
             if sureness < 2 and (other := self._gloss(anchor_phrase))[0] > sureness:
                 phrase, gloss = anchor_phrase, other[1]
             phrases.append(phrase)
             flat += anchor
-            flat += _padded(before + slots(link.after[:90])[:SIDE_TERMS], 2 * SIDE_TERMS)
+            flat += _padded(before + after, 2 * SIDE_TERMS)
             flat += places[link.place]
             flat += anchor_keys
             flat.append((before[-1] * 31 + before[-2]) % 65535 + 1 if len(before) > 1 else 0)
@@ -174,6 +178,12 @@ def _url_keys(url: Url) -> list[int]:
         f"kind {len(url.folders)} {url.pattern.rpartition('/')[2]}",
     )
     return list(map(slot, keys))
+
+
+def _whole_words(text: str) -> str:
+    """The start of the text. Half a word would be one more to stem and remember."""
+    end = text.find(" ", _SIDE_CHARACTERS)
+    return text if end < 0 else text[:end]
 
 
 def _padded(slots: list[int], size: int) -> list[int]:

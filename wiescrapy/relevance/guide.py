@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 import zlib
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,9 @@ _ANCHOR_BYTES = 48
 RESCORED_LINKS = 400
 RESCORE_EVERY = 50
 IN_FLIGHT_SHARE = 4
+# Later than this, one unwanted page in a few adds to the evidence on links that already wait.
+_THOROUGH_PAGES = 256
+_SAMPLED_ONE_IN = 6
 
 
 class _Evidence(NamedTuple):
@@ -105,13 +109,18 @@ class Guide:
         if arrival is not None and arrival.family:
             barren = not fruitful and self._gave_nothing(page, url, judgement)
             self._traps_changed |= self._traps.record(arrival.family, barren)
-        visit = Visit(page, judgement, arrival.notes if arrival else None, targets)
+        weight = self._weight_as_in_link(judgement)
+        visit = Visit(page, judgement, arrival.notes if arrival else None, targets, weight or 1)
         self._strategy.learn(visit.notes, visit)
         if self._judge is not None:
             self._judge.learn(judgement)
-        waiting = [target for target in targets if not target.fetched]
-        scored = iter(self._score(waiting, visit, arrival.depth + 1 if arrival else 1, fruitful))
-        return [None if target.fetched else next(scored) for target in targets]
+        depth = arrival.depth + 1 if arrival else 1
+        due = [
+            not each.fetched and bool(weight or self._comes_nearer(each.evidence, depth))
+            for each in targets
+        ]
+        scored = iter(self._score(list(compress(targets, due)), visit, depth, fruitful))
+        return [next(scored) if is_due else None for is_due in due]
 
     def suggest(self, urls: Sequence[str]) -> list[Scored]:
         """Score URLs that no page links to, such as a sitemap's."""
@@ -129,7 +138,7 @@ class Guide:
     def rescore_due(self) -> int:
         """How many waiting links to pass to `rescore` now. Asking restarts the wait."""
         pages = int(self._pages)
-        wait = min(1 + pages // RESCORE_EVERY, 16)
+        wait = min(1 + pages // RESCORE_EVERY, 24)
         if self._traps_changed or (self._strategy.learns and pages - self._rescored_at >= wait):
             self._traps_changed[...], self._rescored_at[...] = False, pages
             return RESCORED_LINKS
@@ -185,6 +194,17 @@ class Guide:
             | prefixed(type(self._strategy).__name__, self._strategy.arrays())
             | prefixed("judge", self._judge.arrays() if self._judge else {})
         )
+
+    def _weight_as_in_link(self, judgement: Judgement) -> int:
+        pages = int(self._pages)
+        wanted = judgement.value >= self.default_threshold
+        if wanted or pages <= _THOROUGH_PAGES or not self._strategy.learns:
+            return 1
+        return 0 if pages % _SAMPLED_ONE_IN else _SAMPLED_ONE_IN
+
+    def _comes_nearer(self, blob: bytes | None, depth: int) -> bool:
+        """Whether a link is new, or now has a shorter way from a start page."""
+        return blob is None or not self._is_own(blob) or _HEAD.unpack_from(blob)[1] > depth
 
     def _gave_nothing(self, page: Page, url: Url, judgement: Judgement) -> bool:
         wanted = self._has_goal and judgement.value >= self.default_threshold

@@ -130,7 +130,7 @@ class Judge:
         return [Concept(share, each.terms) for share, each in zip(shares, concepts, strict=True)]
 
     def _names_topic(self, reading: Reading, page: Page, concepts: list[Concept]) -> float:
-        """Whether the page links to the topic by name, as breadcrumbs and tags do, but not menus."""
+        """Whether the page links to the topic by name, as breadcrumbs and tags do."""
         weights = {reading.analyzer.term_slot(next(iter(c.terms))): c.weight for c in concepts}
         best = 0.0
         for anchor in {link.anchor for link in page.links[:300] if len(link.anchor) < 80}:

@@ -154,7 +154,6 @@ class Analyzer:
         self.term_slot: Callable[[str], int] = _Memo(slot).__getitem__
         self._chunk_words = _Memo(self._split_chunk).__getitem__
         self._chunk_terms = _Memo(self._stem_chunk).__getitem__
-        self._spellings: dict[str, str] = {}
         self._chunk_slots = _Memo(self._hash_chunk).__getitem__
 
     def words(self, text: str) -> list[str]:
@@ -162,10 +161,6 @@ class Analyzer:
 
     def terms(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._chunk_terms, _chunks(text))))
-
-    def spelling(self, term: str) -> str:
-        """The shortest word that was lately read as this term."""
-        return self._spellings.get(term, term)
 
     def slots(self, text: str) -> list[int]:
         return list(chain.from_iterable(map(self._chunk_slots, _chunks(text))))
@@ -176,6 +171,8 @@ class Analyzer:
         return tuple(split_words(chunk, self._keep_whole))
 
     def _stem_chunk(self, chunk: str) -> tuple[str, ...]:
+        if chunk.isascii() and chunk.isalpha():
+            return (term,) if (term := self._term(chunk)) else ()
         return tuple(filter(None, map(self._term, self._split_chunk(chunk))))
 
     def _hash_chunk(self, chunk: str) -> tuple[int, ...]:
@@ -191,13 +188,9 @@ class Analyzer:
         ):
             return ""
         stem: str = self._stemmer.stemWord(word)
-        if not stem.isascii():
-            stem = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
-        if len(word) <= len(self._spellings.get(stem, word)):
-            if len(self._spellings) >= _MEMO_SIZE:
-                self._spellings.clear()
-            self._spellings[stem] = word
-        return stem
+        if stem.isascii():
+            return stem
+        return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", stem)))
 
 
 def _chunks(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import SLOTS
@@ -12,11 +13,11 @@ _BEST = 96
 _LATEST = 96
 _TERMS = 192
 _NAMED_TERMS = 24
-REFRESH_EVERY = 5
-BACKGROUND_WEIGHT = 0.5
-TOPIC_WEIGHT = 0.3
-EXAMPLES_WEIGHT = 1.0
-SHARPNESS = 3.0
+_REFRESH_EVERY = 5
+_BACKGROUND_WEIGHT = 0.5
+_TOPIC_WEIGHT = 0.3
+_EXAMPLES_WEIGHT = 1.0
+_SHARPNESS = 3.0
 
 
 class Profile:
@@ -31,16 +32,17 @@ class Profile:
         self._slots = np.zeros((_BEST + _LATEST, _TERMS), np.uint16)
         self._frequencies = np.zeros((_BEST + _LATEST, _TERMS), np.float32)
         self._matches = np.zeros(_BEST + _LATEST, np.float32)
+        self._best_match = np.zeros((), np.float64)
         self._words = np.zeros((_BEST, _NAMED_TERMS), "S32")
 
     def best_match(self) -> float:
         """The mean match of the three best pages so far."""
-        return float(np.sort(self._matches[:_BEST])[-3:].sum() / np.clip(self._pages, 1, 3))
+        return float(self._best_match)
 
     def similarity(self, reading: Reading) -> float:
         slots, frequencies = reading.vector
-        weights = frequencies * self.idf[slots]
-        kept = np.argsort(-weights, kind="stable")[:_TERMS]
+        weights = frequencies * self.idf.take(slots)
+        kept = _strongest(weights)
         weights = weights[kept]
         return float(weights @ self.vector[slots[kept]] / (np.linalg.norm(weights) + 1e-9))
 
@@ -54,13 +56,13 @@ class Profile:
     def add(self, reading: Reading, match: float) -> None:
         slots, frequencies = reading.vector
         self._pages_with[slots] += 1
-        kept = np.argsort(-frequencies * self.idf[slots], kind="stable")[:_TERMS]
+        kept = _strongest(frequencies * self.idf.take(slots))
         rows = [_BEST + int(self._pages) % _LATEST]
         weakest = int(self._matches[:_BEST].argmin())
         if match > self._matches[weakest]:
             rows.append(weakest)
             terms = list(reading.counts)
-            words = [reading.analyzer.spelling(terms[index]) for index in kept[:_NAMED_TERMS]]
+            words = reading.spellings([terms[index] for index in kept[:_NAMED_TERMS]])
             self._words[weakest] = b""
             self._words[weakest, : len(words)] = [word.encode() for word in words]
         for row in rows:
@@ -69,10 +71,11 @@ class Profile:
             self._frequencies[row, : len(kept)] = frequencies[kept]
             self._matches[row] = match
         self._pages += 1
+        self._best_match[...] = np.sort(self._matches[:_BEST])[-3:].sum() / min(int(self._pages), 3)
 
     def is_stale(self) -> bool:
         pages = int(self._pages)
-        return pages < 20 or pages % (REFRESH_EVERY if pages < 1000 else 4 * REFRESH_EVERY) == 0
+        return pages < 20 or pages % (_REFRESH_EVERY if pages < 300 else 5 * _REFRESH_EVERY) == 0
 
     def refresh(self, topic: Floats, examples: Floats | None) -> None:
         """Rocchio's sum, with the unit vectors of the topic's words and of the user's examples."""
@@ -81,15 +84,15 @@ class Profile:
         pages = self._frequencies * self.idf[self._slots]
         pages /= np.linalg.norm(pages, axis=1, keepdims=True) + 1e-9
         matches = np.minimum(self._matches / (self.best_match() + 1e-9), 1)
-        good = matches[:_BEST] ** SHARPNESS
-        bad = (1 - matches[_BEST:]) ** SHARPNESS * (self._slots[_BEST:, 0] > 0)
+        good = matches[:_BEST] ** _SHARPNESS
+        bad = (1 - matches[_BEST:]) ** _SHARPNESS * (self._slots[_BEST:, 0] > 0)
         shares = np.concatenate(
-            [good / (good.sum() + 1e-9), -BACKGROUND_WEIGHT * bad / max(bad.sum(), 1)]
+            [good / (good.sum() + 1e-9), -_BACKGROUND_WEIGHT * bad / max(bad.sum(), 1)]
         )
         learned = np.bincount(self._slots.ravel(), (pages * shares[:, None]).ravel(), SLOTS)
-        vector = _unit(learned.astype(np.float32)) + TOPIC_WEIGHT * topic
+        vector = _unit(learned.astype(np.float32)) + _TOPIC_WEIGHT * topic
         if examples is not None:
-            vector += EXAMPLES_WEIGHT * _unit(examples * self.idf)
+            vector += _EXAMPLES_WEIGHT * _unit(examples * self.idf)
         self.vector[:] = _unit(vector)
 
     def strongest_words(self, count: int) -> list[tuple[str, float]]:
@@ -100,6 +103,10 @@ class Profile:
         }
         ranked = sorted(weights.items(), key=lambda item: -item[1])
         return [(word, weight) for word, weight in ranked if word and weight > 0][:count]
+
+
+def _strongest(weights: Floats) -> NDArray[np.intp]:
+    return np.argsort(-weights, kind="stable")[:_TERMS]
 
 
 def _unit(vector: Floats) -> Floats:

@@ -11,7 +11,7 @@ from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import Analyzer
 
 # What a page is about is plain long before this, and the cost of a page stays bounded.
-MAX_CHARACTERS = 16_000
+MAX_CHARACTERS = 9_000
 LEAD_TERMS = 100
 
 
@@ -37,3 +37,15 @@ class Reading:
         size = len(self.counts)
         slots = np.fromiter(map(self.analyzer.term_slot, self.counts), np.uint16, size)
         return slots, 1 + np.log(np.fromiter(self.counts.values(), np.float32, size))
+
+    def spellings(self, terms: list[str]) -> list[str]:
+        """The first word of the page for each of these terms of it."""
+        spelled: dict[str, str] = {}
+        missing = set(terms)
+        for word in dict.fromkeys(self.title_words + self.analyzer.words(self.text)):
+            if (term := self.analyzer.term(word)) in missing:
+                spelled[term] = word
+                missing.remove(term)
+                if not missing:
+                    break
+        return [spelled[term] for term in terms]

@@ -72,4 +72,4 @@ def _keywords(readings: list[Reading]) -> dict[str, float]:
         for term, count in counts.items():
             weights[term] += math.sqrt(count / len(reading.terms))  # type: ignore[assignment]
             source.setdefault(term, reading)
-    return {source[term].analyzer.spelling(term): w for term, w in weights.most_common(KEYWORDS)}
+    return {source[term].spellings([term])[0]: w for term, w in weights.most_common(KEYWORDS)}

@@ -11,6 +11,8 @@ MEMORY = 512
 BATCH = 48
 NEWEST = 8
 STEP = 0.15
+# After this many examples a step is taken for every few, as each changes little.
+_EAGER_EXAMPLES = 256
 DENSE_STIFFNESS = 6.0
 KEY_STIFFNESS = 2.0
 
@@ -55,7 +57,7 @@ class OnlineModel:
     def step(self) -> None:
         seen = int(self.seen)
         held = min(seen, MEMORY)
-        if not held:
+        if not held or (seen > _EAGER_EXAMPLES and seen % (NEWEST // 2)):
             return
         ages = np.arange(min(held, BATCH))
         if held > BATCH:

@@ -196,7 +196,7 @@ def _keywords(relevant: list[Reading], irrelevant: list[Reading]) -> dict[str, f
     marks = {term: share - others.get(term, 0) for term, share in wanted.items()}
     best = sorted(marks, key=lambda term: -marks[term])[:_KEYWORDS]
     keywords = {
-        next(each for each in relevant if term in each.counts).analyzer.spelling(term): marks[term]
+        next(each for each in relevant if term in each.counts).spellings([term])[0]: marks[term]
         for term in best
         if marks[term] > 0
     }

@@ -85,6 +85,7 @@ class Adaptive(Strategy):
         records = survey.records
         if known := [index for index, each in enumerate(candidates) if each.notes]:
             old = np.frombuffer(b"".join(each.notes for each in candidates if each.notes), RECORD)
+            records["sums"][known] *= visit.weight if visit else 1
             records[known] = merge(old, records[known])
         data, size = records.tobytes(), RECORD.itemsize
         return [data[at : at + size] for at in range(0, len(data), size)]

@@ -29,6 +29,8 @@ class Visit(NamedTuple):
     notes: bytes | None
     """The notes on the link that led here."""
     targets: Sequence[Target]
+    weight: int = 1
+    """How many pages it stands for as an in-link of links that are already waiting."""
 
 
 class Strategy(ABC):
