@@ -24,6 +24,7 @@ _LABEL_WEIGHTS = {Cue.ADDRESS: 0.45, Cue.NAME: -0.6, Cue.OTHER: -0.45, Cue.PARTY
 _LABEL_WEIGHTS[Cue.PLACE] = -0.3
 _CLASS_WEIGHT = 0.15
 _LEAST_SCORE = 0.55
+_FOOTER_LINES = 3
 _DOUBT_OF_ONE_VOTE = 0.25
 _LEAST_SHARE_OF_PAGES_WITH_A_SPAN = 0.5
 
@@ -80,6 +81,22 @@ def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[
             candidate.score = candidate.votes
             found.append(candidate)
     return found
+
+
+def without_owner(addresses: list[Candidate], page: list[Cell]) -> list[Candidate]:
+    """Leave out an unmarked footer's address, which no second page can show to be constant."""
+    lines = [cell for cell in page if cell.node.tag == LINE and not cell.setting.footer]
+
+    def is_owners(address: Candidate, other: Candidate) -> bool:
+        last, earlier = address.values[0].cell, other.values[-1].cell
+        if len(address.values) > 1 or last.line < lines[-1].line - _FOOTER_LINES:
+            return False
+        if earlier.line >= last.line or earlier.node.path == last.node.path:
+            return False
+        around = next(node for node in last.node.lineage() if node.start <= earlier.start)
+        return around.start <= lines[0].start  # only the whole page holds both
+
+    return [a for a in addresses if not (lines and any(is_owners(a, other) for other in addresses))]
 
 
 def _score(candidate: Candidate) -> float:

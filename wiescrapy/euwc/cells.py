@@ -25,6 +25,7 @@ _MOST_BYTES = 300
 _LONGEST_LABEL = 24
 _MOST_PARTS = 8
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_SECTIONS = ("方式", "简介", "簡介")
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 
 
@@ -161,6 +162,9 @@ class _Reader:
         outer_label = setting.header or lead.label
         if cue_of(outer_label) is Cue.ADDRESS and _is_one_address(text, segments):
             segments = [("", (node.start, node.start), splitting.trim(text, node.start, node.end))]
+        if not segments[0][0] and (inner := self._after_own_label(node)):
+            (start, end), outer_label = segments[0][2], self._lead_of(inner).label
+            segments[0] = ("", (start, start), splitting.trim(text, min(inner.start, end), end))
         divisible = node.tag in {TEXT, TITLE}
         for number, (label, place, (start, end)) in enumerate(segments):
             if divisible and label and start < end and cue_of(label) is Cue.UNKNOWN:
@@ -194,6 +198,15 @@ class _Reader:
         self.cells.append(cell)
         return cell
 
+    def _after_own_label(self, node: Node) -> Node | None:
+        """Return a node's second text, if its first is a label that has no colon."""
+        second = bisect_right(self._starts, node.start)
+        if second == len(self._leaves) or self._starts[second] >= node.end:
+            return None
+        lead = self._lead_of(self._leaves[second])
+        known = cue_of(lead.label) is not Cue.UNKNOWN and lead.label == tidy_label(lead.text)
+        return self._leaves[second] if known and len(lead.label) <= 4 else None
+
     def _lead_of(self, node: Node) -> Lead:
         position = bisect_right(self._starts, node.start) - 1
         if position not in self._labels:
@@ -217,6 +230,8 @@ class _Reader:
         label = tidy_label(text) if len(text) <= _LONGEST_LABEL and not empty_field else ""
         if any(colon in label for colon in ":：") or label.isdigit():
             return Lead(before)
+        if label and self._heads_a_section(label, branch, tags, value):
+            return Lead(before)
         opens = branch.parent is not None and branch.parent.start == branch.start
         if colon or tags & _LABEL_TAGS or is_label(label):
             return Lead(before, label)
@@ -224,6 +239,20 @@ class _Reader:
             known = cue_of(label) is not Cue.UNKNOWN and len(label) <= _LONGEST_LABEL // 3
             return Lead(before, label) if known else Lead(before, guess=label)
         return Lead(before)
+
+    def _heads_a_section(self, label: str, branch: Node, tags: set[str], value: Node) -> bool:
+        """Whether a label on a line of its own is about all that follows, not the next text."""
+        if (branch.inline and branch.tag != LINE) or tags & {"td", "th", "dt"}:
+            return False
+        if cue_of(label) is Cue.ADDRESS:
+            return not is_specific(self._outline.text_of(_line_of(value)))
+        following = next(node for node in value.lineage() if node.parent is branch.parent)
+        wide = not following.is_one_line or label.endswith(_SECTIONS) or len(label) > 5
+        return cue_of(label) is Cue.OTHER and (wide or bool(tags & _HEADINGS))
+
+
+def _line_of(leaf: Node) -> Node:
+    return next((node for node in leaf.lineage() if node.tag == LINE), leaf)
 
 
 def _is_one_address(text: str, segments: list[splitting.Segment]) -> bool:

@@ -95,7 +95,7 @@ _UNNUMBERED = re.compile(
     r"|..[镇鎮乡鄉].{2,8}[村路街](?![站道])|[区區县縣市镇鎮].{0,10}(?:[工产產][业業][园園区區]|[开開][发發][区區])"
 )
 _SPECIFIC = re.compile(
-    rf"\d|..[路街巷弄村号號楼樓厦廈]|大道|胡同|[广廣][场場]|[园園][区區]|\b(?:{_STREET})\b",
+    rf"\d|..[路街巷弄村号號楼樓厦廈]|..[镇鎮]..|大道|胡同|[广廣][场場]|[园園][区區]|\b(?:{_STREET})\b",
     re.IGNORECASE,
 )
 _DIRECTIONS = re.compile(
@@ -119,6 +119,8 @@ def tidy_label(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def cue_of(label: str) -> Cue:
+    if _is_prompt(label):
+        return Cue.UNKNOWN
     if _NEVER.search(label):
         return Cue.OTHER
     cue = next((cue for cue, ending in _ENDINGS if ending.search(label)), Cue.UNKNOWN)
@@ -131,7 +133,7 @@ def cue_of(label: str) -> Cue:
 def is_label(text: str) -> bool:
     """Whether a text can be told for a label by its words alone."""
     label = tidy_label(text)
-    if label.startswith(("请", "請")):  # a prompt
+    if _is_prompt(label):
         return False
     if label.isascii() and (len(label) > 20 or label.count(" ") > 1):
         return False
@@ -141,6 +143,10 @@ def is_label(text: str) -> bool:
     )
 
 
+def _is_prompt(label: str) -> bool:
+    return label.startswith(("请", "請", "please", "enter "))
+
+
 def promises_street(label: str) -> bool:
     """Whether a label announces an address, where others like it may give only a town."""
     return cue_of(label) is Cue.ADDRESS and label.endswith(("址", "落", "住所", "address"))
@@ -148,7 +154,7 @@ def promises_street(label: str) -> bool:
 
 def stem_of(label: str) -> str:
     """Return whose name or address a label announces: `公司` for `公司地址`."""
-    return re.sub(r"(?:名[称稱]|地址|[坐座]落|位置|name|address)$", "", label).strip()[:2]
+    return re.sub(r"(?:名[称稱]|地址|[坐座]落|位置|name|address)$", "", label).strip()
 
 
 def class_cue(names: str) -> Cue:

@@ -67,9 +67,7 @@ class PlaceFinder:
     def shortcomings(self) -> list[str]:
         """Say which of `wrappers` miss records that the vote finds, and which are left out."""
         if not any(self._taught()):
-            return [
-                f"no wrapper was taught: that takes {LEAST_LESSONS} pages of one template with places."
-            ]
+            return [f"no wrapper was taught: it takes {LEAST_LESSONS} like pages with places."]
         return [
             f"the wrapper {name} agrees with the vote at F1 {taught.agreement:.2f} only"
             + ("" if taught.agreement >= _AGREEMENT_TO_SAVE else ", so it is not saved")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from wiescrapy.euwc.candidates import Candidate
 from wiescrapy.euwc.cells import BLOCK, KEY, PART, WEAK_PART, Cell
-from wiescrapy.euwc.cues import Cue, cue_of, is_figure, is_label
+from wiescrapy.euwc.cues import Cue, cue_of, is_figure, is_label, stem_of
 from wiescrapy.euwc.cuts import Cut, Value, learn_cut
 from wiescrapy.euwc.evidence import NAME, Judge, mean
 from wiescrapy.euwc.outline import LINE, TEXT, TITLE
@@ -85,6 +85,8 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     score = 1.6 * min(1.0, candidate.votes / _ENOUGH_VOTES) + 0.4 * candidate.votes
     score -= mean(opinion.address for opinion in candidate.opinions.values())
     score += _LABEL_WEIGHTS[candidate.cue]
+    if candidate.cue is Cue.NAME and cue_of(stem_of(candidate.label)) is Cue.PARTY:
+        score -= 0.5  # the builder's name, say
     score += _PIECE_WEIGHTS.get(first.node.tag, 0.0)
     score += 0.3 * share(lambda value: value.cell.class_cue is Cue.NAME)
     score -= 0.8 * share(lambda value: is_divided(value.text))

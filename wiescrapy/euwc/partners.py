@@ -42,7 +42,8 @@ class Match:
 
     @cached_property
     def labels_agree(self) -> bool:
-        return bool(stem := stem_of(self.address.label)) and stem == stem_of(self.name.label)
+        whose, who = stem_of(self.address.label), stem_of(self.name.label)
+        return bool(whose and who) and (whose.startswith(who) or who.endswith(whose))
 
     @cached_property
     def texts(self) -> set[tuple[int, str]]:

@@ -30,9 +30,8 @@ class Place(NamedTuple):
         return (self.name.text if self.name else None, self.address.text if self.address else None)
 
     @property
-    def start(self) -> int:
-        value = self.address or self.name
-        return value.start if value else 0
+    def position(self) -> list[int]:
+        return [value.start for value in (self.address, self.name) if value]
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ class Plan:
         values = {each: each.values(slots.get(each.slot, []), judge) for each in fields}
         places = self._paired(values)
         places += self._unpaired(values, places, cells, judge)
-        places.sort(key=lambda place: place.start)
+        places.sort(key=lambda place: place.position)
         return places, self._is_familiar(groups, places)
 
     def _paired(self, values: dict[Field, list[Value]]) -> list[Place]:

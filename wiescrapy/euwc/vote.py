@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose
+from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose, without_owner
 from wiescrapy.euwc.cells import Cell
 from wiescrapy.euwc.constants import distinct_pages, find_constants, mark_constants
 from wiescrapy.euwc.cues import has_house_number
@@ -63,6 +63,8 @@ def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Pla
 
     names = find_names(slots, plan.slots, judge)
     addresses = find_addresses(slots, plan.slots, judge) or find_addresses_in_prose(slots, judge)
+    if len(pages) == 1:
+        addresses = without_owner(addresses, pages[0])
     beside = [find_names_beside(each, judge) for each in addresses if each.cut.extent != "whole"]
     chosen = choose_partners(addresses, [*(name for name in beside if name.values), *names])
     for address in addresses:
