@@ -46,7 +46,7 @@ def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
     labelled = name.cue in {Cue.NAME, Cue.PLACE}
     if not name.is_list:
         return name.votes >= 0.4 + doubt if labelled else _is_subject(name, pages, doubt)
-    if not labelled and (name.cue is Cue.PARTY or len(name.opinions) < _LEAST_NAMES_IN_A_LIST):
+    if not labelled and (name.label or len(name.opinions) < _LEAST_NAMES_IN_A_LIST):
         return False
     if name.votes < (0.35 if labelled else 0.45) + doubt:
         return False

@@ -60,7 +60,7 @@ class Slots:
         return cls(
             {style for style, count in styles.items() if count >= least},
             {label for label, count in label_pages.items() if count >= often and labels[label] > 2}
-            | {guess for guess, count in once.items() if count >= max(3, often)},
+            | {guess for guess, count in once.items() if count >= max(3, 0.8 * len(pages))},
         )
 
     def label_of(self, cell: Cell) -> str:
