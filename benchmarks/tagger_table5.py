@@ -11,6 +11,7 @@ from benchmarks.data import CACHE, unpack
 from wiescrapy.tagger import Tagger, checkpoint
 from wiescrapy.tagger.corpus import read_sentences
 from wiescrapy.tagger.evaluation import score_tagger, table
+from wiescrapy.tagger.export import export_tagger
 from wiescrapy.tagger.options import TaggerOptions
 from wiescrapy.tagger.training import train_tagger
 
@@ -27,6 +28,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared")
     parser.add_argument("--output", type=Path, default=CACHE / "cner-tagger")
+    parser.add_argument("--int8", action="store_true", help="score its export: faster on a CPU")
     TaggerOptions.add_to(parser)
     arguments = parser.parse_args()
     options, output = TaggerOptions.parsed(arguments), arguments.output
@@ -36,15 +38,17 @@ def main():
     print(options, "on", torch.cuda.get_device_name() if torch.cuda.is_available() else "the CPU")
     if (output / checkpoint.FILE).exists() or not (output / "tagger.json").exists():
         started = time.monotonic()
-        train_tagger(train, output, options, dev)
+        train_tagger(train, output, options, dev if options.epochs > 1 else ())
         print(f"Trained on {len(train)} sentences in {time.monotonic() - started:.0f} s")
 
-    tagger = Tagger.load(output)
+    if arguments.int8:
+        export_tagger(output, output / "int8")
+    tagger = Tagger.load(
+        output / "int8" if arguments.int8 else output, threads=torch.get_num_threads()
+    )
     seen = {run for sentence in train for run in runs(sentence.text)}
     for corpus in ("cner", "msra", "rmrb"):
         test = read_sentences(ner / corpus / "test.conll")
-        if corpus == "cner":
-            print(f"\ncner test, all {len(test)} sentences\n{table(score_tagger(tagger, test))}")
         new = [sentence for sentence in test if seen.isdisjoint(runs(sentence.text))]
         print(
             f"\n{corpus} test, the {len(new)} of {len(test)} sentences that repeat no training text"

@@ -28,7 +28,7 @@ Batch = tuple[Tensor, ...]
 Collate = Callable[[list[Any], random.Random], Batch]
 
 _WARM_UP = 0.06
-_SORTED_BATCHES = 8  # texts are sorted by length within this many batches, to save padding
+_SORTED_BATCHES = 50  # texts are sorted by length within this many batches, to save padding
 _GPU_FEEDERS = 3  # processes that prepare batches
 _LOSS_EVERY = 20  # reading the loss makes a GPU wait
 
@@ -107,7 +107,7 @@ def fit(lesson: Lesson, options: Options, checkpoint: Checkpoint) -> None:
             torch.manual_seed(options.seed * total + step)
             for group, (_, rate) in zip(optimizer.param_groups, lesson.rates, strict=True):
                 group["lr"] = rate * _schedule(step, total)
-            model.train()
+            _set_training(model)
             with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
                 loss = lesson.loss(*(tensor.to(device) for tensor in batch))
             optimizer.zero_grad()
@@ -133,6 +133,15 @@ def fit(lesson: Lesson, options: Options, checkpoint: Checkpoint) -> None:
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
+
+
+def _set_training(model: nn.Module) -> None:
+    """Turn dropout on, but not in frozen layers, where it only costs time."""
+    model.train()
+    for module in model.modules():
+        learns = [parameter.requires_grad for parameter in module.parameters()]
+        if learns and not any(learns):
+            module.eval()
 
 
 def _leave_process_group(worker: int) -> None:
