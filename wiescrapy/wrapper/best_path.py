@@ -35,6 +35,10 @@ class Slot:
     strengths: list[float] = field(default_factory=list)
     """The evidence for each of `records`."""
 
+    @property
+    def is_sure(self) -> bool:
+        return self.logit >= min(self.state.opens.sure, self.state.opens_blind.sure)
+
 
 class _Step(NamedTuple):
     score: float

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from wiescrapy.page import collapse
@@ -28,6 +29,12 @@ _EITHER = {
     "token": Prior(0.5, 0.5),
     "token.last": Prior(0.4, 0.5),
 }
+
+
+_UNKNOWN = "\0"
+
+_Token = tuple[str, str, str]
+"""Its text, its shape and the space before it."""
 
 
 class Cut(NamedTuple):
@@ -53,21 +60,40 @@ class Cutter:
             bare = collapse(text)
             if prefix and suffix and bare.startswith(prefix) and bare.endswith(suffix):
                 return bare[len(prefix) : len(bare) - len(suffix)]
-        gaps, windows = _gaps(text, self.by_character)
-        if len(gaps) < 2:
+        gaps, tokens = _tokens(text, self.by_character)
+        if not tokens:
             return ""
+        known = self._known
+        blurred = tuple(
+            [token if token[0] in known else (_UNKNOWN, *token[1:]) for token in tokens]
+        )
+        first, last = self._best_span(blurred)
+        return text[gaps[first] : gaps[last]]
+
+    @cached_property
+    def _known(self) -> set[str]:
+        features = self.opens.features + self.closes.features
+        return {word for feature in features for word in feature.split(" ")[1:]}
+
+    @cached_property
+    def _best_span(self) -> Callable[[Sequence[_Token]], tuple[int, int]]:
+        # Texts that differ only in words unknown to the networks are cut alike.
+        return lru_cache(maxsize=512)(self._search)
+
+    def _search(self, tokens: Sequence[_Token]) -> tuple[int, int]:
+        windows = _windows(tokens)
         opens, closes = self.opens.logits(windows), self.closes.logits(windows)
         opens[0] = max(opens[0], _TEXT_EDGE_LOGIT)
         closes[-1] = max(closes[-1], _TEXT_EDGE_LOGIT)
         best, span = -math.inf, (0, 0)
         inside, start = -math.inf, 0
-        for gap, opening, closing in zip(gaps, opens, closes, strict=True):
+        for gap, (opening, closing) in enumerate(zip(opens, closes, strict=True)):
             if inside + min(closing, 2.0) > best:
                 best, span = inside + min(closing, 2.0), (start, gap)
             inside -= max(closing, 0.0)
             if opening > inside:
                 inside, start = opening, gap
-        return text[span[0] : span[1]]
+        return span
 
 
 def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
@@ -79,7 +105,8 @@ def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
     )
     openings, closings, unopened, unclosed = [], [], [], []
     for cut in cuts:
-        gaps, windows = _gaps(cut.text, by_character)
+        gaps, tokens = _tokens(cut.text, by_character)
+        windows = _windows(tokens)
         first, last = (
             min(range(len(gaps)), key=lambda i: (gaps[i] < edge, abs(gaps[i] - edge)))
             for edge in (cut.start, cut.end)
@@ -109,21 +136,33 @@ def _prior(feature: str, outside: str) -> Prior:
     return (_OUTSIDE if side == outside else _INSIDE)[name]
 
 
-def _gaps(text: str, by_character: bool) -> tuple[list[int], list[list[str]]]:
-    """Return the offset and the window of each gap between tokens, both ends included."""
+@lru_cache(maxsize=8)  # fields often share a text
+def _tokens(text: str, by_character: bool) -> tuple[list[int], list[_Token]]:
+    """Return the offset of each gap between tokens, both ends included, and the tokens."""
     matches = list((_CHARACTER if by_character else WORD).finditer(text))
     if len(matches) > 2 * _EDGE_TOKENS:
         matches = matches[:_EDGE_TOKENS] + matches[-_EDGE_TOKENS:]
-    tokens = ["0" if match[0][0].isdigit() else match[0].lower() for match in matches]
-    shapes = ["", *(_shape(match[0]) for match in matches), ""]
-    padded = ["", "", *tokens, "", ""]
-    totals, seen = Counter(tokens), Counter[str]()
-    gaps = [match.start() for match in matches] + [len(text)]
+    gaps, tokens, end = [], [], 0
+    for match in matches:
+        word, start = match[0], match.start()
+        space = "" if start == end else "line" if "\n" in text[end:start] else text[end]
+        tokens.append(("0" if word[0].isdigit() else word.lower(), _shape(word), space))
+        gaps.append(start)
+        end = match.end()
+    return [*gaps, len(text)], tokens
+
+
+def _windows(tokens: Sequence[_Token]) -> list[list[str]]:
+    """Return the window of each gap."""
+    words = [word for word, _, _ in tokens]
+    shapes = ["", *(shaped for _, shaped, _ in tokens), ""]
+    padded = ["", "", *words, "", ""]
+    totals, seen = Counter(words), Counter[str]()
     windows = []
-    for place, gap in enumerate(gaps):
+    for place in range(len(tokens) + 1):
         second, before, behind, third = padded[place : place + 4]
         seen[before] += 1
-        space = text[matches[place - 1].end() : gap] if 0 < place < len(matches) else "edge"
+        space = tokens[place][2] if 0 < place < len(tokens) else "edge"
         windows.append(
             [
                 f">1 {behind}",
@@ -136,14 +175,15 @@ def _gaps(text: str, by_character: bool) -> tuple[list[int], list[list[str]]]:
                 f"<shape {shapes[place]}",
                 f"<nth {before} {seen[before]}",
                 f"<nth.last {before} {totals[before] - seen[before]}",
-                f"=gap {'line' if chr(10) in space else space[:1]}",
+                f"=gap {space}",
                 f"=shapes {shapes[place][:1]} {shapes[place + 1][:1]}",
                 f"=token {place}",
                 f"=token.last {len(tokens) - place}",
             ]
         )
-    return gaps, windows
+    return windows
 
 
+@lru_cache(maxsize=4096)
 def _shape(token: str) -> str:
     return f"0{min(len(token), 5)}" if token.isdigit() else shape(token)[:3]

@@ -38,6 +38,10 @@ class Finder:
     def _tiers(self) -> list[etree.XPath]:
         return [etree.XPath("|".join(tier)) for tier in self.routes]
 
+    @cached_property
+    def _is_simple(self) -> bool:
+        return self.attributes == [""] and not self.tails
+
     def routed(self, root: Element) -> Iterator[list[Element]]:
         """Yield the elements that each tier of routes leads to."""
         for tier in self._tiers:
@@ -45,6 +49,8 @@ class Finder:
 
     def at(self, found: Iterable[Element]) -> list[Position]:
         """Return the positions of these elements that are of the examples' kind."""
+        if self._is_simple:
+            return [Position(element) for element in found if has_text(element)]
         positions = []
         for element in found:
             for name in self.attributes:

@@ -19,9 +19,12 @@ from wiescrapy.wrapper.layout import Fragment, Layout, lowest_common
 from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.positions import elements
 from wiescrapy.wrapper.running import Run, evidence
+from wiescrapy.wrapper.search import Site
 from wiescrapy.wrapper.shapes import key, kind, shape
 from wiescrapy.wrapper.transducer import Transducer
 from wiescrapy.wrapper.windows import NEUTRAL, names_of, text_role
+
+LEAST_FIT = 0.55
 
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _CHROME = frozenset({"head", "nav", "footer"})
@@ -29,7 +32,6 @@ _PARTS = frozenset({"img", "input", "textarea", "select", "video"})
 _ROLE_WEIGHTS = {"label": 2.0, "phrase": 0.7, "data": 0.15}
 _MOST_LANDMARKS = 80
 _REACH = 30
-_LEAST_FIT = 0.55
 _PLAIN_FIELDS = 3
 _TRUST_IN_FIELDS = (0.2, 0.2, 0.3, 0.45)
 
@@ -47,20 +49,19 @@ class Habitat:
     """On list pages: the names of the elements that always held the records."""
     strangers: list[list[str]]
     """For each page to give nothing for, the landmarks that no other example had."""
-    least: float = _LEAST_FIT
 
     def judge(self, run: Run, transducer: Transducer, slots: list[Slot]) -> float:
+        """Return the fit, from 0 to 1."""
         records = [slot for slot in slots if not slot.state.path]
         single = all(state.path for state in transducer.states)
+        if not single and not records:
+            return 0.0
         strength = _field_evidence(transducer, slots) if single else _list_evidence(records)
-        doubt = 0.0 if single or not records else self._misplaced(run, records[0].position.element)
-        if (
-            not self.strangers
-            and not doubt
-            and not run.search.blind
-            and _is_plain(transducer, slots)
-        ):
+        doubt = 0.0 if single else self._misplaced(run, records[0].position.element)
+        if not self.strangers and not doubt and _is_plain(transducer, slots, run.search.blind):
             return round(0.5 + strength / 2, 3)
+        if run.search.is_foreign and not _is_routed(transducer, slots):
+            return 0.0
         skipped = {slot.position.element for slot in records}
         marks = {mark for mark, _, _ in landmarks(run.page.root, skipped)}
         if any(2 * len(marks.intersection(other)) > len(other) for other in self.strangers):
@@ -68,12 +69,12 @@ class Habitat:
         recall = _recall(self.landmarks, marks, strength)
         if not run.search.blind:
             recall = (recall + _recall(self.names, run.search.names, recall)) / 2
-        novel = sum(mark[0] == "<" for mark in marks.difference(self.forms))
         if single:
             trust = _TRUST_IN_FIELDS[min(transducer.required.bit_count(), _PLAIN_FIELDS)]
             fit = max(trust * strength + (1 - trust) * recall, recall - 0.2)
         else:
-            fit = strength - doubt - 0.3 * min(novel / 4, 1) - 0.2 * (1 - recall)
+            novel = sum(mark[0] == "<" for mark in marks.difference(self.forms))
+            fit = strength - doubt - 0.3 * min(novel / 4, 1) - (0.2 + doubt / 2) * (1 - recall)
         return round(max(fit, 0.0), 3)
 
     def _misplaced(self, run: Run, record: Element) -> float:
@@ -85,7 +86,7 @@ class Habitat:
 
 
 def learn_habitat(
-    scopes: Sequence[Fragment], layout: Layout | None, transducer: Transducer, names: list[str]
+    scopes: Sequence[Fragment], layout: Layout | None, transducer: Transducer, site: Site
 ) -> Habitat:
     labelled = [scope for scope in scopes if scope.records]
     weights: defaultdict[str, list[float]] = defaultdict(list)
@@ -94,12 +95,12 @@ def learn_habitat(
     for scope in labelled:
         skipped: set[Element] = set()
         if layout is not None:
-            slots = Run(scope.index.page, names).records(transducer, scope.root)
+            slots = Run(scope.index.page, site).records(transducer, scope.root)
             roots = [slot.position.element for r in slots for slot in r if not slot.state.path]
             roots += [
                 fragment.root for fragment in layout.fragments if fragment.index is scope.index
             ]
-            firsts += sorted(roots, key=scope.index.opened.__getitem__)[:1]
+            firsts += roots[:1]
             skipped = set(roots)
         known.update(mark for mark, _, _ in landmarks(scope.root, skipped))
         for mark, weight in _weigh(scope, skipped).items():
@@ -199,18 +200,21 @@ def _field_evidence(transducer: Transducer, slots: list[Slot]) -> float:
 
 
 def _list_evidence(slots: list[Slot]) -> float:
-    strengths = [(chance(s.logit) + strength) / 2 for s in slots for strength in s.strengths]
+    strengths = [(chance(s.logit) + 2 * strength) / 3 for s in slots for strength in s.strengths]
     return sorted(strengths)[len(strengths) // 2] if strengths else 0.0
 
 
-def _is_plain(transducer: Transducer, slots: list[Slot]) -> bool:
+def _is_plain(transducer: Transducer, slots: list[Slot], blind: bool) -> bool:
     """Whether enough fields stand, beyond doubt, just where the examples' stood."""
-    if not all(state.path for state in transducer.states):
-        return _list_evidence([slot for slot in slots if not slot.state.path]) > 0.8
-    sure = {
-        s.state.name for s in slots if s.routed and not s.rivals and s.logit >= s.state.opens.sure
-    }
-    return len(sure) >= max(_PLAIN_FIELDS, 0.7 * transducer.required.bit_count())
+    if all(state.path for state in transducer.states):
+        return not blind and _is_routed(transducer, slots, _PLAIN_FIELDS)
+    records = [slot for slot in slots if not slot.state.path]
+    return not blind and _is_routed(transducer, slots) and _list_evidence(records) > 0.8
+
+
+def _is_routed(transducer: Transducer, slots: list[Slot], least: int = 1) -> bool:
+    sure = {s.state.name for s in slots if s.routed and not s.rivals and s.is_sure}
+    return len(sure) >= max(least, 0.7 * transducer.required.bit_count())
 
 
 def _heading_before(record: Element) -> str:

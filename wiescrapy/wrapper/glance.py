@@ -1,14 +1,14 @@
 """A first look at a position, at a tenth of the cost of its window.
 
-It decides nothing by itself. It says which positions are worth a network's time, and which records
-of a page are so alike that the network's answer for one holds for the next.
+It says which positions are worth a network's time, and which are so like an example, or like a
+position already scored, that the network's answer is known.
 """
 
 from __future__ import annotations
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -35,10 +35,13 @@ _WORTH = {
 }
 _BEFORE = frozenset({"label", "phrase", "data"})
 _OWN = frozenset({"kind", "outline", "word"})
+_TEXTS = _BEFORE | _OWN
 _NAMES = frozenset({"name", "near"})
 _LEAST_SHARE = 0.3
 _LEAST_SHARE_OF_TEXTS = 0.85
 _LEAST_RARITY = 0.05
+_PLAIN_LEAD = 0.8
+_PLAIN_SLACK = 0.3
 _UNMARKED = frozenset({"class", "href", "src", "srcset", "onclick", "content", "title", "alt"})
 _WORD = re.compile(r"[^\W\d_]+|[^\w\s]")
 
@@ -46,6 +49,10 @@ _WORD = re.compile(r"[^\W\d_]+|[^\w\s]")
 @dataclass
 class Glance:
     weights: dict[str, float]
+    plain: float | None = None
+    """A score that every example reached and that nothing else came near, if there is one."""
+    plain_markup: float | None = None
+    """The same without the texts, for values that have no label."""
 
     @cached_property
     def unnamed(self) -> float:
@@ -65,30 +72,57 @@ class Glance:
         own = (weight for hint, weight in self.weights.items() if _group(hint) in _OWN)
         return max(before, default=0.0) + sum(own)
 
+    def score(self, position: Position, root: Element) -> float:
+        return self._of_markup(position) + self._of_texts(position, root)
+
+    def plain_by_markup(self, positions: list[Position]) -> list[Position]:
+        least = self.plain_markup
+        return [] if least is None else [p for p in positions if self._of_markup(p) > least]
+
+    def plain_by_score(self, positions: list[Position], scores: list[float]) -> list[Position]:
+        least = math.inf if self.plain is None else self.plain
+        return [p for p, score in zip(positions, scores, strict=True) if score > least]
+
+    def survey(self, positions: Sequence[Position], root: Element, margin: float) -> list[float]:
+        """Score many positions, sparing the texts of those that cannot come near the best."""
+        scores = list(map(self._of_markup, positions))
+        best = 0.0
+        for place in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
+            if scores[place] + self.textual < best - margin:
+                break
+            scores[place] += self._of_texts(positions[place], root)
+            best = max(best, scores[place])
+        return scores
+
     @cached_property
-    def score(self) -> Callable[[Position, Element], float]:
-        """Scores a position under a root, looking at nothing that has no weight."""
-        weight, groups = self.weights.get, set(map(_group, self.weights))
+    def _groups(self) -> set[str]:
+        return set(map(_group, self.weights))
+
+    @cached_property
+    def _of_markup(self) -> Callable[[Position], float]:
+        weight = self.weights.get
         marks = sorted({h[5:].partition("=")[0] for h in self.weights if _group(h) == "mark"})
-        reads_before, reads_words = not groups.isdisjoint(_BEFORE), "word" in groups
-        reads_own = not groups.isdisjoint(_OWN)
 
         @lru_cache(maxsize=512)
-        def of_markup(markup: _Markup) -> float:
+        def of_elements(markup: _Markup) -> float:
             return sum(map(weight, _markup_hints(markup), repeat(0.0)))
 
-        def score(position: Position, root: Element) -> float:
-            total = of_markup(_markup(position))
+        def of_markup(position: Position) -> float:
+            total = of_elements(_markup(position))
             for name in marks:
                 if (value := position.element.get(name)) is not None:
                     total += weight(f"mark {mark(name, value)}", 0.0)
-            if reads_before:
-                total += weight(_before(position, root), 0.0)
-            if reads_own:
-                total += sum(map(weight, _own(position, reads_words), repeat(0.0)))
             return total
 
-        return score
+        return of_markup
+
+    def _of_texts(self, position: Position, root: Element) -> float:
+        weight, groups, total = self.weights.get, self._groups, 0.0
+        if not groups.isdisjoint(_BEFORE):
+            total += weight(_before(position, root), 0.0)
+        if not groups.isdisjoint(_OWN):
+            total += sum(map(weight, _own(position, "word" in groups), repeat(0.0)))
+        return total
 
 
 def learn_glance(positives: Sequence[Sequence[str]], negatives: Sequence[Sequence[str]]) -> Glance:
@@ -101,15 +135,33 @@ def learn_glance(positives: Sequence[Sequence[str]], negatives: Sequence[Sequenc
         rarity = 1 - math.log(elsewhere[hint] + 1) / math.log(len(negatives) + 2)
         if count >= least * len(positives) and rarity > _LEAST_RARITY:
             rarities[hint] = rarity * count / len(positives)
-    totals = Counter[str]()
+    totals: defaultdict[str, float] = defaultdict(float)
     for hint, rarity in rarities.items():
-        totals[_group(hint)] += rarity  # type: ignore[assignment]
+        totals[_group(hint)] += rarity
+    weights = {
+        hint: round(_WORTH[_group(hint)] * rarity / max(totals[_group(hint)], 1), 4)
+        for hint, rarity in sorted(rarities.items())
+    }
+    markup = {hint: weight for hint, weight in weights.items() if _group(hint) not in _TEXTS}
+    labelled = any(weights[hint] > _PLAIN_LEAD for hint in weights if _group(hint) in _BEFORE)
     return Glance(
-        {
-            hint: round(_WORTH[_group(hint)] * rarity / max(totals[_group(hint)], 1), 4)
-            for hint, rarity in sorted(rarities.items())
-        }
+        weights,
+        _plain_score(weights, positives, negatives),
+        None if labelled else _plain_score(markup, positives, negatives),
     )
+
+
+def _plain_score(
+    weights: dict[str, float],
+    positives: Sequence[Sequence[str]],
+    negatives: Sequence[Sequence[str]],
+) -> float | None:
+    good, bad = (
+        [sum(map(weights.get, found, repeat(0.0))) for found in side]
+        for side in (positives, negatives)
+    )
+    plain = max(max(bad, default=0.0) + _PLAIN_LEAD, min(good) - _PLAIN_SLACK)
+    return round(plain, 3) if plain < min(good) else None
 
 
 def hints(position: Position, root: Element) -> list[str]:

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from wiescrapy.page import Page
 from wiescrapy.wrapper.alignment import Placed
 from wiescrapy.wrapper.best_path import Slot
 from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
-from wiescrapy.wrapper.fit import Habitat, learn_habitat
+from wiescrapy.wrapper.fit import LEAST_FIT, Habitat, learn_habitat
+from wiescrapy.wrapper.frame import learn_frame
 from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
 from wiescrapy.wrapper.networks import NetworkName, chance
 from wiescrapy.wrapper.running import Run, evidence
 from wiescrapy.wrapper.schema import Column, put
+from wiescrapy.wrapper.search import Site
 from wiescrapy.wrapper.training import Trainer
 from wiescrapy.wrapper.transducer import Transducer
 
@@ -25,15 +28,15 @@ class BestPathMethod:
     transducer: Transducer
     """The page's: either the fields of its one record, or a state whose path is empty for its
     records, beside any fields that they share, such as a heading."""
-    names: list[str]
+    site: Site
     habitat: Habitat
 
     def read(self, page: Page) -> Extraction:
-        run = Run(page, self.names)
+        run = Run(page, self.site)
         slots = next(iter(run.records(self.transducer, page.root)), [])
         found = self._records(slots, run)
         fit = self.habitat.judge(run, self.transducer, slots)
-        if fit < self.habitat.least:
+        if fit < LEAST_FIT:
             return Extraction(False, fit)
         return Extraction(
             True,
@@ -86,9 +89,10 @@ def learn_best_path(
             states.append(replace(state, recurs=groups))
         transducer = Transducer(states, [])
     names = _names([record for scope in labelled for record in scope.records])
+    site = Site(names, learn_frame([scope.index.page for scope in labelled]))
     if layout is not None:
-        transducer.states[0].strict = _admits_strangers(scopes, layout, transducer, names)
-    return BestPathMethod(transducer, names, learn_habitat(scopes, layout, transducer, names))
+        transducer.states[0].strict = _admits_strangers(scopes, layout, transducer, site)
+    return BestPathMethod(transducer, site, learn_habitat(scopes, layout, transducer, site))
 
 
 def _shared_columns(scopes: Sequence[Fragment], columns: Sequence[Column]) -> list[Column]:
@@ -138,7 +142,7 @@ def _names(records: Sequence[Placed]) -> list[str]:
 
 
 def _admits_strangers(
-    scopes: Sequence[Fragment], layout: Layout, transducer: Transducer, names: list[str]
+    scopes: Sequence[Fragment], layout: Layout, transducer: Transducer, site: Site
 ) -> bool:
     """Whether taking the siblings of records for records contradicts the examples."""
     if layout.refused:
@@ -148,7 +152,7 @@ def _admits_strangers(
         slot.position.element not in known
         for scope in scopes
         if scope.records
-        for record in Run(scope.index.page, names).records(transducer, scope.root)
+        for record in Run(scope.index.page, site).records(transducer, scope.root)
         for slot in record
         if slot.records
     )
@@ -157,8 +161,12 @@ def _admits_strangers(
 def _record(slots: list[Slot]) -> Record:
     record: Record = {}
     for slot in slots:
-        items = slot.values or [_record(part) for part in slot.records]
-        put(record, slot.state.path, items, slot.state.many)
+        state = slot.state
+        if slot.values and not state.many and len(state.path) == 1:
+            record.setdefault(state.name, slot.values[0])
+            continue
+        items: list[Any] = slot.values or [_record(part) for part in slot.records]
+        put(record, state.path, items, state.many)
     return record
 
 

@@ -121,9 +121,10 @@ def text_positions(element: Element, gaps: bool = False) -> Iterator[Position]:
 def has_text(element: Element) -> bool:
     if element.tag in UNSEEN:
         return False
-    return not is_blank(element.text) or any(
-        not is_blank(child.tail) or has_text(child) for child in element
-    )
+    text = element.text
+    if text and not text.isspace():
+        return True
+    return any(not is_blank(child.tail) or has_text(child) for child in element)
 
 
 def texts_before(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable
+import math
+from collections.abc import Hashable, Iterable
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.tokens import UNSEEN
@@ -10,7 +11,7 @@ from wiescrapy.wrapper.best_path import Slot, best_path
 from wiescrapy.wrapper.fixtures import opening
 from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.positions import Position
-from wiescrapy.wrapper.search import Search
+from wiescrapy.wrapper.search import Search, Site
 from wiescrapy.wrapper.transducer import State, Transducer
 from wiescrapy.wrapper.windows import Windows
 
@@ -31,12 +32,12 @@ def evidence(transducer: Transducer, slots: Iterable[Slot]) -> float:
 
 
 class Run:
-    """One page's run. `names` are the class names and ids that stood by the example values."""
+    """One page's run."""
 
-    def __init__(self, page: Page, names: Collection[str]):
+    def __init__(self, page: Page, site: Site):
         self.page = page
         self.windows = Windows(page.root)
-        self.search = Search(page, names)
+        self.search = Search(page, site)
 
     def records(self, transducer: Transducer, root: Element) -> list[list[Slot]]:
         """Return the slots of each record that `transducer` finds under `root`."""
@@ -68,16 +69,16 @@ class Run:
     def _inner_records(self, state: State, inner: Transducer, windows: Windows) -> list[Slot]:
         slots: dict[Element, Slot] = {}
         covered: set[Element] = set()
-        logits = self.search.records(state, windows)
+        logits, routed = self.search.records(state, windows)
 
         def may_be_list(element: Element) -> bool:
-            return (
-                not inner.loops
-                and sum(logits.get(e, -9) > -_RECORD_SLACK for e in element.iter()) > 2
-            )
+            inside = (logits.get(each, -math.inf) for each in element.iterdescendants())
+            return not inner.loops and sum(logit > -_RECORD_SLACK for logit in inside) > 1
 
         def admit(element: Element, logit: float, least: float) -> None:
-            if element in covered or (state.fixtures and opening(element) in state.fixtures):
+            if element in covered or not (len(element) or element.text or logit > 0):
+                return
+            if state.fixtures and opening(element) in state.fixtures:
                 return
             lineage = [element]
             for above in element.iterancestors():
@@ -86,7 +87,7 @@ class Run:
                 if above in covered:
                     break
                 lineage.append(above)
-            slot = Slot(state, Position(element), logit, 2.0, text=element)
+            slot = Slot(state, Position(element), logit, 2.0, element in routed, text=element)
             for record in self.records(inner, element):
                 if (strength := evidence(inner, record)) >= least:
                     slot.records.append(record)

@@ -105,6 +105,9 @@ def put(record: Record, path: Sequence[str], items: list[Any], many: bool) -> No
 def leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield every value of a record, a nested one under a name like `offers.price`."""
     for name, held in record.items():
+        if isinstance(held, str):
+            yield prefix + name, held
+            continue
         for item in _listed(held):
             if isinstance(item, dict):
                 yield from leaves(item, f"{prefix}{name}.")

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
-
-from lxml import etree
+from itertools import islice
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.tokens import UNSEEN
 from wiescrapy.wrapper.best_path import Slot
+from wiescrapy.wrapper.frame import is_foreign
 from wiescrapy.wrapper.positions import Position, elements, text_node
 from wiescrapy.wrapper.transducer import State
 from wiescrapy.wrapper.transition import Transition
 from wiescrapy.wrapper.windows import Windows, names_of
 
-_NAMED = etree.XPath("//@class", smart_strings=False)
-_IDENTIFIED = etree.XPath("//@id", smart_strings=False)
 _RENAMED_BELOW = 0.5
 _LOWEST_FLOOR = -2.0
 _HIGHEST_FLOOR = -0.5
+_LOWEST_GAINFUL = -1.0
 _RIVAL_ROOM = 2.0
 _ITEM_MARGIN = 3.0
 _RIVAL_MARGIN = 1.0
@@ -34,32 +33,37 @@ _HOPELESS = -4.0
 Logits = dict[Position, float]
 
 
-class _Verdict(NamedTuple):
-    """What the network made of one of a route's positions."""
+@dataclass
+class Site:
+    """What the example pages had in common."""
 
-    place: int
-    logit: float
-    gain: float
-    rivals: int
+    names: list[str]
+    """The class names and ids that stood by the values."""
+    frame: list[str]
 
 
 class Search:
-    """One page's search. `names` are the class names and ids that stood by the example values."""
+    """One page's search."""
 
-    def __init__(self, page: Page, names: Collection[str]):
+    def __init__(self, page: Page, site: Site):
         self.page = page
         self.blind = False
-        self._known = [name for name in names if name[0] == "."] or list(names)
+        self._known = [name for name in site.names if name[0] == "."] or site.names
+        self._frame = site.frame
         self._met: set[str] = set()
-        self._verdicts: dict[Hashable, list[_Verdict] | None] = {}
+        self._verdicts: dict[Hashable, list[tuple[int, float]]] = {}
+        self._whole_lists: dict[Hashable, float] = {}
         self._absences: set[Hashable] = set()
 
     @cached_property
     def names(self) -> set[str]:
-        classes = set(cast("list[str]", _NAMED(self.page.root)))
-        names = {name for value in classes for name in names_of(value, None)}
-        identifiers = cast("list[str]", _IDENTIFIED(self.page.root))
-        return names | {name for value in identifiers for name in names_of(None, value)}
+        pairs = {(element.get("class"), element.get("id")) for element in self.page.root.iter()}
+        return {name for pair in pairs for name in names_of(*pair)}
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        """Whether the page seems to be another site's. Only the routes are then tried."""
+        return is_foreign(self.page, self._frame)
 
     @cached_property
     def _renamed(self) -> bool:
@@ -70,41 +74,55 @@ class Search:
 
     def values(self, state: State, windows: Windows, repeats: bool) -> list[Slot]:
         """Return a field's slots: in page order if it `repeats`, else its best few, best first."""
-        finder, root, glance = state.finder, windows.root, state.glance.score
+        finder, root, glance = state.finder, windows.root, state.glance
+        in_record = root is not self.page.root
         routed: Logits = {}
-        look: Hashable = None
-        for found in finder.routed(root):
+        exact: Hashable = None
+        for tier, found in enumerate(finder.routed(root)):
             positions = finder.at(found)
-            glances = [glance(position, root) for position in positions]
+            quick = not repeats and (in_record or not tier) and (logit := state.opens.typical) > 0
+            if quick and len(plain := glance.plain_by_markup(positions)) == 1:
+                return [_slot(state, plain[0], logit)]
+            glances = [glance.score(position, root) for position in positions]
+            if quick and len(plain := glance.plain_by_score(positions, glances)) == 1:
+                return [_slot(state, plain[0], logit)]
             look = id(state), _look(positions, glances, repeats)
-            if look in self._verdicts:
-                if verdicts := self._verdicts[look]:
-                    return _recalled(state, positions, verdicts, repeats)
+            if repeats and (logit := self._whole_lists.get(look, 0.0)):
+                return [_slot(state, position, logit) for position in positions]
+            exact = look, *glances
+            if verdicts := self._verdicts.get(exact):
+                return [_slot(state, positions[place], logit) for place, logit in verdicts]
+            if verdicts is not None:
                 continue
             routed, sure = self._scored_near(state, windows, positions, glances, repeats)
-            if sure:
+            best = max(routed.values(), default=-math.inf)
+            last = tier == len(finder.routes) - 1
+            if sure or (last and best > max(self._transition(state).rival + 0.5, 0.0)):
                 others = self._between(state, windows, routed) if repeats else {}
                 slots = self._slots(state, windows, routed | others, routed, repeats)
-                self._remember(look, positions, slots, repeats)
+                places = {position: place for place, position in enumerate(positions)}
+                if repeats and [slot.position for slot in slots] == positions:
+                    self._whole_lists[look] = best
+                elif all(slot.position in places and not slot.rivals for slot in slots):
+                    self._verdicts[exact] = [(places[s.position], s.logit) for s in slots]
                 return slots
-            if not repeats and max(routed.values(), default=_LOWEST_FLOOR) <= _LOWEST_FLOOR:
-                self._verdicts[look] = None
+            if not repeats and best <= _LOWEST_FLOOR:
+                self._verdicts[exact] = []
         absence = None
-        if root is not self.page.root:
-            absence = look, *(element.get("class") for element in root.iter(*finder.tags))
+        if in_record:
+            absence = exact, *(element.get("class") for element in root.iter(*finder.tags))
             if absence in self._absences:
                 return []
-        slots = self._slots(
-            state, windows, routed | self._elsewhere(state, windows, repeats), routed, repeats
-        )
-        if state.required and self._has_lost_its_name(state, slots):
-            slots = self._nameless(state, windows, repeats) or slots
+        logits = routed | self._elsewhere(state, windows, repeats)
+        slots = self._slots(state, windows, logits, routed, repeats)
+        if state.required and not self.blind and all(s.logit < state.opens.sure for s in slots):
+            slots = self._nameless(state, windows, list(routed), repeats) or slots
         if not slots and absence and not state.required:
             self._absences.add(absence)
         return slots
 
-    def records(self, state: State, windows: Windows) -> dict[Element, float]:
-        """Return the logit of each element that may hold a record."""
+    def records(self, state: State, windows: Windows) -> tuple[dict[Element, float], set[Element]]:
+        """Return the logit of each element that may hold a record, and those on a route."""
         root, tags = windows.root, state.finder.tags
         logits, sure = self._scored_records(state, windows, next(state.finder.routed(root)))
         if sure:
@@ -114,22 +132,21 @@ class Search:
             others = [e for e in root.iter(*tags) if e.get("class") in styles] if styles else []
             others = [e for e in others if e not in logits and not _is_unseen(e)]
         else:
-            others = [e for e in elements(root, tags) if e not in logits]
-        return logits | self._scored_records(state, windows, others)[0] if others else logits
+            others = [] if self.is_foreign else [e for e in elements(root, tags) if e not in logits]
+        return logits | self._scored_records(state, windows, others)[0], set(logits)
 
     def _transition(self, state: State) -> Transition:
         return state.opens_blind if self.blind else state.opens
 
-    def _has_lost_its_name(self, state: State, slots: list[Slot]) -> bool:
-        doubtful = not self.blind and all(slot.logit < state.opens.sure for slot in slots)
-        return doubtful and bool(state.glance.names) and not state.glance.names <= self.names
-
-    def _nameless(self, state: State, windows: Windows, repeats: bool) -> list[Slot]:
-        """Look for one field without class names, and take only what leaves no doubt."""
-        positions = state.finder.at(list(state.finder.routed(windows.root))[-1])
-        positions = positions if repeats else positions[:_MOST_SCORED]
+    def _nameless(
+        self, state: State, windows: Windows, positions: list[Position], repeats: bool
+    ) -> list[Slot]:
+        """If one field's class name is gone from the page, take what leaves no doubt without it."""
+        names = state.glance.names
         found = state.opens_blind.logits([windows.of_value(p) for p in positions])
         if max(found, default=-math.inf) < state.opens_blind.sure:
+            return []
+        if names <= self._met or names <= self.names:
             return []
         logits = dict(zip(positions, found, strict=True))
         return self._slots(state, windows, logits, logits, repeats)
@@ -140,6 +157,7 @@ class Search:
         if switches:
             self.blind = True
             self._verdicts.clear()
+            self._whole_lists.clear()
             self._absences.clear()
         return switches
 
@@ -171,10 +189,14 @@ class Search:
         # Only the first item of a list follows its label.
         best = max(glances) - state.glance.textual * repeats
         ranked = sorted(range(len(positions)), key=lambda place: -glances[place])
-        ranked = ranked if repeats else ranked[:_MOST_SCORED]
+        scored: list[int] = []
         for margin in _GLANCE_MARGINS:
-            near = sorted(place for place in ranked if glances[place] >= best - margin)
-            logits, sure = self._scored(state, windows, [positions[place] for place in near])
+            near = [place for place in ranked if glances[place] >= best - margin]
+            if near[:_MOST_SCORED] != scored:
+                scored = near[:_MOST_SCORED]
+                logits, sure = self._scored(state, windows, [positions[i] for i in sorted(scored)])
+            if repeats and len(near) > len(scored) and max(logits.values()) > _HIGHEST_FLOOR:
+                return self._scored(state, windows, [positions[i] for i in sorted(near)])
             if sure:
                 break
         return logits, sure
@@ -187,15 +209,17 @@ class Search:
         plain: dict[Hashable, float] = {}
         logits = {}
         for element in found:
+            if next(islice(element.iter(), state.smallest // 3, None), None) is None:
+                continue
             node = windows.node(element)
-            dress = node.path, node.far, *(child.tag for child in element[:4])
+            dress = node.path, node.far, *(child.tag for child in islice(element, 4))
             if (logit := plain.get(dress)) is None:
                 [logit] = transition.logits([windows.of_record(element)])
                 if (logit >= transition.sure and not state.strict) or logit < _HOPELESS:
                     plain[dress] = logit
             logits[element] = logit
         sure = max(logits.values(), default=-math.inf) >= transition.sure
-        if not sure and self._goes_blind():
+        if found and not sure and self._goes_blind():
             return self._scored_records(state, windows, found)
         return logits, sure
 
@@ -203,9 +227,11 @@ class Search:
         """Score what is most like the examples: under their tags, and then under any."""
         finder, root = state.finder, windows.root
         logits: Logits = {}
+        if root is self.page.root and self.is_foreign:
+            return logits
         for wide in (False, True) if state.required else (False,):
             positions = finder.everywhere(root) if wide else finder.at(elements(root, finder.tags))
-            glances = [state.glance.score(position, root) for position in positions]
+            glances = state.glance.survey(positions, root, _GLANCE_MARGINS[-1])
             if max(glances, default=0.0) >= _FAINTEST_GLANCE * state.glance.unnamed:
                 found, sure = self._scored_near(state, windows, positions, glances, repeats)
                 logits |= found
@@ -235,7 +261,9 @@ class Search:
         elif repeats:
             floor = max(floor, best - _ITEM_MARGIN)
         slots = [
-            Slot(state, p, logit, logit - min(floor, -1.0), p in routed, text=text_node(p))
+            Slot(
+                state, p, logit, logit - min(floor, _LOWEST_GAINFUL), p in routed, text=text_node(p)
+            )
             for p, logit in logits.items()
             if logit > floor
         ]
@@ -262,16 +290,6 @@ class Search:
             return 0.0
         return min(max(self._transition(state).rival + _RIVAL_ROOM, _LOWEST_FLOOR), _HIGHEST_FLOOR)
 
-    def _remember(
-        self, look: Hashable, positions: list[Position], slots: list[Slot], repeats: bool
-    ) -> None:
-        chosen = [slot.position for slot in slots]
-        if chosen == positions if repeats else not slots[0].rivals:
-            self._verdicts[look] = [
-                _Verdict(positions.index(s.position), s.logit, s.gain, s.rivals)
-                for s in (slots[:1] if repeats else slots)
-            ]
-
 
 def _look(positions: list[Position], glances: list[float], repeats: bool) -> Hashable:
     """Return what is equal for two records in which a route leads to the same sort of thing."""
@@ -281,21 +299,13 @@ def _look(positions: list[Position], glances: list[float], repeats: bool) -> Has
     parent = element.getparent()
     siblings = 0 if parent is None else len(parent)
     if not repeats:
-        return siblings, element.get("class"), *glances
+        return siblings, element.get("class")
     holders = len({position.element.getparent() for position in positions})
     return max(siblings - len(positions), 0), min(holders, 2), frozenset(glances)
 
 
-def _recalled(
-    state: State, positions: list[Position], verdicts: list[_Verdict], repeats: bool
-) -> list[Slot]:
-    if repeats:
-        _, logit, gain, _ = verdicts[0]
-        return [Slot(state, p, logit, gain, True, 0, text_node(p)) for p in positions]
-    return [
-        Slot(state, positions[place], logit, gain, True, rivals, text_node(positions[place]))
-        for place, logit, gain, rivals in verdicts
-    ]
+def _slot(state: State, position: Position, logit: float) -> Slot:
+    return Slot(state, position, logit, logit - _LOWEST_GAINFUL, True, 0, text_node(position))
 
 
 def _outermost(slots: list[Slot]) -> list[Slot]:

@@ -100,6 +100,7 @@ class Trainer:
             inner=self.transducer(
                 _richest(layout.fragments, column.inner), column.inner, layout.loops
             ),
+            smallest=0 if layout.loops else min(len(list(root.iter())) for root in roots),
             fixtures=[] if layout.loops else find_fixtures(layout),
         )
 
@@ -133,9 +134,8 @@ class Trainer:
             windows = self._windows_of(fragment)
             wrong = {o.position for r in fragment.rejected for o in r.values.get(column, ())}
             refused += [windows.of_value(p) for p in wrong.difference(labelled[fragment])]
-            skipped = {
-                text_node(p) for p in labelled[fragment] + unknown[fragment] + echoes[fragment]
-            }
+            possible = labelled[fragment] + unknown[fragment] + echoes[fragment]
+            skipped = set(map(text_node, possible))
             taken = {o.position for record in fragment.records for _, o in record.occurrences()}
             lenient = not fragment.complete and (loops or not labelled[fragment])
             for position in finder.everywhere(fragment.root):

@@ -36,6 +36,8 @@ class State:
     """Whether a single-valued field opens again and again, as the heading of each group does."""
     fixtures: list[str] = field(default_factory=list)
     """How those siblings of records begin that are part of the template."""
+    smallest: int = 0
+    """How many elements the smallest example record held."""
     distinct: bool = False
     """Whether the examples listed an item once though their page had it twice."""
     strict: bool = False

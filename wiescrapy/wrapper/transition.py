@@ -46,6 +46,8 @@ class Transition:
     network: Network
     sure: float = 0.0
     """A logit so near the examples' own that no better position need be looked for."""
+    typical: float = 0.0
+    """The examples' median logit."""
     rival: float = 0.0
     """The highest logit of a wrong position in the examples."""
 
@@ -103,7 +105,7 @@ def learn_transition(
     good, bad, named = (_matrix(w, columns) for w in (positives, negatives, refused))
 
     unique = good.all(0) & ~bad.any(0) & ~named.any(0)
-    is_named = any(priors[f].identifies for f in compress(features, unique))
+    is_named = any(priors[f].identifies for f in compress(features, np.array(unique)))
     rarity = np.log((len(bad) + 2) / (bad.sum(0) + 1)) / np.log(len(bad) + 2)
     stability = np.array([chances[feature] for feature in features])
     scales = np.array([priors[feature].weight for feature in features]) * np.sqrt(stability)
@@ -138,7 +140,7 @@ def learn_transition(
     typical = float(np.median(learned.logits(good * scales)))
     rival = float(learned.logits(bad * scales).max(initial=-6))
     sure = round(max(0.45 * typical, (typical + rival) / 2, 0.1), 3)
-    return Transition(features, scales.tolist(), learned, sure, round(rival, 3))
+    return Transition(features, scales.tolist(), learned, sure, round(typical, 3), round(rival, 3))
 
 
 def _group(feature: str) -> str:

@@ -34,6 +34,7 @@ _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LINK_STEP = re.compile(r"(?:[a-z]+:)?[./]*([^/?#\d]{0,24})(?:/([^/?#\d]{0,16})(?=[/?]))?")
 _LEVELS = 5
 _FAR_NAMES = 24
+_MANY_SIBLINGS = 64
 
 
 class Node:
@@ -41,7 +42,7 @@ class Node:
 
     __slots__ = (
         *("above", "element", "far", "marks", "names", "parent", "path", "places", "skeleton"),
-        *("surroundings", "top"),
+        *("surroundings", "top", "trail"),
     )
 
     def __init__(self, element: Element, parent: Node | None):
@@ -51,6 +52,7 @@ class Node:
         self.surroundings: list[str] | None = None
         self.names = names = names_of(element.get("class"), element.get("id"))
         self.marks: tuple[str, ...] | None = None
+        self.trail: tuple[int, ...] | None = None if parent else ()
         self.top: Node = self
         self.above: Node | None = parent
         if parent is None:
@@ -70,9 +72,18 @@ class Node:
         if parent is None:
             return 0, 0
         if parent.places is None:
+            if (count := len(parent.element)) < _MANY_SIBLINGS:
+                place = parent.element.index(self.element)
+                return place, count - place - 1
             parent.places = {child: place for place, child in enumerate(parent.element)}
         place = parent.places[self.element]
         return place, len(parent.places) - place - 1
+
+    def order(self) -> tuple[int, ...]:
+        if self.trail is None:
+            assert self.parent is not None
+            self.trail = (*self.parent.order(), self.place()[0])
+        return self.trail
 
     def level(self) -> Iterator[Node]:
         """Yield this node and those that merely enclose it."""
@@ -144,15 +155,10 @@ class Windows:
             node = self._nodes[element] = Node(element, self.node(parent))
         return node
 
-    def order(self, position: Position) -> list[int]:
+    def order(self, position: Position) -> tuple[int, ...]:
         """Return a key that sorts positions into page order."""
-        after = position.after
-        node: Node | None = self.node(position.element if after is None else after)
-        places = [] if after is None else [1 << 30]
-        while node is not None:
-            places.append(node.place()[0])
-            node = node.parent
-        return places[::-1]
+        element, after, _ = position
+        return self.node(element).order() if after is None else (*self.node(after).order(), 1 << 30)
 
     def of_value(self, position: Position) -> list[str]:
         window = self._windows.get(position)

@@ -1,0 +1,93 @@
+import unicodedata
+
+import pytest
+
+from tests.wrapper.pages import detail, framed, learn
+from wiescrapy import Example, InputError, Page, Wrapper
+from wiescrapy.wrapper.conversion import convert
+
+
+def taught(template, example, value=None, **options):
+    """Return what a wrapper for one value makes of the same template with other text."""
+    page = framed(f"<h1>Lamp</h1>{template}<p>Sent within two days.</p>")
+    record = {"title": "Lamp", "value": value or example}
+    wrapper = Wrapper.learn(
+        [Example(page.format(example), [record], "http://a.test/x/1")], **options
+    )
+    return lambda text: wrapper.read(Page(page.format(text), "http://a.test/y/2"))
+
+
+@pytest.mark.parametrize(
+    ("template", "example", "other"),
+    [
+        ("<p>Only {} left in stock</p>", "3", "1,250"),
+        ("<p>Published by {} (2004)</p>", "Old Pier", "Lantern and Quill Ltd"),
+        ("<p>{}人评价</p>", "1018", "74"),
+        ('<a class="more" title="{}" href="/p">More</a>', "A long name", "Another"),
+        ('<meta itemprop="sku" content="{}">', "AB-12", "Z-9"),
+        ('<time datetime="{}">Today</time>', "2024-05-01", "2023-11-30"),
+        ('<p class="stars {}"></p>', "Three", "One"),
+    ],
+)
+def test_parts_of_texts_and_attributes(template, example, other):
+    assert taught(template, example)(other).records[0]["value"] == other
+
+
+def test_text_across_nodes():
+    read = taught('<p class="v">{}</p>', "<b>12</b>.<sup>50</sup> <i>a kilo</i>", "12.50 a kilo")
+    assert read("<b>7</b>.<sup>05</sup> <i>each</i>").records[0]["value"] == "7.05 each"
+
+
+@pytest.mark.parametrize("template", ['<a class="v" href="{}">More</a>', '<img src="{}">'])
+@pytest.mark.parametrize("labelled", ["big.png", "http://a.test/x/big.png"])
+def test_links_are_made_absolute(template, labelled):
+    read = taught(template, "big.png", labelled)
+    assert read("../z/b.png?q=1").records[0]["value"] == "http://a.test/z/b.png?q=1"
+
+
+def test_examples_match_across_entities_and_forms_but_output_keeps_the_page():
+    typed = unicodedata.normalize("NFD", "Café & Bar 12 m2")
+    read = taught('<p class="v">{}</p>', "Caf&eacute; &amp;&nbsp;Bar １２ m²", typed)
+    assert read("Ｔé\u00a0\n½ m²").records[0]["value"] == "Ｔé ½ m²"
+
+
+def test_a_value_that_is_not_on_its_page():
+    html, [record] = detail(0)
+    wrong = Example(html, [record | {"maker": record["maker"][:-2] + "xy"}], name="pages/1.html")
+    with pytest.raises(InputError) as error:
+        Wrapper.learn([wrong])
+    for part in "pages/1.html", "'maker'", wrong.records[0]["maker"], repr(record["maker"]):
+        assert part in str(error.value)
+
+
+def test_a_value_that_does_not_parse_stays_text_and_is_counted():
+    read = taught('<p class="v">{}</p>', "£1,250.50", types={"value": "price"})
+    assert read("£3.10").records[0]["value"] == {"amount": 3.1, "currency": "£"}
+    extraction = read("On request")
+    assert (extraction.records[0]["value"], extraction.unparsed) == ("On request", {"value": 1})
+
+
+def test_text_is_the_default_type():
+    assert isinstance(learn(detail).extract(detail(9)[0])[0]["price"], str)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "value"),
+    [
+        ("1,250", "number", 1250),
+        ("−3,5 °C", "number", -3.5),
+        ("1.234", "number", None),
+        ("1.234", "number:comma", 1234),
+        ("10 to 20", "number", None),
+        ("1.5M", "number", None),
+        ("1.299,00 €", "price", {"amount": 1299.0, "currency": "€"}),
+        ("43 990", "price", {"amount": 43990.0, "currency": None}),
+        ("Dec 10, 2016", "date", "2016-12-10"),
+        ("2016年3月4日", "date", "2016-03-04"),
+        ("01/02/2024", "date", None),
+        ("01/02/2024", "date:dmy", "2024-02-01"),
+        ("June 2010", "date", None),
+    ],
+)
+def test_types(text, kind, value):
+    assert convert(text, kind) == value
