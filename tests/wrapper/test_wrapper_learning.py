@@ -151,7 +151,8 @@ def test_optional_and_reordered_fields():
         [record] = items(seed, 1)
         draw = random.Random(seed)
         facts = [("maker", record["maker"]), ("price", record["price"]), ("town", words(draw, 1))]
-        facts = draw.sample(facts[: 3 - seed % 2] + [("colour", words(draw, 1))], 3 + 1 - seed % 2)
+        facts = [*facts[: 3 - seed % 2], ("colour", words(draw, 1))]
+        draw.shuffle(facts)
         rows = "".join(f"<tr><th>{name.title()}</th><td>{text}</td></tr>" for name, text in facts)
         record |= {name: text for name, text in facts if name == "town"}
         return framed(f"<h1>{record['title']}</h1><table>{rows}</table>"), [record]

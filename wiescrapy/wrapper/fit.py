@@ -7,6 +7,7 @@ that stood near the example values, none of which depends on class names or encl
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4")
 _CHROME = frozenset({"head", "nav", "footer"})
 _PARTS = frozenset({"img", "input", "textarea", "select", "video"})
 _ROLE_WEIGHTS = {"label": 2.0, "phrase": 0.7, "data": 0.15}
+_LABEL = re.compile(r"[^\d:：]{2,24}[:：](?!/)")
 _MOST_LANDMARKS = 80
 _REACH = 30
 _PLAIN_FIELDS = 3
@@ -57,12 +59,12 @@ class Habitat:
         if not single and not records:
             return 0.0
         strength = _field_evidence(transducer, slots) if single else _list_evidence(records)
-        doubt = 0.0 if single else self._misplaced(run, records[0].position.element)
+        doubt = 0.0 if single else self._misplaced(run, _holder(records[0]))
         if not self.strangers and not doubt and _is_plain(transducer, slots, run.search.blind):
             return round(0.5 + strength / 2, 3)
         if run.search.is_foreign and not _is_routed(transducer, slots):
             return 0.0
-        skipped = {slot.position.element for slot in records}
+        skipped = set(map(_holder, records))
         marks = {mark for mark, _, _ in landmarks(run.page.root, skipped)}
         if any(2 * len(marks.intersection(other)) > len(other) for other in self.strangers):
             return 0.0
@@ -96,7 +98,7 @@ def learn_habitat(
         skipped: set[Element] = set()
         if layout is not None:
             slots = Run(scope.index.page, site).records(transducer, scope.root)
-            roots = [slot.position.element for r in slots for slot in r if not slot.state.path]
+            roots = [_holder(slot) for r in slots for slot in r if not slot.state.path]
             roots += [
                 fragment.root for fragment in layout.fragments if fragment.index is scope.index
             ]
@@ -120,6 +122,15 @@ def learn_habitat(
         sorted(holders),
         [sorted(marks - known)[:_MOST_LANDMARKS] for marks in others if marks - known],
     )
+
+
+def _holder(slot: Slot) -> Element:
+    """Return a record's element; for a run of records, the lowest that holds them all."""
+    if len(slot.records) < 2:
+        return slot.position.element
+    first, last = slot.records[0][0].position.element, slot.records[-1][-1].position.element
+    lineage = {first, *first.iterancestors()}
+    return next(element for element in (last, *last.iterancestors()) if element in lineage)
 
 
 def _heaviest(weights: dict[str, float]) -> dict[str, float]:
@@ -153,6 +164,7 @@ def landmarks(root: Element, skipped: set[Element]) -> Iterator[tuple[str, float
                 keyed = key(text)
                 linked = 0.15 if inner == "a" else 1.0
                 yield f"<{outer}/{inner} {kind(shape(keyed))}", linked, element
+                keyed = labelled[0] if (labelled := _LABEL.match(keyed)) else keyed
                 yield f"={keyed}", _ROLE_WEIGHTS[text_role(keyed, tag)] * linked, element
 
 

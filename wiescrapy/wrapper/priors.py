@@ -81,6 +81,7 @@ _MARKUP = frozenset(
     {"tag", "slot", "path", "steps", "skeleton", "bones", "name", "far.name", "mark", "kind"}
     | {"icon.name"}
 )
+_FIRST = frozenset({"sibling <", "before.shape none"})
 _QUOTING = frozenset({"mark", "level.mark", "above.mark", "link"})
 _NOTHING = Prior(0.0, 0.0)
 
@@ -103,13 +104,15 @@ class Beliefs:
     variety: int = 1
     """How many different values the field has in the examples."""
     repeats: bool = False
+    loops: bool = False
+    """Whether records follow each other in one fragment, where being the first means nothing."""
     blind: bool = False
     """Whether class names and ids are left out."""
 
     def __call__(self, feature: str) -> Prior:
         group, _, value = feature.partition(" ")
         group, _, role = group.partition(":")
-        prior = self._prior(group, role, value)
+        prior = _NOTHING if self.loops and feature in _FIRST else self._prior(group, role, value)
         lasting = group in _MARKUP or (role == "label" and group in {"before1", "stem", "column"})
         lasting |= group in _OWN_TEXT and value in self.affixes
         return prior._replace(identifies=group in {"name", "mark"}, incidental=not lasting)

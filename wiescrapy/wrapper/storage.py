@@ -51,12 +51,12 @@ def load(kind: type[T], data: bytes, name: str) -> T:
     return model
 
 
-def _json(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+def _json(value: object, sort_keys: bool = False) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, sort_keys=sort_keys).encode()
 
 
 def _checksum(body: object) -> str:
-    return f"{zlib.crc32(_json(body)):08x}"
+    return f"{zlib.crc32(_json(body, sort_keys=True)):08x}"
 
 
 def _build(kind: Any, value: Any) -> Any:

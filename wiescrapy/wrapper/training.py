@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
+from wiescrapy.page import Element
 from wiescrapy.wrapper.alignment import Placed
 from wiescrapy.wrapper.cutter import Cut
 from wiescrapy.wrapper.finder import learn_finder
@@ -81,6 +82,8 @@ class Trainer:
             windows = self._windows_of(scope)
             found = [element for element in elements(scope.root) if element.tag in tags]
             unknown = {windows.node(e).top for e in found if e in roots or e in layout.unknown}
+            if scope.complete:
+                banned |= _passed_over(found, roots)
             for element in found:
                 if element in roots:
                     examples.append((scope.root, Position(element)))
@@ -118,7 +121,7 @@ class Trainer:
         labelled: dict[Fragment, list[Position]] = {fragment: [] for fragment in fragments}
         for fragment, sample in samples:
             labelled[fragment].append(sample.items[0].position)
-        unknown = {fragment: _unknown(fragment, column) for fragment in fragments}
+        unknown = {f: [] if reader.separators else _unknown(f, column) for f in fragments}
         if column.many and all(
             len(r.values.get(column, ())) < 2 for f in fragments for r in f.records
         ):
@@ -128,7 +131,13 @@ class Trainer:
         finder = learn_finder(examples, column.many or loops, reader.extent.spans)
 
         positives = [self._windows_of(f).of_value(p) for f in fragments for p in labelled[f]]
-        signatures = {_signature(window) for window in positives}
+        ignored = _ORDINALS if loops else frozenset()
+        if column.many and not reader.separators:
+            ignored |= NEIGHBOURS
+        variety = len({sample.items[0].value for sample in kept})
+        values = _value_keys(fragments)
+        beliefs = Beliefs(ignored, values, _affixes(cuts), variety, column.many, loops)
+        signatures = {_signature(window, beliefs) for window in positives}
         negatives, refused, glimpses = [], [], []
         for fragment in fragments:
             windows = self._windows_of(fragment)
@@ -142,15 +151,11 @@ class Trainer:
                 if position in wrong or text_node(position) in skipped:
                     continue
                 window = windows.of_value(position)
-                if not (lenient and position not in taken and _signature(window) in signatures):
+                free = lenient and position not in taken
+                if not (free and any(signature.issubset(window) for signature in signatures)):
                     negatives.append(window)
                     glimpses.append(self._hints(position, fragment.root))
 
-        ignored = _ORDINALS if loops else frozenset()
-        if column.many and not reader.separators:
-            ignored |= NEIGHBOURS
-        variety = len({sample.items[0].value for sample in kept})
-        beliefs = Beliefs(ignored, _value_keys(fragments), _affixes(cuts), variety, column.many)
         shares = {
             other.name
             for fragment in fragments
@@ -194,6 +199,14 @@ class Trainer:
         if fragment not in self._windows:
             self._windows[fragment] = Windows(fragment.root)
         return self._windows[fragment]
+
+
+def _passed_over(found: list[Element], roots: set[Element]) -> set[Element]:
+    """Return the few siblings of records that a complete example leaves out, such as adverts."""
+    records = [element for element in found if element in roots]
+    lists = {record.getparent() for record in records}
+    others = {e for e in found if e.getparent() in lists and e not in roots and len(e)}
+    return others if 2 * len(others) <= len(records) else set()
 
 
 def _some(items: list[T], most: int) -> list[T]:
@@ -285,8 +298,9 @@ def _echoes(fragment: Fragment, column: Column) -> list[Position]:
     ]
 
 
-def _signature(window: Window) -> frozenset[str]:
-    return frozenset(feature for feature in window if feature.startswith(_SIGNATURE))
+def _signature(window: Window, beliefs: Beliefs) -> frozenset[str]:
+    """Return what an unlabelled position must share with a labelled one to be its like."""
+    return frozenset(f for f in window if f.startswith(_SIGNATURE) and beliefs(f).weight)
 
 
 def _value_keys(fragments: Sequence[Fragment]) -> frozenset[str]:
