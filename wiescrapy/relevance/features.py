@@ -12,6 +12,7 @@ from wiescrapy.relevance.languages import SLOTS, Analyzer
 from wiescrapy.relevance.priors import FEATURES
 
 _KEYS = (*URL_KEYS, *LINK_KEYS)
+_USEFUL_MEAN = 0.2
 _WORDS = TERMS["anchor"] + TERMS["name"]
 KEY_STRENGTHS = np.array([1.0] * len(_KEYS) + [0.5] * _WORDS)
 
@@ -50,6 +51,11 @@ def features_of(records: Records, judge: Judge | None, experience: Experience) -
     columns["site_overview"] = columns["overview"] * (below_top == 0)
     columns["section_page"] = columns["main_page"] * (below_top == 1)
     columns |= _by_experience(records, keys, experience)
+    # A list's own pages are seldom wanted, which must not hold back one whose entries are.
+    useful_list = (columns["next_page"] > 0) & (columns["parent_mean"] > _USEFUL_MEAN)
+    if useful_list.any():
+        for name in ("pattern_yield", "name_yield", "form_yield", "words_yield", "fruitless"):
+            columns[name][useful_list] = 0
     columns["next_page_yield"] = (columns["next_page"] > 0) * columns["parent_yield"]
     if judge is not None:
         columns |= _by_topic(records, judge)
@@ -80,6 +86,8 @@ def _by_experience(records: Records, keys: Slots, experience: Experience) -> dic
         "words_yield": experience.values.mean_lifts(keys[:, len(_KEYS) :]),
         "gloss_yield": experience.glosses.mean_lifts(records["gloss"]),
         "siblings_led_on": experience.new_links.lifts(siblings),
+        "fruitless": np.log1p(experience.values.misses(shared[:, _KEYS.index("pattern")])),
+        "parent_mean": experience.values.means(shared[:, _KEYS.index("parent")]),
         "tried_parent": np.log1p(visits["parent"]),
         "tried_siblings": np.log1p(visits["siblings"]),
         "tried_route": np.log1p(visits["route"]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -31,6 +32,8 @@ _IDF_RANGE = 2.0
 _BEST_WORD_SHARE = 0.2
 # Pages of one template resemble each other, so resemblance alone never reaches the threshold.
 _MOST_RESEMBLANCE = 0.3
+# A page less like the user's documents than this loses relevance, and one more like them gains.
+_USUAL_LIKENESS = 0.27
 _LANGUAGES = (*STEMMED_LANGUAGES, "zh")
 
 _BIAS = -3.2
@@ -76,6 +79,11 @@ class Judge:
         names = self._references.best_matches(reading) if self._references else []
         logit = _BIAS + sum(_WEIGHTS[name][0] * sign for name, sign in signs.items())
         match = sum(_WEIGHTS[name][1] * sign for name, sign in signs.items())
+        if self._references:
+            likeness = self._references.likeness(reading)
+            evidence = min(math.log((likeness + 0.02) / _USUAL_LIKENESS), 1)
+            logit += 1.3 * evidence
+            match *= float(sigmoid(2 * evidence + 1))
         relevance = float(sigmoid(logit))
         if self._classifier:
             verdict = self._classifier.log_odds(reading)
@@ -107,7 +115,7 @@ class Judge:
         if reading.analyzer.language == "en":
             signs["gloss"], signs["lin"] = self._meaning(reading.title_words)
         signs["named"] = self._names_topic(reading, page, concepts)
-        resemblance = max(self.profile.similarity(reading), 0) * self.profile.best_match() ** 0.5
+        resemblance = self.profile.similarity(reading) * self.profile.best_match() ** 0.5
         signs["profile"] = min(resemblance, _MOST_RESEMBLANCE)
         return signs
 
@@ -139,7 +147,7 @@ class Judge:
         # A menu is on every page, so the sign counts once pages without it have been seen.
         self._pages += 1
         self._pages_naming += best**3
-        return best**3 * min(3 * (1 - float(self._pages_naming / self._pages)), 1)
+        return min(best**3, 3 * max(best**3 - float(self._pages_naming / self._pages), 0))
 
     def learn(self, judgement: Judgement) -> None:
         if judgement.reading is not None:

@@ -96,6 +96,18 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(stopwordsiso.stopwords(language))
 
 
+def is_vague(word: str) -> bool:
+    """Whether a word is on the long English stop list, as "used" and "including" are."""
+    return word in _long_english_list()
+
+
+@cache
+def _long_english_list() -> frozenset[str]:
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords("en"))
+
+
 @cache
 def _languages_by_stop_word() -> dict[str, list[str]]:
     index: dict[str, list[str]] = {}

@@ -76,6 +76,7 @@ FEATURES = {
     "lost_nearness": Feature(0.0, 1.69, 3.0, 1.74),
     "lost_tried_siblings": Feature(-0.08, 0.0, -1.0, -0.2),
     "lost_tried_route": Feature(0.0, 0.0, -0.3, -0.08),
+    "fruitless": Feature(0.0, -1.5, 0.0, 0.0),
     "new_area": Feature(0.0, 0.69, 0.3, 0.0),
     "new_pattern": Feature(0.0, 0.0, 1.5, 0.0),
     "section_share": Feature(0.0, -0.48, 0.0, 0.0),

@@ -40,11 +40,12 @@ class Profile:
         return float(self._best_match)
 
     def similarity(self, reading: Reading) -> float:
+        """The cosine of a page to the profile, or 0 if it is negative."""
         slots, frequencies = reading.vector
         weights = frequencies * self.idf.take(slots)
         kept = _strongest(weights)
         weights = weights[kept]
-        return float(weights @ self.vector[slots[kept]] / (np.linalg.norm(weights) + 1e-9))
+        return max(float(weights @ self.vector[slots[kept]] / (np.linalg.norm(weights) + 1e-9)), 0)
 
     def cosines(self, rows: Slots, vector: Floats) -> Floats:
         """The cosine of each row of term slots to a unit vector, or 0 where it is negative."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 from rank_bm25 import BM25Plus
@@ -12,7 +12,7 @@ from rank_bm25 import BM25Plus
 from wiescrapy.errors import InputError
 from wiescrapy.relevance.bm25 import K1, B, saturation
 from wiescrapy.relevance.documents import DocumentReader, read_documents
-from wiescrapy.relevance.languages import SLOTS
+from wiescrapy.relevance.languages import SLOTS, is_vague
 from wiescrapy.relevance.postings import Postings
 from wiescrapy.relevance.reading import Reading
 
@@ -36,6 +36,7 @@ class References:
         for reading in readings:
             slots, frequencies = reading.vector
             self.vector[slots] += frequencies / np.linalg.norm(frequencies)
+        self._direction = self.vector**2 / np.linalg.norm(self.vector**2)
         # With delta 0 this is BM25 with an IDF that stays positive for one or two documents.
         index = BM25Plus([reading.terms for reading in readings], k1=K1, b=B, delta=0)
         self._columns = {term: column for column, term in enumerate(index.idf)}
@@ -52,6 +53,12 @@ class References:
             len(self._columns),
         )
 
+    def likeness(self, reading: Reading) -> float:
+        """The cosine of a page to the documents. The site's IDF would cancel the topic's words."""
+        slots, frequencies = reading.vector
+        weights = frequencies**2
+        return float(weights @ self._direction[slots] / (np.linalg.norm(weights) + 1e-9))
+
     def scores(self, reading: Reading) -> list[float]:
         """Each document's BM25 score, with the page as the query."""
         shared = {self._columns[t]: n for t, n in reading.counts.items() if t in self._columns}
@@ -65,11 +72,15 @@ class References:
 
 def _keywords(readings: list[Reading]) -> dict[str, float]:
     """The words that the documents use most, favouring those that many of them use."""
-    weights: Counter[str] = Counter()
+    weights: defaultdict[str, float] = defaultdict(float)
+    documents_with = Counter(term for reading in readings for term in reading.counts)
     source: dict[str, Reading] = {}
     for reading in readings:
         counts = reading.counts + Counter(reading.title) + Counter(reading.lead)
         for term, count in counts.items():
-            weights[term] += math.sqrt(count / len(reading.terms))  # type: ignore[assignment]
+            weights[term] += math.sqrt(documents_with[term] * count / len(reading.terms))
             source.setdefault(term, reading)
-    return {source[term].spellings([term])[0]: w for term, w in weights.most_common(KEYWORDS)}
+    common = sorted(weights, key=lambda term: -weights[term])[: 4 * KEYWORDS]
+    words = {source[term].spellings([term])[0]: weights[term] for term in common}
+    words = {word: weight / 2 if is_vague(word) else weight for word, weight in words.items()}
+    return dict(sorted(words.items(), key=lambda item: -item[1])[:KEYWORDS])

@@ -9,6 +9,8 @@ from wiescrapy.relevance.languages import SLOTS
 
 _IMAGINED_PAGES = 2
 _LEAST_MEAN = 0.02
+_FREE_PAGES = 2
+_PAGES_PER_VALUE = 6
 
 
 class Yields:
@@ -36,6 +38,16 @@ class Yields:
         worth = self._sums.take(slots) / mean + _IMAGINED_PAGES
         lifts: Floats = np.log(worth / (self.counts.take(slots) + _IMAGINED_PAGES))
         return lifts
+
+    def means(self, slots: Slots) -> Floats:
+        means: Floats = self._sums.take(slots) / (self.counts.take(slots) + 1)
+        return means
+
+    def misses(self, slots: Slots) -> Floats:
+        """How many pages each slot has had beyond those that its values pay for."""
+        paid = _FREE_PAGES + _PAGES_PER_VALUE * self._sums.take(slots)
+        misses: Floats = np.maximum(self.counts.take(slots) - paid, 0)
+        return misses
 
     def mean_lifts(self, rows: Slots) -> Floats:
         means: Floats = self.lifts(rows).sum(axis=1) / (np.count_nonzero(rows, axis=1) + 1)
