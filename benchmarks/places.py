@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import cache
 from itertools import zip_longest
 from statistics import fmean
 
@@ -15,6 +16,18 @@ from wiescrapy.wrapper.scoring import Score
 SITES = ["childcare_detail", "childcare_list", "dongguan_projects", "lianjia_list"]
 RESTAURANTS = ["restaurant-fodors", "restaurant-michelin", "restaurant-urbanspoon"]
 ENGLISH_TAGGER = "dslim/bert-base-NER"
+
+
+class Remembering:
+    """A tagger that reads each text once, however many runs ask."""
+
+    def __init__(self, tagger):
+        self._tagger, self._readings, self.labels = tagger, {}, tagger.labels
+
+    def read(self, texts):
+        new = [text for text in texts if text not in self._readings]
+        self._readings.update(zip(new, self._tagger.read(new), strict=True))
+        return [self._readings[text] for text in texts]
 
 
 def read_site(folder):
@@ -122,8 +135,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=["real", *groups, "english"])
     parser.add_argument("--tagger", default="places-zh")
     arguments = parser.parse_args()
+    load = cache(lambda name: Remembering(Tagger.load(name, threads=1)))
     for part in arguments.only or ["real", *groups, "english"]:
-        tagger = Tagger.load(ENGLISH_TAGGER if part == "english" else arguments.tagger, threads=1)
+        tagger = load(ENGLISH_TAGGER if part == "english" else arguments.tagger)
         if part in groups:
             generated(arguments.shared, tagger, f"Layouts, {part}", groups[part])
         else:

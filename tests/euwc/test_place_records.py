@@ -78,6 +78,13 @@ def test_a_colon_inside_an_address_does_not_end_it():
     assert places_on([page]) == [[("海棠书店", "人民路12号(东门：近车站)")]]
 
 
+def test_a_western_address_takes_its_town_line():
+    page = "<h1>{}</h1><div>{} Elm Street</div><div>Salem, OR 9730{}</div><div>503-555-0100</div>"
+    pages = [page.format(name, n + 7, n) for n, (name, _) in enumerate(shops(3))]
+    found = places_on(pages, tagger=ToyTagger("ORG", "LOC"))
+    assert found[0] == [(shops(3)[0][0], "7 Elm Street Salem, OR 97300")]
+
+
 def test_a_name_broken_over_lines_in_a_cell_is_one_name():
     rows = [*shops(6), ("上海远景文化传播<br>有限公司", "人民路77号")]
     assert places_on([table(rows)])[0][-1] == ("上海远景文化传播有限公司", "人民路77号")

@@ -9,11 +9,21 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
 from wiescrapy.euwc import splitting
-from wiescrapy.euwc.cues import Cue, class_cue, cue_of, is_label, is_specific, tidy_label
+from wiescrapy.euwc.cues import (
+    Cue,
+    class_cue,
+    cue_of,
+    is_label,
+    is_specific,
+    is_street_line,
+    is_town_line,
+    tidy_label,
+)
 from wiescrapy.euwc.furniture import find_footers, find_menus
 from wiescrapy.euwc.grids import HEADER, read_grids, rows_spanned
 from wiescrapy.euwc.outline import LINE, TEXT, TITLE, Node, Outline
@@ -113,7 +123,24 @@ def read_cells(page: Page, paths: Collection[int] | None = None) -> list[Cell]:
 
     Given `paths`, it leaves out the cells smaller than a line whose `source` has none of them.
     """
-    return _Reader(Outline(page), paths).cells
+    return _with_towns_joined(_Reader(Outline(page), paths).cells)
+
+
+def _with_towns_joined(cells: list[Cell]) -> list[Cell]:
+    """Western addresses run on to a line with the town and postcode."""
+    lines = [cell for cell in cells if cell.node.tag == LINE]
+    towns = {
+        street.end: town
+        for street, town in pairwise(lines)
+        if is_town_line(town.text) and not town.label and is_street_line(street.text)
+    }
+    if not towns:
+        return cells
+    for cell in cells:
+        if cell.node.inline and cell.node.tag != WEAK_PART and (town := towns.get(cell.end)):
+            cell.text, cell.end = f"{cell.text} {town.text}", town.end
+    joined = {town.line for town in towns.values()}
+    return [cell for cell in cells if cell.line not in joined or cell.node.tag == BLOCK]
 
 
 class _Reader:

@@ -101,6 +101,10 @@ _SPECIFIC = re.compile(
 _DIRECTIONS = re.compile(
     r"地[铁鐵]|捷[运運]|公交|公[车車]|[号號][线線]|步行|乘坐|\d(?:米|公里|k?m\b)"
 )
+_TOWN_LINE = re.compile(
+    r"[A-Z][\w .'-]{1,30},? (?:[A-Z]{2},? \d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2})"
+    r"|\d{5} [A-Z][^\W\d]+"
+)
 _REGION = re.compile(r"\D{1,20}(?:[省市区區县縣州镇鎮乡鄉]|街道)\W*")
 _PLACEHOLDER = re.compile(
     r"(?:[暂暫]?[无無]|未(?:知|填|提供|公[开開])|不[详詳]|待(?:定|[补補]充|完善)|同上|保密)"
@@ -184,6 +188,19 @@ def is_directions(text: str) -> bool:
 def is_figure(text: str) -> bool:
     """Whether a text is mostly digits, as counters, dates and telephone numbers are."""
     return sum(map(str.isdigit, text)) > 0.45 * len(text)
+
+
+def is_town_line(text: str) -> bool:
+    return _TOWN_LINE.fullmatch(text) is not None
+
+
+def is_street_line(text: str) -> bool:
+    return (
+        len(text) < 80
+        and any(map(str.isdigit, text))
+        and not is_figure(text)
+        and not is_town_line(text)
+    )
 
 
 def is_region(text: str) -> bool:

@@ -117,13 +117,18 @@ def _assign(matches: dict[Candidate, list[Match]]) -> dict[Candidate, list[Match
 
     chosen: dict[Candidate, list[Match]] = {}
     given = _Given()
-    hopeful = [each for each, found in matches.items() if found and found[0].score >= _LEAST_MATCH]
+    hopeful = [each for each, found in matches.items() if found and found[0].score >= _least(each)]
     for address in sorted(hopeful, key=claim, reverse=True):
         if best := _choose(matches[address], given):
             chosen[address] = _complete(best, matches[address])
             for match in chosen[address]:
                 given.add(match)
     return chosen
+
+
+def _least(address: Candidate) -> float:
+    """Addresses beyond doubt have their names somewhere, whatever the tagger makes of those."""
+    return _LEAST_MATCH - 0.5 * (is_proven(address) and len(address.opinions) > 2)
 
 
 def _choose(matches: list[Match], given: _Given) -> Match | None:

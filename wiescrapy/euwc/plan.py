@@ -53,7 +53,8 @@ class Field:
         # A list may pin an entry to every page.
         opinions = judge.opinions(value.text for value in values if value.cell.constant)
         pinned = {text for text, opinion in opinions.items() if opinion.of(self.cut.role) > 0.8}
-        return [value for value in values if value.text in pinned or not value.cell.constant]
+        labelled = cue_of(values[0].cell.label).value == self.cut.role
+        return [v for v in values if labelled or v.text in pinned or not v.cell.constant]
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Field:

@@ -16,7 +16,7 @@ from zlib import crc32
 import numpy as np
 
 from wiescrapy.euwc.cells import PART, Cell
-from wiescrapy.euwc.cues import Cue, cue_of
+from wiescrapy.euwc.cues import Cue, cue_of, promises_street
 from wiescrapy.euwc.evidence import Judge, Opinion
 from wiescrapy.euwc.outline import Node
 
@@ -174,10 +174,11 @@ def _branches(
 
 
 def _is_one_column(cells: list[Cell]) -> bool:
-    """Whether a header says what the cells are, and they seldom share a table cell."""
-    headed = {cell.setting.headed for cell in cells}
-    known = cue_of(cells[0].setting.header) in {Cue.NAME, Cue.PLACE, Cue.ADDRESS}
-    return known and len(headed) >= 0.75 * len(cells)
+    """Whether a label says what the cells are, and each is nearly always all that it labels."""
+    if cue_of(cells[0].setting.header) in {Cue.NAME, Cue.PLACE, Cue.ADDRESS}:
+        return len({cell.setting.headed for cell in cells}) >= 0.75 * len(cells)
+    lines = {(cell.page, cell.line) for cell in cells}
+    return promises_street(cells[0].label) and len(lines) >= 0.9 * len(cells)
 
 
 def _field_test(cells: list[Cell]) -> Test | None:
