@@ -1,17 +1,21 @@
-"""The texts that every page of a site has, such as its menu, which tell it from other sites."""
+"""The texts that every page of a site has: they tell it from other sites, and are no values."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 
 from wiescrapy.page import Element, Page
-from wiescrapy.wrapper.positions import elements
+from wiescrapy.wrapper.positions import Position, elements, text_positions, texts_from
+from wiescrapy.wrapper.shapes import key
+from wiescrapy.wrapper.windows import text_role
 
 _FRAME = re.compile(r"nav|menu|footer")
 _LENGTHS = range(8, 100)
 _LEAST_TEXTS = 5
 _MOST_TEXTS = 24
+_MOST_WORDINGS = 2000
 _SHARE_OF_OWN = 0.1
 
 
@@ -38,6 +42,33 @@ def is_foreign(page: Page, frame: Sequence[str]) -> bool:
         if wanted <= 0:
             return False
     return bool(frame)
+
+
+def learn_wordings(pages: Sequence[Page], values: Iterable[Position]) -> list[int]:
+    """Return the texts that all pages have in the same sort of element; of one page, its labels."""
+    each = [
+        {
+            wording(position)
+            for element in elements(page.root)
+            for position in text_positions(element)
+            if len(pages) > 1 or text_role(key(_text(position)[0]), "") == "label"
+        }
+        for page in pages
+    ]
+    return sorted(set.intersection(*each).difference(map(wording, values)))[:_MOST_WORDINGS]
+
+
+def wording(position: Position) -> int:
+    text, holder = _text(position)
+    said = f"{holder.tag} {holder.get('class')} {text.strip()[:200]}"
+    return zlib.crc32(said.encode(errors="replace"))
+
+
+def _text(position: Position) -> tuple[str, Element]:
+    element, after, attribute = position
+    if attribute:
+        return element.get(attribute, ""), element
+    return next(texts_from(element, after, element), ("", element))
 
 
 def _is_in_frame(element: Element) -> bool:

@@ -13,7 +13,7 @@ from wiescrapy.wrapper.best_path import Slot
 from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.fit import LEAST_FIT, Habitat, learn_habitat
-from wiescrapy.wrapper.frame import learn_frame
+from wiescrapy.wrapper.frame import learn_frame, learn_wordings
 from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
 from wiescrapy.wrapper.networks import NetworkName, chance
 from wiescrapy.wrapper.running import Run, evidence
@@ -88,8 +88,7 @@ def learn_best_path(
             state = trainer.value_state(outer, column, required=False, loops=groups)
             states.append(replace(state, recurs=groups))
         transducer = Transducer(states, [])
-    names = _names([record for scope in labelled for record in scope.records])
-    site = Site(names, learn_frame([scope.index.page for scope in labelled]))
+    site = _site(labelled, single=layout is None)
     if layout is not None:
         transducer.states[0].strict = _admits_strangers(scopes, layout, transducer, site)
     return BestPathMethod(transducer, site, learn_habitat(scopes, layout, transducer, site))
@@ -125,6 +124,15 @@ def _only(scope: Fragment, columns: Sequence[Column]) -> Fragment:
         return [record for record in kept if record.values or record.parts]
 
     return replace(scope, records=narrowed(scope.records), rejected=narrowed(scope.rejected))
+
+
+def _site(scopes: Sequence[Fragment], single: bool) -> Site:
+    pages = [scope.index.page for scope in scopes]
+    records = [record for scope in scopes for record in scope.records]
+    values = [found.position for record in records for _, found in record.occurrences()]
+    # On a list page, unlabelled records hold values too.
+    wordings = learn_wordings(pages, values) if single else []
+    return Site(_names(records), learn_frame(pages), wordings)
 
 
 def _names(records: Sequence[Placed]) -> list[str]:

@@ -141,7 +141,7 @@ def _in_list(view: _View, sightings: list[_Sighting]) -> list[Record]:
 
 def _path(view: _View, occurrence: Occurrence) -> tuple[str, str]:
     element, _, attribute = occurrence.position
-    return view.index.windows.node(element).path, attribute or ""
+    return f"{view.index.windows.node(element).skeleton} {element.tag}", attribute or ""
 
 
 class _View:

@@ -11,7 +11,7 @@ from itertools import islice
 from wiescrapy.page import Element, Page
 from wiescrapy.page.tokens import UNSEEN
 from wiescrapy.wrapper.best_path import Slot
-from wiescrapy.wrapper.frame import is_foreign
+from wiescrapy.wrapper.frame import is_foreign, wording
 from wiescrapy.wrapper.positions import Position, elements, text_node
 from wiescrapy.wrapper.transducer import State
 from wiescrapy.wrapper.transition import Transition
@@ -40,6 +40,12 @@ class Site:
     names: list[str]
     """The class names and ids that stood by the values."""
     frame: list[str]
+    wordings: list[int]
+    """The hashes of the template's own texts."""
+
+    @cached_property
+    def fixed(self) -> frozenset[int]:
+        return frozenset(self.wordings)
 
 
 class Search:
@@ -49,7 +55,7 @@ class Search:
         self.page = page
         self.blind = False
         self._known = [name for name in site.names if name[0] == "."] or site.names
-        self._frame = site.frame
+        self._site = site
         self._met: set[str] = set()
         self._verdicts: dict[Hashable, list[tuple[int, float]]] = {}
         self._whole_lists: dict[Hashable, float] = {}
@@ -63,7 +69,7 @@ class Search:
     @cached_property
     def is_foreign(self) -> bool:
         """Whether the page seems to be another site's. Only the routes are then tried."""
-        return is_foreign(self.page, self._frame)
+        return is_foreign(self.page, self._site.frame)
 
     @cached_property
     def _renamed(self) -> bool:
@@ -169,11 +175,21 @@ class Search:
             return {}, False
         transition = self._transition(state)
         logits = transition.logits([windows.of_value(position) for position in positions])
+        # When a field is gone, the template's next words stand where it stood.
+        logits = [
+            _HOPELESS if logit > _HOPELESS and self._is_wording(state, position, logit) else logit
+            for position, logit in zip(positions, logits, strict=True)
+        ]
         self._met.update(windows.node(positions[0].element).far)
         sure = max(logits) >= transition.sure
         if not sure and self._goes_blind():
             return self._scored(state, windows, positions)
         return dict(zip(positions, logits, strict=True)), sure
+
+    def _is_wording(self, state: State, position: Position, logit: float) -> bool:
+        begins_with_label = state.reader is not None and state.reader.cutter is not None
+        doubtful = logit < 0.8 * self._transition(state).typical and not begins_with_label
+        return doubtful and wording(position) in self._site.fixed
 
     def _scored_near(
         self,
