@@ -79,6 +79,14 @@ def test_a_site_that_swaps_its_columns_is_voted_on_again():
     assert [place for page in run.drain().places for place in page] == before + after
 
 
+def test_the_wrapper_does_not_fill_a_missing_address_with_the_next_line():
+    page = "<h1>{}</h1>{}<p>周一至周五</p>"
+    pages = [framed(page.format(name, f"<p>{address}</p>")) for name, address in PLACES[:70]]
+    run = Run().add([*pages, framed(page.format("海棠书店", ""))]).drain()
+    assert "wrapper" in run.sources
+    assert run.places[-1] == [("海棠书店", None)]
+
+
 def test_a_late_variant_of_a_template_is_not_lost():
     name, address = PLACES[-1]
     variant = framed(f"<h1>{name}</h1><ul><li><i>门店位置</i><b>{address}</b></li></ul>")

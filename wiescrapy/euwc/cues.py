@@ -71,7 +71,7 @@ _ENDINGS = [
         (Cue.PARTY, _PARTY),
     )
 ]
-_LONGEST = {Cue.PLACE: 4, Cue.PARTY: 6}
+_LONGEST = {Cue.PLACE: 3, Cue.PARTY: 6}
 _LONGEST_BARE = {Cue.ADDRESS: 10, Cue.NAME: 10, Cue.OTHER: 7}
 _DECORATION = re.compile(
     r"^\W*(?:[\d一二三四五六七八九十]+[.、)）])?\W*|[(（][^()（）]*[)）]\W*$|\W+$"

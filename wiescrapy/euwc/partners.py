@@ -88,6 +88,9 @@ class _Given:
     def __init__(self) -> None:
         self._addresses: dict[tuple[int, str], list[str]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._addresses)
+
     def add(self, match: Match) -> None:
         for name, address in match.pairs:
             self._addresses.setdefault((name.cell.page, name.text), []).append(address.text)
@@ -137,6 +140,8 @@ def _choose(matches: list[Match], given: _Given) -> Match | None:
     if again := next(filter(given.has_places, rivals), None):
         listed = address.is_list or address.values[0].cell.setting.header
         return again if listed and address.cue is Cue.ADDRESS else None
+    if given and best.one_to_one < 0.5 and not address.is_list and address.cue is not Cue.ADDRESS:
+        return None  # one entry of a list of names, which reads like an address
     if not given.has_names(best):
         return best
     own = (match for match in matches if _is_local(match, best) and not given.has_names(match))

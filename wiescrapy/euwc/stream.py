@@ -73,7 +73,7 @@ class Stream:
         for template in near:
             apprentice = template.apprentice
             apprentice.study()
-            if records := apprentice.read(page):
+            if records := apprentice.read(page, self._judge):
                 self._touch(template)
                 return records
             if cells is None:

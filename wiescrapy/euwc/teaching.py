@@ -9,8 +9,8 @@ from dataclasses import astuple, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError, LimitExceeded
-from wiescrapy.euwc.cues import is_specific
-from wiescrapy.euwc.evidence import ADDRESS, NAME
+from wiescrapy.euwc.cues import has_address_form
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Judge
 from wiescrapy.euwc.plan import Place
 from wiescrapy.euwc.records import Record, Texts, record_of
 from wiescrapy.page import Page
@@ -111,12 +111,12 @@ class Apprentice:
         self.trusted = best.agreement >= _AGREEMENT_TO_TRUST
         self._interval, self._strikes = 1, 0.0
 
-    def read(self, page: Page) -> list[Record]:
+    def read(self, page: Page, judge: Judge) -> list[Record]:
         """Return the wrapper's records, or none if they need the tagger's second opinion."""
         if not (self.trusted and self.wrapper) or self.is_due_a_check:
             return []
         confidences = _read(self.wrapper, page)
-        if not confidences or self._looks_wrong(list(confidences)):
+        if not confidences or self._looks_wrong(list(confidences), judge):
             return []
         self._unchecked += 1
         return [record_of(texts, "wrapper", sure) for texts, sure in confidences.items()]
@@ -137,12 +137,14 @@ class Apprentice:
             self._strikes += 1
             self.trusted = self._strikes < _MOST_STRIKES
 
-    def _looks_wrong(self, places: list[Texts]) -> bool:
-        """Whether a page's values lack what all the examples' had, as when columns change."""
+    def _looks_wrong(self, places: list[Texts], judge: Judge) -> bool:
+        """Whether a record lacks what all the examples had, or an address reads like none."""
         taught = [texts for lesson in self.examples for texts in lesson.places]
-        if all(name for name, _ in taught) and not all(name for name, _ in places):
-            return True
-        return _specific_share(places) < _specific_share(taught) / 2
+        for side in (0, 1):
+            if all(texts[side] for texts in taught) and not all(texts[side] for texts in places):
+                return True
+        odd = (address for _, address in places if address and not has_address_form(address))
+        return any(opinion.location < 0.2 for opinion in judge.opinions(odd).values())
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -216,7 +218,3 @@ def _read(wrapper: Wrapper, page: Page) -> dict[Texts, float]:
     places = {(record.get(NAME), record.get(ADDRESS)): sure for record, sure in found}
     addressed = {name for name, address in places if address}
     return {texts: sure for texts, sure in places.items() if texts[1] or texts[0] not in addressed}
-
-
-def _specific_share(places: list[Texts]) -> float:
-    return sum(bool(address and is_specific(address)) for _, address in places) / len(places)
