@@ -84,6 +84,11 @@ def test_documents_are_read_as_windows_saves_them(tmp_path, encoding):
     assert document.text.strip() == text.strip()
 
 
+def test_old_line_ends_and_a_stray_nul_do_no_harm(tmp_path):
+    [document] = read_documents(write(tmp_path, {"a.md": "# Owls\rThey hoot.\0"}), "references")
+    assert document.title == "Owls"
+
+
 def test_other_files_are_skipped_with_a_warning(tmp_path, caplog):
     write(tmp_path, NOTES | {"scan.pdf": b"%PDF-1.4", ".DS_Store": b"\0\1"})
     assert len(References(tmp_path).names) == 3

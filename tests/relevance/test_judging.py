@@ -68,16 +68,52 @@ def test_the_sites_name_leaves_titles_once_it_recurs():
 
 
 TEXTS = {
-    "de": ("Gärten", "Der Garten ist im Sommer schön, und wir sind gern in dem Garten.", "Der Zug ist heute nicht pünktlich, und wir sind noch in der Stadt."),
-    "fr": ("chevaux", "Le cheval est dans le pré, et nous avons un cheval pour les enfants.", "Le train est dans la gare, et nous avons des billets pour les enfants."),
-    "es": ("canciones", "La canción es de una niña, y la canción se canta en todos los pueblos.", "El tren sale de la estación y llega por la tarde a todos los pueblos."),
-    "it": ("biciclette", "La bicicletta è nella strada, e con la bicicletta si va anche al mare.", "Il treno è nella stazione, e con questo si va anche al mare."),
-    "pt": ("livros", "O livro está na mesa, e este livro não é muito grande para ela.", "O comboio está na estação, e não é muito grande para ela."),
-    "nl": ("boeken", "Het boek staat in de kast, en het is een boek voor de stad.", "De trein staat op het station, en het is een trein naar de stad."),
-    "sv": ("hundar", "Hunden är i huset och det är en hund som inte är så stor.", "Tåget är på stationen och det är ett tåg som inte är så stort."),
-    "ru": ("птицы", "Это рассказ о птицах, и в нём каждая птица поёт, когда уже светло.", "Это рассказ о поездах, и в нём каждый вагон едет, когда уже светло."),
-    "zh": ("鸟类保护", "我们的湿地是鸟类的家园，保护鸟类是大家的责任。", "我们的火车站在城市的北边，每天都有很多旅客。"),
-}  # fmt: skip
+    "de": (
+        "Gärten",
+        "Der Garten ist im Sommer schön, und wir sind gern in dem Garten.",
+        "Der Zug ist heute nicht pünktlich, und wir sind noch in der Stadt.",
+    ),
+    "fr": (
+        "chevaux",
+        "Le cheval est dans le pré, et nous avons un cheval pour les enfants.",
+        "Le train est dans la gare, et nous avons des billets pour les enfants.",
+    ),
+    "es": (
+        "canciones",
+        "La canción es de una niña, y la canción se canta en todos los pueblos.",
+        "El tren sale de la estación y llega por la tarde a todos los pueblos.",
+    ),
+    "it": (
+        "biciclette",
+        "La bicicletta è nella strada, e con la bicicletta si va anche al mare.",
+        "Il treno è nella stazione, e con questo si va anche al mare.",
+    ),
+    "pt": (
+        "livros",
+        "O livro está na mesa, e este livro não é muito grande para ela.",
+        "O comboio está na estação, e não é muito grande para ela.",
+    ),
+    "nl": (
+        "boeken",
+        "Het boek staat in de kast, en het is een boek voor de stad.",
+        "De trein staat op het station, en het is een trein naar de stad.",
+    ),
+    "sv": (
+        "hundar",
+        "Hunden är i huset och det är en hund som inte är så stor.",
+        "Tåget är på stationen och det är ett tåg som inte är så stort.",
+    ),
+    "ru": (
+        "птицы",
+        "Это рассказ о птицах, и в нём каждая птица поёт, когда уже светло.",
+        "Это рассказ о поездах, и в нём каждый вагон едет, когда уже светло.",
+    ),
+    "zh": (
+        "鸟类保护",
+        "我们的湿地是鸟类的家园，保护鸟类是大家的责任。",
+        "我们的火车站在城市的北边，每天都有很多旅客。",
+    ),
+}
 
 
 @pytest.mark.parametrize("language", TEXTS)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
+from wiescrapy.files import check_writable
 
 
 class Command(Tool):
@@ -48,6 +49,7 @@ class Command(Tool):
         inputs = [*options.relevant, *options.irrelevant, *options.table]
         if Path(options.output).resolve() in {Path(path).resolve() for path in inputs}:
             raise InputError(f"{options.output} is one of the examples. Choose another output.")
+        check_writable(options.output, "classifier")
         relevant = [d for path in options.relevant for d in read_documents(path, "examples")]
         irrelevant = [d for path in options.irrelevant for d in read_documents(path, "examples")]
         for path in options.table:

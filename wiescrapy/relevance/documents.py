@@ -23,7 +23,7 @@ _TEXT = {".txt", ".text", ".rst", ""}
 _NOT_TEXT = {".pdf", ".docx", ".zip", ".gz", ".mp4", ".mov", ".iso", ".svg", ".js", ".json"}
 _LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype html|html|head|title|body)[\s>]", re.IGNORECASE)
 _ADDRESS = re.compile(r"\]\([^)\s]{0,500}\)|https?://\S+")
-_MARKDOWN_TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
+_MARKDOWN_TITLE = re.compile(r"(?:^|[\r\n])# +([^\r\n]+)")
 
 
 class Document(NamedTuple):
@@ -85,7 +85,7 @@ def read_document(file: Path, name: str) -> Document | None:
     if suffix not in _MARKDOWN | _TEXT:
         return None
     text = decode_text(data)
-    if "\0" in text:
+    if text.count("\0") > 1 + len(text) // 100:
         return None
     title = _MARKDOWN_TITLE.search(text) if suffix in _MARKDOWN else None
     return Document(name, _ADDRESS.sub(" ", text), title[1] if title else "")

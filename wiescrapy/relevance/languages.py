@@ -48,7 +48,7 @@ _SEPARATORS = bytes(
     code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
     for code in range(256)
 )
-_MEMO_SIZE = 60_000
+_MEMO_SIZE = 150_000
 _LONGEST_WORD = 40
 
 

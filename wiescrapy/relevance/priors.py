@@ -1,7 +1,8 @@
 """What each piece of evidence on a link is worth before the crawl has learned anything.
 
-The weights were fitted to rank the waiting links of recorded crawls by what they led to.
-`docs/benchmarks/crawling.md` names the sites.
+The weights for topics were fitted to rank the waiting links of recorded crawls by what they led to;
+`docs/benchmarks/crawling.md` names the sites. Those for records are set, not fitted: they try each
+part of a site and leave the rest to what the crawl learns.
 """
 
 from __future__ import annotations
