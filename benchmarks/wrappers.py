@@ -90,6 +90,8 @@ def accuracy(sites):
         "1 page": lambda site: score(Wrapper.learn(site.pages[:1]), site.pages[1:]),
         "3 records": lambda site: three_records(site) if site.kind == "list" else None,
         "3 pages, disguised": disguised,
+        "Last 3 pages": lambda site: score(Wrapper.learn(site.pages[-3:]), site.pages[:-3]),
+        "Last page": lambda site: score(Wrapper.learn(site.pages[-1:]), site.pages[:-1]),
     }
     results = {name: {site: trial(site) for site in sites} for name, trial in trials.items()}
     rows = [
@@ -107,7 +109,7 @@ def accuracy(sites):
 def peers(sites):
     from benchmarks.wrapper_peer import Peer
 
-    learners = {"default": Wrapper.learn}
+    learners = {"best-path, logistic (default)": Wrapper.learn}
     for method in "best-path", "published":
         for network in "mlp", "rbf", "perceptron":
             learners[f"{method}, {network}"] = partial(

@@ -51,6 +51,22 @@ def test_examples_match_across_entities_and_forms_but_output_keeps_the_page():
     assert read("Ｔé\u00a0\n½ m²").records[0]["value"] == "Ｔé ½ m²"
 
 
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        *(("1,250.50", typed) for typed in ("1250.5", "1.250,50", "1 250,5", "1.2505E+03")),
+        *(("3 May 2024", typed) for typed in ("2024-05-03 00:00:00", "03/05/2024", "5/3/24")),
+    ],
+)
+def test_numbers_and_dates_that_a_spreadsheet_has_retyped(written, typed):
+    assert taught('<p class="v">{}</p>', written, typed)(written).records[0]["value"] == written
+
+
+def test_several_values_in_one_cell_get_advice():
+    with pytest.raises(InputError, match=r'as a list: \["Old", "Rare"\]'):
+        Wrapper.learn([("<li>Old</li><li>Rare</li>", [{"tags": "Old; Rare"}])])
+
+
 def test_a_value_that_is_not_on_its_page():
     html, [record] = detail(0)
     wrong = Example(html, [record | {"maker": record["maker"][:-2] + "xy"}], name="pages/1.html")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -145,6 +146,9 @@ def _check_found(example: Example, index: PageIndex, record: Labelled) -> None:
         if not index.find(text):
             nearest = index.nearest(text)
             hint = f"The nearest text there is {nearest!r}." if nearest else "It has no such text."
+            items = [item.strip() for item in re.split("[,;|]", text)]
+            if len(items) > 1 and all(map(index.find, items)):
+                hint += f" Write several values as a list: {json.dumps(items, ensure_ascii=False)}."
             raise InputError(
                 f"{example.name}: the value {text[:200]!r} of the field {column.name!r} is not "
                 f"on the page. {hint} Copy the value as the page has it; if JavaScript writes "

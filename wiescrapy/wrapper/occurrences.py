@@ -16,7 +16,7 @@ from lxml import etree
 from wiescrapy.page import Element, Page, collapse, resolve
 from wiescrapy.page.tokens import UNSEEN
 from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Position, is_blank
-from wiescrapy.wrapper.spellings import other_spellings
+from wiescrapy.wrapper.spellings import is_typed_plainly, other_spellings
 from wiescrapy.wrapper.windows import Windows
 
 _IGNORED = re.compile("[\\s\u00ad\u200b-\u200f\u2060\ufeff\ud800\ud801]+")
@@ -112,7 +112,8 @@ class PageIndex:
         """Return the places where `value` stands, in page order."""
         if value not in self._found:
             found = self._in_text(fold(value)) + self._as_attribute(value)
-            if not found or all(occurrence.spare for occurrence in found):
+            # `12.5` may have been `12.50`, though it also stands in a longer text.
+            if not found or (all(o.spare for o in found) and is_typed_plainly(value)):
                 for spelling in other_spellings(value, (text for _, _, text in self._nodes)):
                     found += self._in_text(fold(spelling))
             found = found or self._in_attribute(fold(value)) or self._in_word(value)

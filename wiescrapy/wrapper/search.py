@@ -92,7 +92,7 @@ class Search:
             glances = [glance.score(position, root) for position in positions]
             if quick and len(plain := glance.plain_by_score(positions, glances)) == 1:
                 return [_slot(state, plain[0], logit)]
-            look = id(state), _look(positions, glances, repeats)
+            look = id(state), _look(positions, glances, root, repeats)
             if repeats and (logit := self._whole_lists.get(look, 0.0)):
                 return [_slot(state, position, logit) for position in positions]
             exact = look, *glances
@@ -307,13 +307,15 @@ class Search:
         return min(max(self._transition(state).rival + _RIVAL_ROOM, _LOWEST_FLOOR), _HIGHEST_FLOOR)
 
 
-def _look(positions: list[Position], glances: list[float], repeats: bool) -> Hashable:
+def _look(
+    positions: list[Position], glances: list[float], root: Element, repeats: bool
+) -> Hashable:
     """Return what is equal for two records in which a route leads to the same sort of thing."""
     if not positions:
         return None
     element = positions[0].element
     parent = element.getparent()
-    siblings = 0 if parent is None else len(parent)
+    siblings = 0 if parent is None or element is root else len(parent)
     if not repeats:
         return siblings, element.get("class")
     holders = len({position.element.getparent() for position in positions})

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
 from wiescrapy.wrapper.conversion import NUMBER, parse_date, parse_number
 
-_PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:[.,]\d{1,18})?")
-_ISO_DATE = re.compile(r"(\d{4})-\d\d-\d\d(?:[ T]00:00(?::00)?)?")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:[.,]\d{1,18})?(?:E[-+]\d\d)?")
+_MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
 _DATE = re.compile(
     r"\d{1,4}[-./]\d{1,2}[-./]\d{2,4}|\d{4}\s*年\s*\d+\s*月\s*\d+\s*日"
     r"|\d{1,2}(?:\w\w|\.)?\s+(?:de\s+|of\s+)?[^\W\d]{3,}\.?,?\s+(?:de\s+)?\d{4}"
@@ -18,20 +19,38 @@ _DATE = re.compile(
 )
 
 
+def is_typed_plainly(value: str) -> bool:
+    """Whether a value is written as a program writes a number or a date."""
+    return bool(_PLAIN_NUMBER.fullmatch(value) or re.fullmatch(r"\d{4}-\d\d-\d\d", value))
+
+
 def other_spellings(value: str, texts: Iterable[str]) -> list[str]:
-    """Return what `texts` write for the number or ISO date `value`: `1,250.50` for `1250.5`."""
-    spellings: set[str] = set()
-    if _PLAIN_NUMBER.fullmatch(value):
-        number = Decimal(value.replace(",", "."))
-        for written in {match[0] for text in texts for match in NUMBER.finditer(text)}:
-            if any(parse_number(written, mark) == number for mark in ("point", "comma")):
-                spellings.add(written)
-    elif year := _ISO_DATE.fullmatch(value):
-        try:
-            day = datetime.date.fromisoformat(value[:10])
-        except ValueError:
-            return []
-        for written in {m[0] for text in texts if year[1] in text for m in _DATE.finditer(text)}:
-            if any(parse_date(written, order) == day for order in ("dmy", "mdy")):
-                spellings.add(written)
-    return sorted(spellings - {value})
+    """Return what `texts` write for the number or date `value`: `1,250.50` for `1250.5`."""
+    typed = unicodedata.normalize("NFKC", value)
+    if len(typed) > 40:
+        return []
+    if days := _days(_MIDNIGHT.sub("", typed)):
+        years = {f"{day.year % 100:02}" for day in days}
+        dated = (text for text in texts if any(year in text for year in years))
+        found = {match[0] for text in dated for match in _DATE.finditer(text)}
+        return sorted(written for written in found - {value} if days & _days(written))
+    if numbers := _numbers(typed):
+        found = {match[0] for text in texts for match in NUMBER.finditer(text)}
+        return sorted(written for written in found - {value} if numbers & _readings(written))
+    return []
+
+
+def _days(text: str) -> set[datetime.date]:
+    orders = ("dmy", "mdy") if _DATE.fullmatch(text) else ()
+    return {day for order in orders if (day := parse_date(text, order))}
+
+
+def _numbers(typed: str) -> set[Decimal]:
+    if _PLAIN_NUMBER.fullmatch(typed):
+        return {Decimal(typed.replace(",", "."))}
+    return _readings(typed) if NUMBER.fullmatch(typed) else set()
+
+
+def _readings(written: str) -> set[Decimal]:
+    readings = (parse_number(written, mark) for mark in ("point", "comma"))
+    return {number for number in readings if number is not None}

@@ -39,7 +39,7 @@ def load(kind: type[T], data: bytes, name: str) -> T:
         raise InputError(f"{name} is not a wrapper file. {relearn}")
     if document.get("version") != VERSION:
         raise InputError(
-            f"{name} has format version {str(document.get('version'))[:20]}, and this wiescrapy "
+            f"{name} has format version {repr(document.get('version'))[:20]}, and this wiescrapy "
             f"reads version {VERSION}. Upgrade wiescrapy, or learn the wrapper again."
         )
     try:

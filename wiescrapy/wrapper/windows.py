@@ -330,7 +330,9 @@ class Windows:
         table = next(cell.iterancestors("table"), None)
         row = cell.getparent()
         header = None if table is None else next(table.iter("tr"), None)
-        if header is None or row is None or header is row or not 2 < len(row) == len(header) < 64:
+        if header is None or row is None or header is row or not len(row) == len(header) < 64:
+            return []
+        if len(row) < 3 and row is not self.root:  # a table of labels and values has no header
             return []
         heading = header[row.index(cell)]
         texts = islice(first_words(texts_from(heading, None, heading)), 1)
