@@ -57,7 +57,7 @@ class Ending:
         counts = self._counts()
         summary.pages, summary.relevant = counts.pages, counts.relevant
         summary.records = counts.records
-        for step in (self._conclude, run.extractor.close, self._write_report):
+        for step in (run.extractor.close, self._conclude, self._write_report):
             try:
                 await run.call(step)
             except (InputError, StoreError) as error:
@@ -113,7 +113,6 @@ class Ending:
 
     def _tell(self) -> None:
         run, summary = self._run, self._run.summary
-        summary.notes = dict(run.extractor.notes)
         self._name_outcome()
         try:
             summary.write(self._paths)

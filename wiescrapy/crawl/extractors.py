@@ -141,6 +141,7 @@ class PlaceExtractor(Extractor):
         self._finder = PlaceFinder(Tagger.load(tagger), self._load, vote)
         self._state_name = f"places/{digest(f'{tagger} {vote}').hex()}"
         self._taken_in: dict[int, HeldPage] = {}
+        self._shortcomings: list[str] = []
         self.columns = ["name", "address", "_url", "_source", "_confidence", *self._judged]
 
     def extract(self, visit: Visit, page: Page) -> list[Record]:
@@ -189,6 +190,10 @@ class PlaceExtractor(Extractor):
                 line = {"page": saved, "url": page.url, "records": records, "complete": True}
                 lines.append(json.dumps(line, ensure_ascii=False) + "\n")
             write_atomically(folder / "examples" / f"{name}.jsonl", "".join(lines).encode())
+        self._shortcomings = self._finder.shortcomings()
+
+    def warnings(self) -> list[str]:
+        return self._shortcomings
 
     def corrections(self) -> list[dict[str, Any]]:
         return self._finder.corrections()
