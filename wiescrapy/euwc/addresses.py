@@ -83,8 +83,8 @@ def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[
     return found
 
 
-def without_owner(addresses: list[Candidate], page: list[Cell]) -> list[Candidate]:
-    """Leave out an unmarked footer's address, which no second page can show to be constant."""
+def find_owners(addresses: list[Candidate], page: list[Cell]) -> list[Candidate]:
+    """Return an unmarked footer's address, which no second page can show to be constant."""
     lines = [cell for cell in page if cell.node.tag == LINE and not cell.setting.footer]
 
     def is_owners(address: Candidate, other: Candidate) -> bool:
@@ -96,7 +96,7 @@ def without_owner(addresses: list[Candidate], page: list[Cell]) -> list[Candidat
         around = next(node for node in last.node.lineage() if node.start <= earlier.start)
         return around.start <= lines[0].start  # only the whole page holds both
 
-    return [a for a in addresses if not (lines and any(is_owners(a, other) for other in addresses))]
+    return [a for a in addresses if lines and any(is_owners(a, other) for other in addresses)]
 
 
 def _score(candidate: Candidate) -> float:

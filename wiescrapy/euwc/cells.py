@@ -19,6 +19,7 @@ from wiescrapy.euwc.cues import (
     class_cue,
     cue_of,
     is_label,
+    is_region,
     is_specific,
     is_street_line,
     is_town_line,
@@ -285,7 +286,8 @@ def _line_of(leaf: Node) -> Node:
 def _is_one_address(text: str, segments: list[splitting.Segment]) -> bool:
     """Whether the colons in a text are its own, as in `east gate: 1 High Street`."""
     own = all(cue_of(label) is Cue.UNKNOWN for label, _, _ in segments)
-    return own and all(is_specific(text[start:end]) for _, _, (start, end) in segments)
+    parts = [text[start:end] for _, _, (start, end) in segments]
+    return own and all(is_specific(part) or is_region(part) for part in parts)
 
 
 def spanned_rows(cell: Cell) -> list[Node]:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import Cue, cue_of, is_figure
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_figure
 from wiescrapy.euwc.outline import LINE
 
 _LEAST_SHARE_OF_PAGES = 0.85
@@ -18,7 +18,8 @@ def distinct_pages(pages: Sequence[list[Cell]]) -> list[list[Cell]]:
     """Leave out copies of a page, which would make its own text look like the template's."""
     kept: dict[frozenset[int], list[Cell]] = {}
     for cells in pages:
-        words = (cell for cell in cells if cell.node.tag == LINE and not cell.setting.menu)
+        lines = (cell for cell in cells if cell.node.tag == LINE)
+        words = (cell for cell in lines if not cell.setting.menu or has_house_number(cell.text))
         # Counters and clocks differ between copies, so only lines of words are compared.
         marks = frozenset(cell.mark for cell in words if not is_figure(cell.text))
         kept.setdefault(marks, cells)
@@ -38,8 +39,8 @@ def find_constants(pages: Sequence[list[Cell]]) -> set[int]:
         total = pages_with_path[path]
         least = max(2, _LEAST_SHARE_OF_PAGES * total)
         common = {mark for mark, count in counts.items() if count >= least}
-        # A few lists may share an entry by chance.
-        by_chance = total <= _FEW_PAGES and len(counts) > 8 * total * max(1, len(common))
+        # Two lists may share an entry by chance.
+        by_chance = total == 2 and len(counts) > 8 * total * max(1, len(common))
         if not by_chance:
             constants |= common
     return (constants - _sole_subject(pages, constants)) | _footers(pages)

@@ -21,7 +21,7 @@ _LABELS = {
     ADDRESS: re.compile(r"(poi.?)?add(r|ress)?|loc(ation)?|gpe|street|ns|地[址名点點]"),
 }
 # A general tagger often takes a shop for the person or the place that it is named after.
-_OTHER_ENTITY_AS_NAME = 0.45
+_OTHER_ENTITY_AS_NAME = 0.55
 _VAGUE_AS_ADDRESS = 0.35
 _MOST_CHARACTERS_REMEMBERED = 1_000_000
 _ENTRY_COST = 20

@@ -48,7 +48,7 @@ def _stands_alone(name: Candidate, pages: Sequence[list[Cell]]) -> bool:
         return name.votes >= 0.4 + doubt if labelled else _is_subject(name, pages, doubt)
     if not labelled and (name.label or len(name.opinions) < _LEAST_NAMES_IN_A_LIST):
         return False
-    if name.votes < (0.35 if labelled else 0.45) + doubt:
+    if name.votes < (0.35 if labelled else 0.55) + doubt:
         return False
     bare = mean(row.is_one_line for row in rows_of(name.values)) > 0.5
     if labelled or not bare:

@@ -24,7 +24,7 @@ _LABEL_WEIGHTS = {
 }
 _PIECE_WEIGHTS = {PART: -0.05, KEY: -0.1, WEAK_PART: -0.4, BLOCK: -1.0}
 # No tagger knows every shop's name, so past this a higher mean says little.
-_ENOUGH_VOTES = 0.65
+_ENOUGH_VOTES = 0.8
 _LEAST_SCORE = 0.5
 
 
@@ -101,7 +101,7 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     prominence += 0.3 * share(lambda value: value.cell.setting.heading == "h1")
     prominence += 0.15 * share(lambda value: value.cell.setting.stressed)
     # It tells what a page is about, which may as well be a job or an event.
-    score += prominence * min(1.0, 0.25 + 1.5 * candidate.votes)
+    score += prominence * min(1.0, 0.1 + 1.25 * candidate.votes)
     joined = share(lambda value: value.cell.leaves > 1)
     if joined and not _is_highlighted(candidate.values):
         score -= 0.6 * min(1.0, 3 * joined)

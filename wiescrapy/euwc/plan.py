@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from wiescrapy.euwc.cells import Cell
 from wiescrapy.euwc.constants import mark_constants
-from wiescrapy.euwc.cues import Cue, cue_of, has_house_number
+from wiescrapy.euwc.cues import Cue, cue_of, has_house_number, is_specific
 from wiescrapy.euwc.cuts import Cut, Value
 from wiescrapy.euwc.evidence import Judge, mean
 from wiescrapy.euwc.outline import LINE
@@ -99,7 +99,7 @@ class Plan:
         used = {group_of(each.slot) for each in fields} & groups.keys()
         slots = {s: own for key in used for s, own in self.slots.route(key, groups[key], judge)}
         values = {each: each.values(slots.get(each.slot, []), judge) for each in fields}
-        places = self._paired(values)
+        places = _without_strays(self._paired(values))
         places += self._unpaired(values, places, cells, judge)
         places.sort(key=lambda place: place.position)
         return places, self._is_familiar(groups, places)
@@ -207,6 +207,17 @@ class Coverage:
     @staticmethod
     def _keys(value: Value) -> list[tuple[int, int]]:
         return [(value.cell.page, part) for part in range(value.start >> 6, (value.end >> 6) + 1)]
+
+
+def _without_strays(places: list[Place]) -> list[Place]:
+    """Where optional fields shift a slot, a name can get its category as a second address."""
+    specific = [bool(place.address and is_specific(place.address.text)) for place in places]
+    located = {place.name for place, sure in zip(places, specific, strict=True) if sure}
+    return [
+        place
+        for place, sure in zip(places, specific, strict=True)
+        if sure or place.name not in located or (place.address and place.address.cell.label)
+    ]
 
 
 def group_of(slot: str) -> str:

@@ -191,8 +191,9 @@ def _field_test(cells: list[Cell]) -> Test | None:
         sizes = Counter(map(len, siblings.values()))
         size, rows = sizes.most_common(1)[0]
         regular = 1 < size <= _MOST_FIELDS and rows >= max(3, 0.9 * len(siblings))
-        # Larger things are records, and a run of links is a list.
+        # A field is a line with nothing else in it. Larger things are records, and links a list.
         regular = regular and nodes[0].is_one_line and not all(cell.is_link for cell in cells)
+        regular = regular and (bool(cells[0].label) or _fills(cells, nodes))
         if regular or (size > 1 and nodes[0].tag in {"td", PART}):
             index, count = Counter(node.index for node in nodes).most_common(1)[0]
             return Test("index", up, index) if count >= 0.9 * rows else None
@@ -200,6 +201,10 @@ def _field_test(cells: list[Cell]) -> Test | None:
             return None
         nodes = [node.parent or node for node in nodes]
     return None
+
+
+def _fills(cells: list[Cell], nodes: list[Node]) -> bool:
+    return sum(c.end - c.start for c in cells) >= 0.8 * sum(n.end - n.start for n in nodes)
 
 
 def _position_tests(cells: list[Cell]) -> dict[Test, np.ndarray]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose, without_owner
+from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose, find_owners
 from wiescrapy.euwc.cells import Cell
 from wiescrapy.euwc.constants import distinct_pages, find_constants, mark_constants
 from wiescrapy.euwc.cues import has_house_number
@@ -62,9 +62,12 @@ def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Pla
         slots.update(plan.slots.route(key, cells, judge))
 
     names = find_names(slots, plan.slots, judge)
-    addresses = find_addresses(slots, plan.slots, judge) or find_addresses_in_prose(slots, judge)
-    if len(pages) == 1:
-        addresses = without_owner(addresses, pages[0])
+    addresses = find_addresses(slots, plan.slots, judge)
+    in_prose = find_addresses_in_prose(slots, judge) if not addresses or len(pages) == 1 else []
+    owners = find_owners(addresses + in_prose, pages[0]) if len(pages) == 1 else []
+    addresses = [a for a in addresses if a not in owners] or [
+        a for a in in_prose if a not in owners
+    ]
     beside = [find_names_beside(each, judge) for each in addresses if each.cut.extent != "whole"]
     chosen = choose_partners(addresses, [*(name for name in beside if name.values), *names])
     for address in addresses:
