@@ -250,6 +250,8 @@ def _telling_test(
 
 
 def _is_mixed(cells: list[Cell], opinions: list[Opinion]) -> bool:
+    if len({cell.page for cell in cells}) == len(cells):
+        return False  # one field, on which the tagger is outvoted
     addresses = sum(opinion.address >= _READS_AS_ADDRESS for opinion in opinions)
     return cue_of(cells[0].label) is not Cue.ADDRESS and 0.1 <= addresses / len(cells) <= 0.7
 
