@@ -80,3 +80,11 @@ def test_drift_ends_a_crawl_and_repair_mends_it(tmp_path, serve):
     assert re.search(r"^price +0% +100% +p\.price -> button$", done.stdout, re.M), done
     html, records = detail(50, redesign)
     assert Wrapper.load(new).extract(html) == records
+
+
+def test_evaluate_scores_a_tagger_too(tmp_path):
+    spans = [{"start": 0, "end": 6, "label": "name"}, {"start": 8, "end": 23, "label": "address"}]
+    line = {"text": "望江楼大酒店位于南京市鼓楼区中山北路200号，交通便利。", "spans": spans}
+    (tmp_path / "text.jsonl").write_text(json.dumps(line))
+    table = run("evaluate", "places-zh", tmp_path / "text.jsonl").stdout
+    assert [row.split()[0] for row in table.splitlines()] == ["label", "address", "name", "all"]
