@@ -266,3 +266,14 @@ def test_mangled_pages_never_raise():
 def test_bad_arguments(examples, options, message):
     with pytest.raises(InputError, match=message):
         Wrapper.learn(examples, **options)
+
+
+def test_a_value_is_not_learned_from_a_related_item_that_shares_it():
+    def make(seed):
+        [record], related = items(seed, 1), items(seed + 50, 4)
+        related[1]["price"] = related[1]["price"] if seed else record["price"]
+        card = '<li><a href="/p"><img src="/p.png">{title}</a><p class="price">{price}</p></li>'
+        shown = fill("<h1>{title}</h1><p>{maker}</p><p>From {price}</p>", record)
+        return framed(f"{shown}<ul>{''.join(fill(card, r) for r in related)}</ul>"), [record]
+
+    assert_reads(learn(make, 1), make)

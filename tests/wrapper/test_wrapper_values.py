@@ -107,3 +107,13 @@ def test_text_is_the_default_type():
 )
 def test_types(text, kind, value):
     assert convert(text, kind) == value
+
+
+def test_words_beside_a_date_are_left_out():
+    read = taught('<p class="v">{}</p>', "Dec 10, 2016")
+    assert read("Aug 7, 2014 by Kim").records[0]["value"] == "Aug 7, 2014"
+
+
+def test_commas_divide_a_list_whose_example_had_one_item():
+    read = taught('<p class="v">{}</p>', "Modern", ["Modern"])
+    assert read("Modern, Farm to table").records[0]["value"] == ["Modern", "Farm to table"]

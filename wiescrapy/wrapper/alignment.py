@@ -14,6 +14,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from wiescrapy.page import Element
 from wiescrapy.wrapper.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.positions import texts_before
 from wiescrapy.wrapper.schema import Column, Labelled
@@ -197,6 +198,8 @@ class _Aligner:
     ) -> float:
         score = self._worth(index, column, occurrence) - self._distance(index, pivot, occurrence)
         score += 0.05 * (follows == (occurrence.tick >= pivot.tick))
+        if not nested and not column.many:
+            score -= 2.5 * _is_in_other_card(index, occurrence, pivot)
         if len(self._pivots) > 1 and not nested:
             votes = sum(self._votes[v] for v in self._ballot(index, column, occurrence, pivot))
             score += votes / self._totals[column]
@@ -248,6 +251,22 @@ def _label(index: PageIndex, occurrence: Occurrence, role: str = "label") -> str
     element, after, _ = occurrence.position
     found, text = next(first_words(texts_before(element, after, index.page.root)), ("", ""))
     return text if found in {role, "label"} else ""
+
+
+def _is_in_other_card(index: PageIndex, occurrence: Occurrence, pivot: Occurrence) -> bool:
+    """Whether a value stands in one of a row of linked pictures, as of related items."""
+    element = occurrence.position.element
+    for card in islice(element.iterancestors(), 4):
+        if index.holds(card, pivot.tick):
+            break
+        if _is_card(card):
+            before = islice(card.itersiblings(card.tag, preceding=True), 2)
+            return sum(map(_is_card, [*before, *islice(card.itersiblings(card.tag), 2)])) >= 2
+    return False
+
+
+def _is_card(element: Element) -> bool:
+    return all(next(element.iter(tag), None) is not None for tag in ("a", "img"))
 
 
 def _merit(index: PageIndex, column: Column, occurrence: Occurrence) -> float:

@@ -12,7 +12,7 @@ from wiescrapy.wrapper.conversion import NUMBER, parse_date, parse_number
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:[.,]\d{1,18})?(?:E[-+]\d\d)?")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
-_DATE = re.compile(
+DATE = re.compile(
     r"\d{1,4}[-./]\d{1,2}[-./]\d{2,4}|\d{4}\s*年\s*\d+\s*月\s*\d+\s*日"
     r"|\d{1,2}(?:\w\w|\.)?\s+(?:de\s+|of\s+)?[^\W\d]{3,}\.?,?\s+(?:de\s+)?\d{4}"
     r"|[^\W\d]{3,}\.?\s+\d{1,2}\w{0,2},?\s+\d{4}"
@@ -32,7 +32,7 @@ def other_spellings(value: str, texts: Iterable[str]) -> list[str]:
     if days := _days(_MIDNIGHT.sub("", typed)):
         years = {f"{day.year % 100:02}" for day in days}
         dated = (text for text in texts if any(year in text for year in years))
-        found = {match[0] for text in dated for match in _DATE.finditer(text)}
+        found = {match[0] for text in dated for match in DATE.finditer(text)}
         return sorted(written for written in found - {value} if days & _days(written))
     if numbers := _numbers(typed):
         found = {match[0] for text in texts for match in NUMBER.finditer(text)}
@@ -41,7 +41,7 @@ def other_spellings(value: str, texts: Iterable[str]) -> list[str]:
 
 
 def _days(text: str) -> set[datetime.date]:
-    orders = ("dmy", "mdy") if _DATE.fullmatch(text) else ()
+    orders = ("dmy", "mdy") if DATE.fullmatch(text) else ()
     return {day for order in orders if (day := parse_date(text, order))}
 
 

@@ -15,11 +15,14 @@ from wiescrapy.wrapper.cutter import Cut, Cutter, learn_cutter
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.occurrences import Occurrence, PageIndex, fold, unfold
 from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Extent, Glue, Position, plain, region
+from wiescrapy.wrapper.spellings import DATE
 
 _DIVIDERS = "|·•"
 _DANGLING = re.compile(f"^[{_DIVIDERS}] | [{_DIVIDERS}]$")
 _PROSE_LENGTH = 60
 _LONGEST_SEPARATOR = 5
+_COMMAS = [", ", "，", "、"]
+_SHORT_ITEM = 30
 _SEPARATORS = ",;|/·•、，；"
 
 
@@ -32,6 +35,10 @@ class ValueReader:
     """What divides the items of a list that stand in one text."""
     trims: bool
     """Whether a bar or a bullet at either end is taken for a divider, as no example had one."""
+    dates: bool
+    """Whether every example was a date, so that words beside one are not the value."""
+    commas: bool
+    """Whether commas divide items, as every example of the list was one short item."""
 
     def read(self, position: Position, page: Page) -> list[str]:
         text = region(position, self.extent)
@@ -42,8 +49,10 @@ class ValueReader:
             return [_absolute(page, text)]
         if self.trims and text and (text[0] in _DIVIDERS or text[-1] in _DIVIDERS):
             text = _DANGLING.sub("", text)
-        if self.separators:
-            items = re.split("|".join(map(re.escape, self.separators)), text)
+        if self.dates and len(text) < _PROSE_LENGTH and len(found := DATE.findall(text)) == 1:
+            return found
+        if separators := self.separators or _COMMAS * self.commas:
+            items = re.split("|".join(map(re.escape, separators)), text)
             return [item for item in map(collapse, items) if item]
         return [text] if text else []
 
@@ -89,8 +98,12 @@ def learn_reader(
     partial = any(fold(cut.text[: cut.start] + cut.text[cut.end :]) for cut in cuts)
     glue: Glue = max(get_args(Glue), key=glues.__getitem__)
     cutter = learn_cutter(cuts, network) if partial else None
-    trims = not any(_DANGLING.search(item.value) for sample in samples for item in sample.items)
-    return ValueReader(extent, glue, cutter, separators, trims), cuts
+    values = [item.value for sample in samples for item in sample.items]
+    trims = not any(map(_DANGLING.search, values))
+    dates = not many and all(map(DATE.fullmatch, values))
+    lone = many and len(values) == len({sample.index for sample in samples})
+    commas = lone and all(len(v) < _SHORT_ITEM and not re.search("[,，、]", v) for v in values)
+    return ValueReader(extent, glue, cutter, separators, trims, dates, commas), cuts
 
 
 def _span(lengths: list[int], item: Occurrence) -> tuple[int, int]:
