@@ -157,10 +157,10 @@ def shops():
         generated = shop.generate(opaque=opaque)
         folder = CACHE / "shop" / name.split()[0]
         wrapper = folder.with_suffix(".wrapper")
-        if not wrapper.exists():
+        if not folder.exists():
             generated.write(folder)
-            examples = list(generated.records.items())[:3]
-            Wrapper.learn([(generated.pages[path], [r]) for path, r in examples]).save(wrapper)
+        examples = list(generated.records.items())[:3]
+        Wrapper.learn([(generated.pages[path], [r]) for path, r in examples]).save(wrapper)
         products = frozenset(generated.records)
         arguments = {"wrapper": str(wrapper)}
         cases.append(Case(f"shop, {name}", "products", folder, ["index.html"], products, arguments))
