@@ -25,6 +25,10 @@ def test_few_pages_give_their_places_and_not_the_footer(count):
     assert places_on(detail(*place) for place in shops(count)) == [[p] for p in shops(count)]
 
 
+def test_a_heading_above_an_address_is_its_name_even_on_one_page():
+    assert places_on([detail("左眼右眼", "人民路12号")]) == [[("左眼右眼", "人民路12号")]]
+
+
 def test_a_sentence_on_a_single_page():
     page = framed("<p>新开的海棠书店位于人民路12号，每天营业。</p>")
     assert places_on([page]) == [[("海棠书店", "人民路12号")]]

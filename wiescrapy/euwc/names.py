@@ -25,7 +25,8 @@ _LABEL_WEIGHTS = {
 _PIECE_WEIGHTS = {PART: -0.05, KEY: -0.1, WEAK_PART: -0.4, BLOCK: -1.0}
 # No tagger knows every shop's name, so past this a higher mean says little.
 _ENOUGH_VOTES = 0.8
-_LEAST_SCORE = 0.5
+_VOTES_OF_A_LABEL = 0.6
+_LEAST_SCORE = 0.3
 
 
 def find_names(slots: dict[str, list[Cell]], known: Slots, judge: Judge) -> list[Candidate]:
@@ -82,11 +83,12 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     share, first = candidate.share, candidate.values[0].cell
     if candidate.cut.extent == "spans":
         return 1.5 * candidate.votes
-    score = 1.6 * min(1.0, candidate.votes / _ENOUGH_VOTES) + 0.4 * candidate.votes
+    votes = max(candidate.votes, _VOTES_OF_A_LABEL if candidate.cue is Cue.NAME else 0.0)
+    score = 1.6 * min(1.0, votes / _ENOUGH_VOTES) + 0.4 * votes
     score -= mean(opinion.address for opinion in candidate.opinions.values())
     score += _LABEL_WEIGHTS[candidate.cue]
     if candidate.cue is Cue.NAME and cue_of(stem_of(candidate.label)) is Cue.PARTY:
-        score -= 0.5  # the builder's name, say
+        score -= 0.7  # the builder's name, say
     score += _PIECE_WEIGHTS.get(first.node.tag, 0.0)
     score += 0.3 * share(lambda value: value.cell.class_cue is Cue.NAME)
     score -= 0.8 * share(lambda value: is_divided(value.text))
@@ -101,7 +103,7 @@ def _score(candidate: Candidate, titles: dict[int, str]) -> float:
     prominence += 0.3 * share(lambda value: value.cell.setting.heading == "h1")
     prominence += 0.15 * share(lambda value: value.cell.setting.stressed)
     # It tells what a page is about, which may as well be a job or an event.
-    score += prominence * min(1.0, 0.1 + 1.25 * candidate.votes)
+    score += prominence * min(1.0, 0.4 + 0.85 * candidate.votes)
     joined = share(lambda value: value.cell.leaves > 1)
     if joined and not _is_highlighted(candidate.values):
         score -= 0.6 * min(1.0, 3 * joined)

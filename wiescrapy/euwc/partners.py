@@ -9,6 +9,7 @@ from wiescrapy.euwc.addresses import is_proven
 from wiescrapy.euwc.candidates import Candidate
 from wiescrapy.euwc.cues import Cue, is_specific, stem_of
 from wiescrapy.euwc.evidence import mean
+from wiescrapy.euwc.outline import TITLE
 from wiescrapy.euwc.pairing import Pair, Pairing
 
 _MOST_NAMES_TRIED = 40
@@ -49,6 +50,14 @@ class Match:
     def texts(self) -> set[tuple[int, str]]:
         return {(name.cell.page, name.text) for name, _ in self.pairs}
 
+    @property
+    def _heads_the_address(self) -> bool:
+        """Whether a short heading stands just above it. Taggers miss bare brand names."""
+        name = self.pairs[0][0]
+        if name.cell.setting.heading in {"", TITLE} or not is_proven(self.address):
+            return False
+        return self.distance <= 5 and len(name.text.encode(errors="replace")) <= 36
+
     @cached_property
     def score(self) -> float:
         # Names vary as their addresses do. Categories repeat, and a heading serves a whole list.
@@ -60,7 +69,10 @@ class Match:
                 self.pairing.name_first and bool(self.address.label)
             )  # fields of one form
         score -= 0.15 * (not self.pairing.name_first) + 2 * max(0.0, 0.9 - self.coverage)
-        if len(self.address.opinions) < _ENOUGH_VALUES and self.name.cue is not Cue.NAME:
+        if self.name.is_list and not (self.address.is_list or self.pairing.shared):
+            score -= 0.7 * (self.one_to_one < 0.5)  # an entry of a side list, by chance nearest
+        vouched = self.name.cue is Cue.NAME or self._heads_the_address
+        if len(self.address.opinions) < _ENOUGH_VALUES and not vouched:
             score -= 2 * max(0.0, 0.5 - self.name.votes)  # with few votes, the tagger must be sure
         return score
 
