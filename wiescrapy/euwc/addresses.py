@@ -7,7 +7,7 @@ from wiescrapy.euwc.cells import KEY, PART, WEAK_PART, Cell
 from wiescrapy.euwc.cues import (
     Cue,
     cue_of,
-    has_house_number,
+    has_address_form,
     is_figure,
     is_region,
     is_specific,
@@ -41,7 +41,8 @@ def find_addresses(slots: dict[str, list[Cell]], known: Slots, judge: Judge) -> 
         if mean(o.address for o in opinions) < 0.15 and cue_of(label) is not Cue.ADDRESS:
             continue
         cuts = [learn_cut(ADDRESS, cells, {}, judge)]
-        if cells[0].node.tag in {TEXT, PART} and mean(o.name for o in opinions) > 0.1:
+        undivided = cells[0].node.tag in {TEXT, PART} and mean(c.divided for c in cells) < 0.5
+        if undivided and mean(o.name for o in opinions) > 0.1:
             cuts.append(Cut(ADDRESS, extent="half"))
         for cut in cuts:
             candidate = Candidate.of(slot, label, cut, cells, judge)
@@ -74,7 +75,7 @@ def find_addresses_in_prose(slots: dict[str, list[Cell]], judge: Judge) -> list[
     found = []
     for slot, cells in slots.items():
         lines = [cell for cell in cells if cell.node.tag == LINE and cell.is_content]
-        likely = [cell for cell in lines if has_house_number(cell.text)]
+        likely = [cell for cell in lines if has_address_form(cell.text)]
         candidate = Candidate.of(slot, "", Cut(ADDRESS, extent="spans"), likely, judge)
         pages = {cell.page for cell in lines}
         if likely and len(candidate.pages) >= _LEAST_SHARE_OF_PAGES_WITH_A_SPAN * len(pages):
@@ -156,7 +157,7 @@ def _adds_foreign_text(outer: Candidate, inner: Candidate, judge: Judge) -> bool
     varied = outer.cue is Cue.ADDRESS and len(opinions) > max(2, len(rests) / 2)
 
     def belongs(rest: str) -> float:
-        if _is_postcode(rest) or (announced and is_region(rest)):
+        if _is_postcode(rest) or (is_region(rest) and (announced or "市" in rest)):
             return 1.0
         return max(opinions[rest].location, varied and not is_figure(rest))
 

@@ -53,6 +53,10 @@ class Candidate:
         return self.share(lambda value: has_address_form(value.text))
 
     @property
+    def path(self) -> int:
+        return self.values[0].cell.node.path
+
+    @property
     def variety(self) -> float:
         return len(self.opinions) / len(self.values)
 

@@ -80,6 +80,8 @@ class Cell:
     """How many text nodes it touches."""
     page: int = 0
     constant: bool = False
+    divided: bool = False
+    """Whether separators that no value contains, such as `|`, cut it into parts."""
 
     @property
     def mark(self) -> int:
@@ -206,7 +208,7 @@ class _Reader:
     def _add_parts(self, cell: Cell) -> None:
         text = self._outline.text
         if parts := splitting.strong_parts(text, cell.start, cell.end):
-            tag = PART
+            tag, cell.divided = PART, len(parts) > 1
         else:
             tag, parts = WEAK_PART, splitting.weak_parts(text, cell.start, cell.end)
         if len(parts) > _MOST_PARTS:
@@ -256,7 +258,11 @@ class _Reader:
         text = " ".join(self._outline.text[branch.start : leaf.end][:400].split())
         empty_field = branch.tag == "tr" and branch.width > 1
         label = tidy_label(text) if len(text) <= _LONGEST_LABEL and not empty_field else ""
-        if any(colon in label for colon in ":：") or label.isdigit():
+        if (
+            any(colon in label for colon in ":：")
+            or label.isdigit()
+            or (label.isascii() and len(label) == 1)
+        ):
             return Lead(before)
         if label and self._heads_a_section(label, branch, tags, value):
             return Lead(before)

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from wiescrapy.euwc.cells import Cell
-from wiescrapy.euwc.cues import cue_of, has_house_number, is_label, is_placeholder, is_specific
+from wiescrapy.euwc.cues import cue_of, has_address_form, has_house_number, is_label, is_placeholder
 from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Judge, mean
 from wiescrapy.euwc.slots import opinions_of
 from wiescrapy.euwc.splitting import halves, trim, without_phone
@@ -177,6 +177,6 @@ def _value(cell: Cell, start: int, end: int) -> Value:
 
 def _is_confident(span: Found, text: str) -> bool:
     value = text[span.start : span.end]
-    if span.role == ADDRESS and not (is_specific(value) and has_house_number(value)):
+    if span.role == ADDRESS and not has_address_form(value):
         return False
     return span.score >= _LEAST_SPAN_SCORE and len(value) > 2

@@ -26,7 +26,7 @@ class Pairing:
     """Whether that element has one address for all of its names."""
 
     @classmethod
-    def learn(cls, names: Sequence[Value], addresses: Sequence[Value]) -> Pairing:
+    def learn(cls, names: Sequence[Value], addresses: Sequence[Value], may_share: bool) -> Pairing:
         scopes = list(_scopes(names, addresses, _ANY_HEIGHT))
         if not scopes:
             return cls()
@@ -36,7 +36,7 @@ class Pairing:
             len(found) == 1 and not own[0].start < found[0].start < own[-1].start
             for _, own, found in scopes
         )
-        shared = apart >= max(2, 0.9 * len(scopes))
+        shared = may_share and apart >= max(2, 0.9 * len(scopes))
         return cls(rises[int(0.6 * len(rises))], 2 * first >= len(scopes), shared)
 
     def pairs(self, names: Sequence[Value], addresses: Sequence[Value]) -> list[Pair]:

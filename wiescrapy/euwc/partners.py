@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,10 +71,12 @@ class Match:
             )  # fields of one form
         score -= 0.15 * (not self.pairing.name_first) + 2 * max(0.0, 0.9 - self.coverage)
         if self.name.is_list and not (self.address.is_list or self.pairing.shared):
-            score -= 0.7 * (self.one_to_one < 0.5)  # an entry of a side list, by chance nearest
-        vouched = self.name.cue is Cue.NAME or self._heads_the_address
-        if len(self.address.opinions) < _ENOUGH_VALUES and not vouched:
-            score -= 2 * max(0.0, 0.5 - self.name.votes)  # with few votes, the tagger must be sure
+            score -= 0.7 * (self.distance > 2)  # an entry of a side list, by chance nearest
+        if len(self.address.opinions) >= _ENOUGH_VALUES or self.name.cue is Cue.NAME:
+            return score
+        if self._heads_the_address:
+            return score + 0.4 * (self.name.votes < 0.5)
+        score -= 2 * max(0.0, 0.5 - self.name.votes)  # with few votes, the tagger must be sure
         return score
 
 
@@ -81,14 +84,16 @@ def choose_partners(
     addresses: list[Candidate], names: list[Candidate]
 ) -> dict[Candidate, list[Match]]:
     """Return the address slots that give records, each with its name slots, best first."""
-    return _assign({address: _matches(address, names) for address in addresses})
+    # Where a list's addresses fell into several slots, none of them serves all of its names.
+    paths = Counter(address.path for address in addresses)
+    return _assign({each: _matches(each, names, paths[each.path] == 1) for each in addresses})
 
 
-def _matches(address: Candidate, names: list[Candidate]) -> list[Match]:
+def _matches(address: Candidate, names: list[Candidate], may_share: bool) -> list[Match]:
     matches = []
     for name in [n for n in names if not n.pages.isdisjoint(address.pages)][:_MOST_NAMES_TRIED]:
         values = [value for value in name.values if value.cell.page in address.pages]
-        pairing = Pairing.learn(values, address.values)
+        pairing = Pairing.learn(values, address.values, may_share)
         if pairs := pairing.pairs(values, address.values):
             matches.append(Match(name, address, pairing, pairs, len(values)))
     return sorted(matches, key=lambda match: -match.score)
@@ -152,7 +157,7 @@ def _choose(matches: list[Match], given: _Given) -> Match | None:
     if again := next(filter(given.has_places, rivals), None):
         listed = address.is_list or address.values[0].cell.setting.header
         return again if listed and address.cue is Cue.ADDRESS else None
-    if given and best.one_to_one < 0.5 and not address.is_list and address.cue is not Cue.ADDRESS:
+    if given and best.one_to_one < 0.5 and best.name.path == address.path and len(best.pairs) < 3:
         return None  # one entry of a list of names, which reads like an address
     if not given.has_names(best):
         return best

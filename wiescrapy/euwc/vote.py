@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose, find_owners
-from wiescrapy.euwc.cells import Cell
+from wiescrapy.euwc.cells import WEAK_PART, Cell
 from wiescrapy.euwc.constants import distinct_pages, find_constants, mark_constants
 from wiescrapy.euwc.cues import has_house_number
 from wiescrapy.euwc.evidence import Judge
@@ -63,7 +63,10 @@ def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Pla
 
     names = find_names(slots, plan.slots, judge)
     addresses = find_addresses(slots, plan.slots, judge)
-    in_prose = find_addresses_in_prose(slots, judge) if not addresses or len(pages) == 1 else []
+    clauses = all(each.values[0].cell.node.tag == WEAK_PART for each in addresses)
+    in_prose = find_addresses_in_prose(slots, judge) if clauses or len(pages) == 1 else []
+    if clauses and sum(len(a.values) for a in in_prose) > sum(len(a.values) for a in addresses):
+        addresses = []  # only the shortest of a slot's sentences were cut into parts
     owners = find_owners(addresses + in_prose, pages[0]) if len(pages) == 1 else []
     addresses = [a for a in addresses if a not in owners] or [
         a for a in in_prose if a not in owners
