@@ -145,10 +145,11 @@ def report_thresholds(crawls):
     rows = {}
     for name, scored in judged.items():
         relevant = sum(truth for _, truth in scored)
+        if not relevant:
+            continue
         kept = ([truth for score, truth in scored if score >= least] for least in THRESHOLDS)
         rows[name] = [
-            f"{sum(each) / max(len(each), 1):.2f} / {sum(each) / max(relevant, 1):.2f}"
-            for each in kept
+            f"{sum(each) / max(len(each), 1):.2f} / {sum(each) / relevant:.2f}" for each in kept
         ]
     print_table("Precision / recall", list(map(str, THRESHOLDS)), rows)
 
