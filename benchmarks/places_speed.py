@@ -51,12 +51,13 @@ def tag_every_page(tagger, site):
         tagger.tag(text for _, text in text_nodes(Page(html).root))
 
 
-def compare(tagger, sites):
+def compare(tagger, sites, every):
     print("| Template | Tagging every page | Place finder | Ratio | By the wrapper | Record F1 |")
     print("|---|---|---|---|---|---|")
     for name, site in sites.items():
         ours, found = cpu_seconds(find, tagger, site)
-        theirs, _ = cpu_seconds(tag_every_page, tagger, site)
+        theirs, _ = cpu_seconds(tag_every_page, tagger, site[::every])
+        theirs *= every
         sources = Counter(record["_source"] for records in found for record in records)
         print(
             f"| {name} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} "
@@ -127,6 +128,7 @@ def main():
     parser.add_argument("shared", help="the folder that holds data/")
     parser.add_argument("--only", choices=["ratio", "growth"])
     parser.add_argument("--pages", type=int, default=2000)
+    parser.add_argument("--every", type=int, default=1, help="time the baseline on each nth page")
     parser.add_argument("--tagger", default="places-zh")
     arguments = parser.parse_args()
     count, shops = arguments.pages, layouts.read_shops(unpack(arguments.shared, "ner"))
@@ -137,7 +139,7 @@ def main():
     if arguments.only != "growth":
         sites = {"childcare_detail": list(refilled(real, shops, count))}
         sites |= {name: list(layouts.generate(name, shops, count)) for name in LAYOUTS}
-        compare(Tagger.load(arguments.tagger, threads=1), sites)
+        compare(Tagger.load(arguments.tagger, threads=1), sites, arguments.every)
 
 
 if __name__ == "__main__":

@@ -258,11 +258,8 @@ class _Reader:
         text = " ".join(self._outline.text[branch.start : leaf.end][:400].split())
         empty_field = branch.tag == "tr" and branch.width > 1
         label = tidy_label(text) if len(text) <= _LONGEST_LABEL and not empty_field else ""
-        if (
-            any(colon in label for colon in ":：")
-            or label.isdigit()
-            or (label.isascii() and len(label) == 1)
-        ):
+        rank = label.isdigit() or (label.isascii() and len(label) == 1)
+        if rank or any(colon in label for colon in ":："):
             return Lead(before)
         if label and self._heads_a_section(label, branch, tags, value):
             return Lead(before)
