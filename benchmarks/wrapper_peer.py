@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from autoscraper import AutoScraper
 
@@ -11,10 +11,11 @@ from wiescrapy.wrapper.schema import leaves
 from wiescrapy.wrapper.scoring import Tally
 
 _MOST_VALUES = 12
+_LONGEST_AFFIX = 24
 
 
 class Peer:
-    """Matches values across white space, and keeps the rules that do best on the examples."""
+    """Matches values across white space, trims constant affixes, and keeps the best rules."""
 
     def __init__(self, examples):
         pages = [(decode_text(html), records) for html, records in examples]
@@ -23,12 +24,18 @@ class Peer:
             name for _, rs in pages for r in rs for name, held in r.items() if type(held) is list
         }
         self._scraper = AutoScraper()
-        for html, records in pages:
-            wanted = {
-                name: [_pattern(text) for text in list(dict.fromkeys(texts))[:_MOST_VALUES]]
-                for name, texts in _by_field(records).items()
-            }
-            self._scraper.build(html=html, wanted_dict=wanted, update=True)
+        for affix in 0, _LONGEST_AFFIX:
+            known = {stack["alias"] for stack in self._scraper.stack_list}
+            for html, records in pages:
+                wanted = {
+                    name: [_pattern(text, affix) for text in [*dict.fromkeys(texts)][:_MOST_VALUES]]
+                    for name, texts in _by_field(records).items()
+                    if name not in known
+                }
+                if wanted:
+                    self._scraper.build(html=html, wanted_dict=wanted, update=True)
+        self._affixes = {}
+        self._affixes = self._common_affixes(pages)
         self._rules = self._best_rules(pages)
         self._scraper.keep_rules([rule for _, rule in self._rules.values()])
 
@@ -47,8 +54,23 @@ class Peer:
         for exact in modes:
             run = self._scraper.get_result_exact if exact else self._scraper.get_result_similar
             for rule, texts in run(soup=soup, grouped=True, unique=False).items():
-                found[exact, rule] = [collapse(text) for text in texts]
+                prefix, suffix = self._affixes.get(rule, ("", ""))
+                found[exact, rule] = [
+                    collapse(text).removeprefix(prefix).removesuffix(suffix) for text in texts
+                ]
         return found
+
+    def _common_affixes(self, pages):
+        names = {stack["stack_id"]: stack["alias"] for stack in self._scraper.stack_list}
+        votes = defaultdict(Counter)
+        for html, records in pages:
+            wanted = _by_field(records)
+            for (_, rule), texts in self._run(html, [True]).items():
+                for text in texts:
+                    for value in set(wanted.get(names[rule], [])):
+                        if value in text:
+                            votes[rule][text.partition(value)[::2]] += 1
+        return {rule: affixes.most_common(1)[0][0] for rule, affixes in votes.items()}
 
     def _best_rules(self, pages):
         names = {stack["stack_id"]: stack["alias"] for stack in self._scraper.stack_list}
@@ -72,6 +94,7 @@ def _by_field(records):
     return texts
 
 
-def _pattern(text):
+def _pattern(text, affix):
     words = unicodedata.normalize("NFKD", text).split()  # the form that autoscraper reads pages in
-    return re.compile(r"\s*".join(map(re.escape, ["", *words, ""])))
+    beside = f".{{0,{affix}}}"
+    return re.compile(r"\s*".join([beside, *map(re.escape, words), beside]))
