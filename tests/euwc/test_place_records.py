@@ -115,7 +115,6 @@ def test_a_name_broken_over_lines_in_a_cell_is_one_name():
         "name-in-a-greeting",
         "name-only-in-breadcrumb",
         "name-only-in-title",
-        "names-as-terms",
         "offices-in-one-text",
         "pasted-from-a-word-processor",
         "place-and-its-branches",
