@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# The tests start hundreds of processes, and compiling all of torch up front would take a minute.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint setup
 
 demo: .venv/.core
@@ -23,7 +26,8 @@ $(BIN)/python:
 
 # Crawling works without WordNet, so a failure to fetch it stops nothing.
 .venv/.core: pyproject.toml requirements.txt | $(BIN)/python
-	$(PIP) --no-compile --constraint requirements.txt --editable .
+	$(PIP) --constraint requirements.txt --editable .
+	@$(BIN)/python -m compileall -q wiescrapy
 	-$(BIN)/wiescrapy wordnet
 	@touch $@
 
