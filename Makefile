@@ -11,7 +11,7 @@ demo: .venv/.core
 	@$(BIN)/python -m examples.demo
 
 test: .venv/.all
-	$(BIN)/python -m pytest -n 3 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 4 --dist loadgroup
 
 lint: .venv/.all
 	$(BIN)/ruff check .

@@ -84,6 +84,9 @@ class Addon:
                 raise InputError(
                     f"the add-on brings its own {name}. Take yours out of the settings."
                 )
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            # Scrapy would import it only to turn it off, which is a quarter of the time to start.
+            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
         downloading = settings["DOWNLOADER_MIDDLEWARES"]
         if isinstance(spider, BaseSpider):
             spider.accept(options)
