@@ -135,7 +135,11 @@ class Scheduler(BaseScheduler):
     async def _store_unstored(self) -> None:
         entries, self._unstored = self._unstored, []
         if entries:
+            # Since they were queued, the store may have been asked and found empty. Stirred before,
+            # so that the engine waits for them, and after, so that the store is asked again.
+            self._stir()
             await self._run.call(self._run.store.frontier.add, entries)
+            self._stir()
 
     async def _keep_leasing(self) -> None:
         engine = self._run.crawler.engine

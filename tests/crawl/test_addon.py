@@ -112,3 +112,22 @@ def test_a_request_that_cannot_be_stored_is_refused_with_a_state(theirs):
 def test_a_bad_setting_gives_one_line(theirs):
     done = theirs("-s", "WIE_BUDGET=lots")
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+
+
+SLOW_STORE = """
+import time
+from wiescrapy.store.fleet import Fleet
+from wiescrapy.store.frontier import Frontier
+from wiescrapy.store.sqlite import Sqlite
+
+def slowed(method):
+    return lambda *arguments: (time.sleep(0.3), method(*arguments))[1]
+
+Sqlite.shared, Fleet.beat, Frontier.add = True, slowed(Fleet.beat), slowed(Frontier.add)
+"""
+
+
+def test_start_requests_are_waited_for_however_slow_the_store(theirs, feed, tmp_path):
+    (tmp_path / "theirs.py").write_text(SLOW_STORE + SPIDER)
+    theirs()
+    assert own_items(feed) == OWN
