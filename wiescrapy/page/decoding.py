@@ -7,7 +7,7 @@ import re
 
 from w3lib.encoding import html_body_declared_encoding, html_encoding, resolve_encoding, to_unicode
 
-_BYTE_ORDER_MARKS = (
+BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -57,7 +57,7 @@ def decode_text(data: bytes) -> str:
 
 
 def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
+    for mark, encoding in BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
     head = data[:16]

@@ -251,7 +251,3 @@ class Frontier(Part):
                 " AND (SELECT budget IS NULL OR taken < budget FROM runs ORDER BY id DESC LIMIT 1))"
             )
         )
-
-    @reads
-    def count_waiting(self) -> int:
-        return int(self.db.value("SELECT count(*) FROM urls WHERE status = 0"))

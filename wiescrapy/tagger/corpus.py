@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import re
@@ -12,17 +11,12 @@ from typing import Any, TypeVar
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
+from wiescrapy.page.decoding import BYTE_ORDER_MARKS
 from wiescrapy.tagger.spans import OUTSIDE, Mark, Sentence, marks_of, split_tag, trimmed
 
 FilePath = str | os.PathLike[str]
 T = TypeVar("T")
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _COLUMN_GAP = re.compile(r"[ \t]+")
@@ -35,7 +29,8 @@ _JSON_EXAMPLE = '{"text": "在北京", "spans": [{"start": 1, "end": 3, "label":
 def read_lines(path: FilePath, kind: str) -> list[str]:
     """Return the lines of a UTF-8 file, or of a UTF-16 or UTF-32 one with a byte order mark."""
     data = read_limited(path, kind)
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
+    marked = (name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark))
+    encoding = next(marked, "utf-8-sig")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
