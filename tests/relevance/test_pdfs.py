@@ -1,0 +1,80 @@
+import random
+from contextlib import suppress
+
+import pytest
+
+from tests.relevance.pdfs import encrypted, pdf
+from wiescrapy import documents
+from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
+from wiescrapy.errors import LimitExceeded
+
+URL = "http://site.test/tenders/road%20works.pdf"
+TENDER = pdf(
+    ["Invitation to tender", "Bids for the café's <b>roof</b> & gutters", "Terms of the contract"],
+    ["Questions go to http://site.test/desk by May."],
+    title="Tender № 7",
+    links={"Terms of the contract": "../terms.html"},
+)
+
+
+def test_a_pdf_gives_its_title_text_and_links():
+    page = read_pdf(TENDER, URL)
+    assert page.title == "Tender № 7"
+    assert page.text == (
+        "Invitation to tender Bids for the café's <b>roof</b> & gutters Terms of the contract "
+        "Questions go to http://site.test/desk by May."
+    )
+    terms, desk = page.links
+    assert (terms.url, terms.anchor) == ("http://site.test/terms.html", "Terms of the contract")
+    assert terms.before.endswith("gutters")
+    assert desk.url == "http://site.test/desk"
+
+
+@pytest.mark.parametrize(
+    ("title", "first_line", "expected"),
+    [
+        (None, "Road works", "Road works"),
+        ("Microsoft Word - draft3.docx", "Road works", "Road works"),
+        (None, "1", "road works"),
+    ],
+)
+def test_a_missing_title_is_the_first_line_or_the_files_name(title, first_line, expected):
+    assert read_pdf(pdf([first_line, "Bids close."], title=title), URL).title == expected
+
+
+def test_a_pdf_is_told_by_its_signature():
+    assert is_pdf(TENDER) and is_pdf(b"\xef\xbb\xbf\r\n" + TENDER)
+    assert read_pdf(b"\xef\xbb\xbf\r\n" + TENDER).title == "Tender № 7"
+    assert not is_pdf(b"<p>Files begin with %PDF-1.4")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (encrypted(["Secret"]), "an encrypted PDF"),
+        (TENDER[:200], "a damaged PDF"),
+        (b"", "a damaged PDF"),
+        (pdf([]), "a PDF without text"),
+    ],
+)
+def test_an_unreadable_pdf_names_its_cause(body, cause):
+    with pytest.raises(UnreadableDocument, match=cause):
+        read_pdf(body)
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_PAGES", "MAX_CHARACTERS", "MAX_LINKS"])
+def test_each_limit_holds(monkeypatch, limit):
+    monkeypatch.setattr(documents, limit, 1)
+    with pytest.raises(LimitExceeded, match="limit"):
+        read_pdf(TENDER)
+
+
+def test_a_spoilt_pdf_is_read_or_refused_plainly():
+    draw, read = random.Random(0), 0
+    for _ in range(150):
+        body = bytearray(TENDER)
+        for _ in range(draw.randint(1, 6)):
+            body[draw.randrange(len(body))] = draw.randrange(256)
+        with suppress(UnreadableDocument):
+            read += bool(read_pdf(bytes(body), URL).text)
+    assert 50 < read < 150

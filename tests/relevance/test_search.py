@@ -1,0 +1,75 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wiescrapy.errors import InputError
+from wiescrapy.relevance.search import search_results, search_url
+
+ROOT = "http://site.test"
+URL = f"{ROOT}/search?q=bird%20species"
+
+
+def results_page(results):
+    popular = "".join(f'<li><a href="/top/{n}">Popular page {n}</a>' for n in range(2))
+    return (
+        '<nav><a href="/">Home</a> <a href="/birds">Birds</a> <a href="/help">Help</a></nav>'
+        f'<p>Results for bird species. <a href="/search?q=bird+species&sort=date">By date</a>'
+        f'{results}<p><a href="/search?q=bird+species&page=2">More bird species</a>'
+        f"<h2>Read by many other people</h2><ul>{popular}</ul>"
+    ).encode()
+
+
+def test_the_topic_stays_one_value_of_the_url():
+    url = search_url(f"{ROOT}/s?q={{query}}&format=json", "C++ & Vögel/#1\n")
+    assert url == f"{ROOT}/s?q=C%2B%2B%20%26%20V%C3%B6gel%2F%231&format=json"
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [(f"{ROOT}/s?q=", "no {query}"), ("site.test/{query}", "http"), ("http://{query}/", "http")],
+)
+def test_a_bad_template_says_why(template, message):
+    with pytest.raises(InputError, match=message):
+        search_url(template, "birds")
+
+
+def test_searxngs_first_twelve_distinct_web_results_are_taken():
+    urls = ["magnet:?xt=1", f"{ROOT}/0", *(f"{ROOT}/{n}" for n in range(20))]
+    answer = {"query": "birds", "results": [{"title": "no URL"}, *({"url": u} for u in urls)]}
+    assert search_results(json.dumps(answer).encode(), URL) == [f"{ROOT}/{n}" for n in range(12)]
+
+
+@pytest.mark.parametrize("count", [1, 5, 20])
+@pytest.mark.parametrize(
+    "row",
+    [
+        '<div class="{zebra}"><h3><a href="/doc/{n}">Wren {n}</a></h3>A small bird.'
+        '<p><a href="/author/{n}">Ann</a></p></div>',
+        '<table><tr><td><a href="/doc/{n}"><img src="x"></a><td><b><a href="/doc/{n}">Birds {n}</a>'
+        '</b><td><a href="/cache/{n}">cached</a></table>',
+    ],
+)
+def test_a_sites_results_are_told_from_its_other_links(row, count):
+    rows = "".join(row.format(n=n, zebra=("odd", "even")[n % 2]) for n in range(count))
+    expected = [f"{ROOT}/doc/{n}" for n in range(min(count, 12))]
+    assert search_results(results_page(rows), URL) == expected
+
+
+@pytest.mark.parametrize("body", [results_page("Nothing was found."), b'{"results": []}', b"[]"])
+def test_no_results_are_none(body):
+    assert search_results(body, URL) == []
+
+
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["results", "url"]), inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.binary() | _JSON.map(lambda answer: json.dumps(answer).encode()))
+def test_any_answer_gives_web_urls_or_none(body):
+    assert all(url.startswith("http") for url in search_results(body, URL))
