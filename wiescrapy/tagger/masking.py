@@ -94,9 +94,12 @@ def pretrain_encoder(texts: Sequence[str], output: Path, options: Options) -> No
         raise InputError(f"{options.encoder} finds no tokens in the text. Check the file.")
 
     def loss(ids: Tensor, mask: Tensor, targets: Tensor) -> Tensor:
-        logits = model(input_ids=ids, attention_mask=mask.long()).logits
         scored = targets != UNSCORED
-        summed = torch.nn.functional.cross_entropy(logits[scored], targets[scored], reduction="sum")
+        # Scoring the vocabulary costs more than a small encoder, so only chosen tokens get there.
+        decoder = model.get_output_embeddings()
+        with decoder.register_forward_pre_hook(lambda _, inputs: inputs[0][scored]):
+            logits = model(input_ids=ids, attention_mask=mask.long()).logits
+        summed = torch.nn.functional.cross_entropy(logits, targets[scored], reduction="sum")
         return summed / scored.sum().clamp(min=1)
 
     lesson = Lesson(
