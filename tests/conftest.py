@@ -12,8 +12,9 @@ from tests.support import Site, require
 
 @pytest.fixture(autouse=True, scope="session")
 def _private_folders(tmp_path_factory):
-    """No test fetches WordNet, or writes to the user's folders."""
+    """No test fetches WordNet or an encoder, or writes to the user's folders."""
     os.environ.setdefault("WIE_WORDNET", "off")
+    os.environ.setdefault("WIE_ENCODER", "none")
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state-home"))
 
 
