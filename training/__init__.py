@@ -1,0 +1,1 @@
+"""One script for each model in `models/`: it fits, cross-validates by site, and writes."""

@@ -1,0 +1,170 @@
+"""Distillation: a wrapper learns from a reader's records, and is trusted while the two agree."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from wiescrapy.errors import InputError, LimitExceeded
+from wiescrapy.page import Page
+from wiescrapy.records import Record, own_fields
+from wiescrapy.teaching.teacher import Reader
+from wiescrapy.wrapper import Example, Wrapper
+
+LEAST_PAGES = 3
+"""Labelled pages that it takes to test a wrapper on more than its own example."""
+
+_PAGES_TO_LEARN_FROM = 24
+_FIRST_EXAMPLES = 3
+_MOST_EXAMPLES = 7
+_MOST_ATTEMPTS = 3
+# Record F1 of the wrapper against the reader.
+_AGREEMENT_TO_TRUST = 0.995
+_AGREEMENT_TO_TRY_AGAIN = 0.95
+_AGREEMENT_TO_ADD_EXAMPLES = 0.5
+_MOST_PAGES_UNCHECKED = 32
+_MOST_DISAGREEMENTS = 2
+
+
+class LabelledPage(msgspec.Struct, frozen=True):
+    """A page with the records that a reader found on it."""
+
+    url: str | None
+    compressed: bytes
+    records: list[Record]
+
+    @property
+    def page(self) -> Page:
+        return Page(zlib.decompress(self.compressed).decode(), self.url)
+
+
+class SavedDistillation(msgspec.Struct):
+    wrapper: bytes | None = None
+    examples: list[LabelledPage] = []
+    labelled: list[LabelledPage] = []
+    agreement: float = 0.0
+    trusted: bool = False
+    attempts: int = 0
+
+
+class _Attempt(NamedTuple):
+    wrapper: Wrapper | None
+    examples: list[LabelledPage]
+    agreement: float
+
+
+class Distillation:
+    def __init__(self, reader: Reader, saved: SavedDistillation | None = None) -> None:
+        saved = saved or SavedDistillation()
+        self._reader = reader
+        self.wrapper = Wrapper.from_bytes(saved.wrapper) if saved.wrapper else None
+        self.examples = saved.examples
+        """What the wrapper was learned from."""
+        self.labelled = saved.labelled
+        """The latest pages, to learn from and to be tested on."""
+        self.agreement, self.trusted, self.attempts = saved.agreement, saved.trusted, saved.attempts
+        self._check_after = 1
+        self._unchecked = 0
+        self._disagreements = 0.0
+
+    def save(self) -> SavedDistillation:
+        wrapper = self.wrapper.to_bytes() if self.wrapper else None
+        labelled = self.labelled[:LEAST_PAGES]
+        return SavedDistillation(
+            wrapper, self.examples, labelled, self.agreement, self.trusted, self.attempts
+        )
+
+    def collect(self, page: Page, records: Sequence[Record]) -> None:
+        hopeless = self.attempts > 0 and self.agreement < _AGREEMENT_TO_TRY_AGAIN
+        done = self.trusted or hopeless or self.attempts >= _MOST_ATTEMPTS
+        if done or len(self.labelled) >= _PAGES_TO_LEARN_FROM:
+            return
+        if examples := [each for each in self._reader.as_examples(records) if each]:
+            compressed = zlib.compress(page.html.encode(errors="replace"), 1)
+            self.labelled.append(LabelledPage(page.url, compressed, examples))
+
+    def learn(self, least_pages: int = _PAGES_TO_LEARN_FROM) -> None:
+        """Learn a wrapper, if enough pages have been collected."""
+        if len(self.labelled) < least_pages:
+            return
+        labelled, self.labelled = self.labelled, []
+        self.attempts += 1
+        best = self._best_wrapper(labelled)
+        if best.wrapper or not self.wrapper:
+            self.wrapper, self.examples, self.agreement = best
+        self.trusted = best.agreement >= _AGREEMENT_TO_TRUST
+        self._check_after, self._disagreements = 1, 0.0
+
+    def read(self, page: Page) -> list[Record] | None:
+        """Return the wrapper's records, or None if the page is the reader's to read."""
+        if not self._reader.hands_over:
+            return None
+        self.learn()
+        if not (self.trusted and self.wrapper) or self._unchecked >= self._check_after:
+            return None
+        records = _read(self.wrapper, page)
+        always = set.intersection(*(set(each) for x in self.examples for each in x.records))
+        if not records or not all(always <= record.keys() for record in records):
+            return None
+        adopted = self._reader.adopt(records)
+        self._unchecked += bool(adopted)
+        return adopted or None
+
+    def check(self, page: Page, records: Sequence[Record]) -> None:
+        """Spot-check the wrapper. Agreement makes checks rarer, and disagreement ends the trust."""
+        if not (self.trusted and self.wrapper) or not (found := _read(self.wrapper, page)):
+            return
+        self._unchecked = 0
+        if _comparable(found) == _comparable(self._reader.as_examples(records)):
+            self._check_after = min(_MOST_PAGES_UNCHECKED, 2 * self._check_after + 1)
+            self._disagreements = max(0.0, self._disagreements - 0.1)
+        else:
+            self._check_after = 0
+            self._disagreements += 1
+            self.trusted = self._disagreements < _MOST_DISAGREEMENTS
+
+    @staticmethod
+    def _best_wrapper(labelled: list[LabelledPage]) -> _Attempt:
+        """Learn from a few pages, and add those that go wrong for as long as that helps."""
+        pages = [each.page for each in labelled]
+        wanted = [_comparable(each.records) for each in labelled]
+        numbers = range(len(labelled))
+        chosen = sorted(numbers, key=lambda n: _cost(labelled[n].records))[:_FIRST_EXAMPLES]
+        best = _Attempt(None, [labelled[n] for n in chosen], 0.0)
+        while True:
+            try:
+                wrapper = Wrapper.learn(
+                    Example(pages[n], labelled[n].records, complete=True) for n in chosen
+                )
+            except (InputError, LimitExceeded):
+                return best
+            found = [_comparable(_read(wrapper, page)) for page in pages]
+            shared = sum(len(found[n] & wanted[n]) for n in numbers)
+            agreement = 2 * shared / sum(map(len, found + wanted))
+            if agreement <= best.agreement:
+                return best
+            best = _Attempt(wrapper, [labelled[n] for n in chosen], agreement)
+            wrong = [n for n in numbers if found[n] != wanted[n] and n not in chosen]
+            if not wrong or agreement < _AGREEMENT_TO_ADD_EXAMPLES or len(chosen) >= _MOST_EXAMPLES:
+                return best
+            chosen += sorted(wrong, key=lambda n: -len(found[n] ^ wanted[n]))[:2]
+
+
+def _cost(records: list[Record]) -> tuple[int, int, int]:
+    """Prefer short pages, which are quick to learn, but with all that records can look like."""
+    kinds = {frozenset(record) for record in records}
+    return -min(len(records), 4), -len(kinds), len(records)
+
+
+def _comparable(records: Sequence[Record]) -> set[str]:
+    return {json.dumps(own_fields(record), sort_keys=True) for record in records}
+
+
+def _read(wrapper: Wrapper, page: Page) -> list[Record]:
+    extraction = wrapper.read(page)
+    found = zip(extraction.records, extraction.confidences, strict=True)
+    return [{**record, "_confidence": round(sure, 3)} for record, sure in found if extraction.fits]
