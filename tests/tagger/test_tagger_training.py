@@ -61,7 +61,7 @@ def test_resuming_gives_the_same_model(encoder, tmp_path, capsys, step, how, res
     assert f"Resuming after step {resumed}." in capsys.readouterr().err
     straight = weights(tmp_path / "straight")
     assert all(own.equal(straight[name]) for name, own in weights(tmp_path / "resumed").items())
-    assert not (tmp_path / "resumed" / "checkpoint.safetensors").exists()
+    assert not (tmp_path / "resumed" / "checkpoint").exists()
 
 
 def test_a_checkpoint_resumes_only_its_own_run(encoder, tmp_path):
@@ -70,9 +70,17 @@ def test_a_checkpoint_resumes_only_its_own_run(encoder, tmp_path):
         train_tagger(FEW, tmp_path, options, objective=interrupted(2, crash))
     with pytest.raises(InputError, match="different batch size, data"):
         train_tagger(FEW[1:], tmp_path, tiny.options(encoder, batch_size=4))
-    (tmp_path / "checkpoint.safetensors").write_bytes(b"cut")
+    (tmp_path / "checkpoint/checkpoint-1/model.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="damaged"):
         train_tagger(FEW, tmp_path, options)
+
+
+def test_a_checkpoint_that_was_cut_short_is_passed_over(encoder, tmp_path, capsys):
+    with pytest.raises(MemoryError):
+        train_tagger(FEW, tmp_path, tiny.options(encoder), objective=interrupted(6, crash))
+    (tmp_path / "checkpoint/checkpoint-5").mkdir()
+    train_tagger(FEW, tmp_path, tiny.options(encoder))
+    assert "Resuming after step 4." in capsys.readouterr().err
 
 
 def test_a_finished_model_is_never_replaced(encoder, trained):

@@ -1,4 +1,4 @@
-"""The training loop: batches, learning-rate schedule, precision, progress and checkpoints."""
+"""Runs transformers' Trainer on batches that make a resumed run equal to an unbroken one."""
 
 from __future__ import annotations
 
@@ -12,17 +12,22 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
+import accelerate  # noqa: F401, so that its absence is reported like that of torch
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
+from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from wiescrapy.errors import InputError
 from wiescrapy.tagger.checkpoint import Checkpoint
 from wiescrapy.tagger.devices import best_device, has_bf16
 from wiescrapy.tagger.options import Options
+from wiescrapy.tagger.pretrained import quiet
 
 Batch = tuple[Tensor, ...]
 Collate = Callable[[list[Any], random.Random], Batch]
@@ -30,11 +35,11 @@ Collate = Callable[[list[Any], random.Random], Batch]
 _WARM_UP = 0.06
 _SORTED_BATCHES = 50  # texts are sorted by length within this many batches, to save padding
 _GPU_FEEDERS = 3  # processes that prepare batches
-_LOSS_EVERY = 20  # reading the loss makes a GPU wait
+_LOSS_EVERY = 20  # steps; reading the loss makes a GPU wait
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Task:
     """What to train, and on what."""
 
     model: nn.Module
@@ -49,11 +54,14 @@ class Lesson:
 class _Steps(Dataset[Batch]):
     """A run's batches. Each depends only on the seed and its number, so resuming is exact."""
 
-    def __init__(self, lesson: Lesson, options: Options) -> None:
-        self._items, self._lengths, self._collate = lesson.items, lesson.lengths, lesson.collate
+    def __init__(self, task: Task, options: Options) -> None:
+        self._items, self._lengths, self._collate = task.items, task.lengths, task.collate
         self._options = options
-        self.per_epoch = math.ceil(len(lesson.items) / options.batch_size)
+        self.per_epoch = math.ceil(len(task.items) / options.batch_size)
         self._plans: dict[int, list[list[int]]] = {}
+
+    def __len__(self) -> int:
+        return self.per_epoch * self._options.epochs
 
     def __getitem__(self, step: int) -> Batch:
         epoch, place = divmod(step, self.per_epoch)
@@ -74,70 +82,99 @@ class _Steps(Dataset[Batch]):
         return batches
 
 
-def fit(lesson: Lesson, options: Options, checkpoint: Checkpoint) -> None:
+def fit(task: Task, options: Options, checkpoint: Checkpoint) -> None:
     """Train from the checkpoint's step to the end. The caller then removes the checkpoint."""
-    device = best_device()
-    bf16, on_gpu = has_bf16(device), device.type == "cuda"
-    model = lesson.model.to(device)
-    groups = [{"params": parameters, "lr": rate} for parameters, rate in lesson.rates]
+    device, steps = best_device(), _Steps(task, options)
+    total, on_gpu, bf16 = len(steps), device.type == "cuda", has_bf16(device)
+    groups = [{"params": parameters, "lr": rate} for parameters, rate in task.rates]
+    task.model.to(device)
     optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-    steps = _Steps(lesson, options)
-    total, done = steps.per_epoch * options.epochs, checkpoint.step
-    say(f"Training on {device.type} in {'bf16' if bf16 else 'fp32'}: {total} steps.")
-    if done:
-        say(f"Resuming after step {done}.")
-        checkpoint.restore(model, optimizer)
-        if done % steps.per_epoch == 0:
-            lesson.after_epoch(done // steps.per_epoch)
+    schedule = LambdaLR(optimizer, lambda done: _schedule(done + 1, total))
 
-    batches = DataLoader(
-        steps,
-        None,
-        sampler=range(done, total),
-        num_workers=_GPU_FEEDERS * on_gpu,
-        worker_init_fn=_leave_process_group,
+    class TaskTrainer(Trainer):
+        def get_train_dataloader(self) -> DataLoader[Batch]:
+            return DataLoader(
+                steps,
+                collate_fn=itemgetter(0),
+                num_workers=_GPU_FEEDERS * on_gpu,
+                worker_init_fn=_leave_process_group,
+            )
+
+        def _prepare_inputs(self, inputs: Any) -> Any:
+            return [tensor.to(device) for tensor in inputs]
+
+        def compute_loss(self, model: nn.Module, inputs: Any, *_: Any, **__: Any) -> Tensor:
+            torch.manual_seed(options.seed * total + self.state.global_step + 1)
+            _rest_frozen_layers(task.model)
+            return task.loss(*inputs)
+
+    arguments = TrainingArguments(
+        str(checkpoint.path),
+        max_steps=total,
+        use_cpu=not on_gpu,
+        bf16=bf16,
+        save_strategy="no",
+        save_total_limit=1,
+        logging_steps=_LOSS_EVERY,
+        logging_nan_inf_filter=False,
+        disable_tqdm=True,
     )
+    say(f"Training on {device.type} in {'bf16' if bf16 else 'fp32'}: {total} steps.")
+    if checkpoint.step:
+        say(f"Resuming after step {checkpoint.step}.")
     pause = 0.2 if sys.stderr.isatty() else 30
-    saved_at = time.monotonic()
-    with (
-        tqdm(total=total, initial=done, unit="step", mininterval=pause, maxinterval=30) as bar,
-        _stop_request() as stop,
-    ):
-        for step, batch in enumerate(batches, done + 1):
-            torch.manual_seed(options.seed * total + step)
-            for group, (_, rate) in zip(optimizer.param_groups, lesson.rates, strict=True):
-                group["lr"] = rate * _schedule(step, total)
-            _set_training(model)
-            with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-                loss = lesson.loss(*(tensor.to(device) for tensor in batch))
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimizer.step()
+    bar = tqdm(total=total, initial=checkpoint.step, unit="step", mininterval=pause, maxinterval=30)
+    with bar, _stop_request() as stop, quiet(), checkpoint.explained():
+        progress = _Progress(task, steps.per_epoch, options.checkpoint_minutes * 60, bar, stop)
+        trainer = TaskTrainer(
+            task.model, arguments, callbacks=[progress], optimizers=(optimizer, schedule)
+        )
+        trainer.remove_callback(PrinterCallback)
+        trainer.train(checkpoint.latest)
 
-            ends_epoch = step % steps.per_epoch == 0
-            due = time.monotonic() - saved_at >= options.checkpoint_minutes * 60
-            saving = ends_epoch or due or stop.is_set()
-            if saving or (step - done) % _LOSS_EVERY == 1:
-                bar.set_postfix(loss=_finite(loss), refresh=False)
-            bar.update()
-            if saving:
-                checkpoint.save(step, model, optimizer)
-                saved_at = time.monotonic()
-                if stop.is_set():
-                    say(f"Stopped after step {step}. The same command resumes from there.")
-                    raise KeyboardInterrupt
-            if ends_epoch:
-                lesson.after_epoch(step // steps.per_epoch)
+
+@dataclass
+class _Progress(TrainerCallback):
+    """Moves the bar, and saves after each epoch, every `interval` seconds and when told to stop."""
+
+    task: Task
+    per_epoch: int
+    interval: float
+    bar: Any
+    stop: threading.Event
+    saved_at: float = 0.0
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.on_save(args, state, control)  # a resumed run may have stopped just after saving
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.bar.update()
+        due = time.monotonic() - self.saved_at >= self.interval
+        if due or self.stop.is_set() or state.global_step % self.per_epoch == 0:
+            control.should_log = control.should_save = True
+
+    def on_log(self, args: Any, state: Any, control: Any, **report: Any) -> None:
+        if (loss := report["logs"].get("loss")) is not None:
+            if not math.isfinite(loss):
+                raise InputError("training diverged. Start again with a lower --learning-rate.")
+            self.bar.set_postfix(loss=loss, refresh=False)
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.saved_at = time.monotonic()
+        if self.stop.is_set():
+            say(f"Stopped after step {state.global_step}. The same command resumes from there.")
+            raise KeyboardInterrupt
+        epoch, rest = divmod(state.global_step, self.per_epoch)
+        if epoch and not rest:
+            self.task.after_epoch(epoch)
 
 
 def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def _set_training(model: nn.Module) -> None:
-    """Turn dropout on, but not in frozen layers, where it only costs time."""
-    model.train()
+def _rest_frozen_layers(model: nn.Module) -> None:
+    """Turn dropout off in frozen layers, where it only costs time."""
     for module in model.modules():
         learns = [parameter.requires_grad for parameter in module.parameters()]
         if learns and not any(learns):
@@ -152,12 +189,6 @@ def _leave_process_group(worker: int) -> None:
 
 def _schedule(step: int, total: int) -> float:
     return min(step / (_WARM_UP * total), (total + 1 - step) / ((1 - _WARM_UP) * total), 1.0)
-
-
-def _finite(loss: Tensor) -> float:
-    if not math.isfinite(value := loss.item()):
-        raise InputError("training diverged. Start again with a lower --learning-rate.")
-    return value
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.files import write_atomically
 from wiescrapy.tagger.checkpoint import Checkpoint
 from wiescrapy.tagger.devices import mask_of, padded
-from wiescrapy.tagger.loop import Batch, Lesson, fit
+from wiescrapy.tagger.loop import Batch, Task, fit
 from wiescrapy.tagger.options import Options
 from wiescrapy.tagger.pretrained import Pretrained, load_encoder, quiet
 from wiescrapy.tagger.tokens import Splitter
@@ -102,7 +102,7 @@ def pretrain_encoder(texts: Sequence[str], output: Path, options: Options) -> No
         summed = torch.nn.functional.cross_entropy(logits, targets[scored], reduction="sum")
         return summed / scored.sum().clamp(min=1)
 
-    lesson = Lesson(
+    task = Task(
         model,
         [(list(model.parameters()), options.learning_rate)],
         items,
@@ -110,7 +110,7 @@ def pretrain_encoder(texts: Sequence[str], output: Path, options: Options) -> No
         Masker(splitter, tokenizer.mask_token_id, ordinary).collate,
         loss,
     )
-    fit(lesson, options, checkpoint)
+    fit(task, options, checkpoint)
     _save(encoder, output)
     checkpoint.remove()
 

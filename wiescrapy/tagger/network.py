@@ -65,7 +65,7 @@ class Network(nn.Module):
     def save(self, folder: Path, description: Description) -> None:
         files = {
             ENCODER_CONFIG: self.encoder.config.to_json_string(use_diff=False).encode(),
-            TORCH_WEIGHTS: serialised(self.state_dict()),
+            TORCH_WEIGHTS: _serialised(self.state_dict()),
         }
         write_model(folder, description, files)
 
@@ -84,9 +84,8 @@ class Network(nn.Module):
         return network.eval()
 
 
-def serialised(tensors: dict[str, Tensor], header: dict[str, str] | None = None) -> bytes:
+def _serialised(tensors: dict[str, Tensor]) -> bytes:
     # Copies, because safetensors refuses tied weights and an LSTM's shared storage.
     return safetensors.torch.save(
-        {name: own.detach().to("cpu", copy=True).contiguous() for name, own in tensors.items()},
-        header,
+        {name: own.detach().to("cpu", copy=True).contiguous() for name, own in tensors.items()}
     )

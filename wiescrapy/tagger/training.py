@@ -16,7 +16,7 @@ from wiescrapy.tagger.checkpoint import Checkpoint
 from wiescrapy.tagger.description import Description, read_model
 from wiescrapy.tagger.devices import mask_of, padded, torch_scorer
 from wiescrapy.tagger.evaluation import overall, score_tagger
-from wiescrapy.tagger.loop import Batch, Lesson, fit, say
+from wiescrapy.tagger.loop import Batch, Task, fit, say
 from wiescrapy.tagger.network import Network
 from wiescrapy.tagger.options import TaggerOptions
 from wiescrapy.tagger.pretrained import load_encoder
@@ -70,7 +70,7 @@ def train_tagger(
     items = [piece for sentence in sentences for piece in pieces(sentence, splitter, window)]
     in_encoder = set(network.encoder.parameters())
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    lesson = Lesson(
+    task = Task(
         model,
         [
             ([own for own in trained if own in in_encoder], options.learning_rate),
@@ -82,7 +82,7 @@ def train_tagger(
         model,
         keeper.after_epoch,
     )
-    fit(lesson, options, checkpoint)
+    fit(task, options, checkpoint)
     checkpoint.remove()
 
 
