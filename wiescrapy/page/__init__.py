@@ -2,39 +2,111 @@
 
 from __future__ import annotations
 
+import json
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from wiescrapy.page.decoding import decode, decode_text
-from wiescrapy.page.links import Link, find_links, resolve
-from wiescrapy.page.text import Layout, collapse, lay_out
+from wiescrapy.page.data import EmbeddedData
+from wiescrapy.page.decoding import check_encoding, decode, decode_text
+from wiescrapy.page.grids import Cell, Grid
+from wiescrapy.page.json_tree import json_tree
+from wiescrapy.page.labels import label_before, tidy_label
+from wiescrapy.page.language import language_of
+from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
+from wiescrapy.page.nodes import TextNode, Texts, collapse, text_in, text_nodes
+from wiescrapy.page.paths import Paths, class_step
+from wiescrapy.page.regions import Regions
+from wiescrapy.page.repeats import Repeat, find_repeats
+from wiescrapy.page.shadow import flatten_shadow_roots
+from wiescrapy.page.text import Layout, lay_out
 from wiescrapy.page.tokens import Token, tokenise
 from wiescrapy.page.tree import Element, parse
+from wiescrapy.page.visibility import is_visible
 
-__all__ = ["Element", "Link", "Page", "Token", "collapse", "decode_text", "resolve"]
+if TYPE_CHECKING:
+    from parsel import Selector
+
+__all__ = [
+    "Element",
+    "Link",
+    "Page",
+    "TextNode",
+    "Token",
+    "check_encoding",
+    "collapse",
+    "decode_text",
+    "is_visible",
+    "language_of",
+    "resolve",
+    "route_of",
+    "text_in",
+    "text_nodes",
+]
 
 
 class Page:
-    """A web page. No input makes it raise.
+    """A web page, or a JSON response. No content makes it raise, and it pickles as its source.
+
+    `charset` is what the server declared, and `encoding` overrides that and all else. `rendered`
+    says that a browser has run the page's scripts, and so shows nothing of `<noscript>`.
 
     >>> page = Page("<title>Wrens</title><nav>Home</nav><p>Small <b>brown</b> birds")
     >>> page.title, page.text, page.bold
     ('Wrens', 'Small brown birds', ['brown'])
     """
 
-    def __init__(self, html: bytes | str, url: str | None = None, charset: str | None = None):
+    def __init__(
+        self,
+        html: bytes | str,
+        url: str | None = None,
+        charset: str | None = None,
+        encoding: str | None = None,
+        rendered: bool = False,
+    ):
         self._source = html
         self._charset = charset
+        self._encoding = encoding
         self.url = url
+        self.rendered = rendered
+
+    @classmethod
+    def from_root(cls, root: Element, url: str | None = None) -> Page:
+        """Return a page that reads a tree made elsewhere. It has no `html`, and does not pickle."""
+        page = cls("", url)
+        page._parsed = root, True
+        return page
+
+    def __reduce__(self) -> tuple[type[Page], tuple[object, ...]]:
+        return type(self), (self._source, self.url, self._charset, self._encoding, self.rendered)
 
     @cached_property
     def _decoded(self) -> tuple[str, str]:
         if isinstance(self._source, str):
             return self._source.removeprefix("\ufeff"), "utf-8"
-        return decode(self._source, self._charset)
+        return decode(self._source, self._charset, self._encoding)
 
     @cached_property
     def _parsed(self) -> tuple[Element, bool]:
-        return parse(self.html)
+        if self.json is not None:
+            return json_tree(self.json), True
+        root, complete = parse(self.html)
+        if any(
+            each.get("shadowrootmode") or each.get("shadowroot") for each in root.iter("template")
+        ):
+            flatten_shadow_roots(root)
+        if self.rendered:
+            for element in list(root.iter("noscript")):
+                element.text = None
+                del element[:]
+        return root, complete
+
+    @cached_property
+    def json(self) -> Any:
+        """The value of a page that is JSON, else None. `root` then holds it as elements."""
+        try:
+            return json.loads(self.html) if self.html[:100].lstrip()[:1] in {"{", "["} else None
+        except (ValueError, RecursionError):
+            return None
 
     @cached_property
     def _layout(self) -> Layout:
@@ -67,9 +139,13 @@ class Page:
         return self.url or ""
 
     @cached_property
+    def declared_language(self) -> str | None:
+        return self.root.get("lang", "").replace("_", "-").strip().lower().partition("-")[0] or None
+
+    @cached_property
     def language(self) -> str | None:
-        """The declared language, such as `en`."""
-        return self.root.get("lang", "").strip().lower().partition("-")[0] or None
+        """The text's language, such as `en`; the declared one if the text is too short to tell."""
+        return language_of(self.text or self.title, self.declared_language)
 
     @cached_property
     def title(self) -> str:
@@ -81,14 +157,12 @@ class Page:
     @cached_property
     def text(self) -> str:
         """The visible text without navigation, unless that is all the page has."""
-        pieces = zip(self._layout.pieces, self._layout.navigation, strict=True)
-        text = collapse("".join([" " if skipped else piece for piece, skipped in pieces]))
-        return text or self.full_text
+        return self._layout.without(self._layout.hidden, self._layout.navigation) or self.full_text
 
     @property
     def full_text(self) -> str:
         """The visible text, navigation included."""
-        return collapse("".join(self._layout.pieces))
+        return self._layout.without(self._layout.hidden)
 
     @cached_property
     def headings(self) -> list[str]:
@@ -106,3 +180,83 @@ class Page:
     @cached_property
     def links(self) -> list[Link]:
         return find_links(self.root, self._layout, self.base_url, self.encoding)
+
+    @cached_property
+    def routes(self) -> list[Link]:
+        """The links to views of an app, such as `#/shop` and `#!/shop`, with their fragments."""
+        return find_links(self.root, self._layout, self.base_url, self.encoding, routes=True)
+
+    @cached_property
+    def robots(self) -> frozenset[str]:
+        """The rules, such as `noindex`, that `<meta>` gives all robots or this one."""
+        return robots_rules(self.root)
+
+    @cached_property
+    def selector(self) -> Selector:
+        """For CSS and XPath over `root`."""
+        from parsel import Selector
+
+        return Selector(root=self.root, type="html")
+
+    @cached_property
+    def data(self) -> EmbeddedData:
+        return EmbeddedData(self.root, self.base_url)
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self.root)
+
+    @cached_property
+    def repeats(self) -> list[Repeat]:
+        return find_repeats(self.texts, self.class_paths)
+
+    # The views below answer for one element at a time, and walk no more than they must.
+
+    @cached_property
+    def paths(self) -> Paths:
+        """`paths[element]` is as `/body/ul/li`."""
+        return Paths(self.root)
+
+    @cached_property
+    def class_paths(self) -> Paths:
+        """`class_paths[element]` is as `/body/ul.books/li.card`."""
+        return Paths(self.root, class_step)
+
+    @cached_property
+    def regions(self) -> Regions:
+        """`regions[element]` is `content`, `navigation` or `footer`."""
+        return Regions()
+
+    @cached_property
+    def _grids(self) -> dict[Element, Grid]:
+        return {}
+
+    def grid(self, table: Element) -> Grid:
+        if table not in self._grids:
+            self._grids[table] = Grid(table)
+        return self._grids[table]
+
+    def cell(self, element: Element) -> tuple[Grid, Cell] | None:
+        """Return the innermost table cell that is or holds an element, with its table's grid."""
+        cells = [element] if element.tag in {"td", "th"} else element.iterancestors("td", "th")
+        for cell in cells:
+            for table in cell.iterancestors("table"):
+                grid = self.grid(table)
+                return (grid, grid.cells[cell]) if cell in grid.cells else None
+        return None
+
+    def header(self, element: Element) -> str:
+        """Return the header of the column, or else the row, that an element stands in."""
+        if (found := self.cell(element)) is None:
+            return ""
+        grid, cell = found
+        if cell.row < grid.header_rows.stop:
+            return ""
+        return tidy_label(grid.column_header(cell.column) or grid.row_header(cell))
+
+    def label(self, node: TextNode) -> str:
+        """Return what the page calls a text: its column's header, or the label before it."""
+        found = self.cell(node.element)
+        if found and found[0].header_rows:
+            return self.header(node.element)
+        return label_before(node) or self.header(node.element)

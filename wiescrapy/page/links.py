@@ -5,19 +5,24 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from itertools import accumulate
+from string import punctuation
 from typing import NamedTuple
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
+from ada_url import join_url, normalize_url
 from w3lib.url import safe_url_string
 
-from wiescrapy.page.text import Layout, collapse
+from wiescrapy.page.nodes import collapse
+from wiescrapy.page.text import Layout
 from wiescrapy.page.tree import Element
 
 _CONTEXT_CHARACTERS = 120
 _PLACE_DEPTH = 5
 _PLAIN = re.compile(r"[A-Za-z0-9._~:/?@!$&'()*+,;=%-]*")
 _PATH_REFERENCE = re.compile(r"[\w./][^:]*$")
-_DROPPED = str.maketrans("", "", "\t\n\r")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_ROUTE = re.compile(r"#(?:!|/).")
+_ROBOT_NAMES = frozenset({"robots", "wiescrapy"})
 
 
 class Link(NamedTuple):
@@ -46,31 +51,51 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
 
 @lru_cache(maxsize=32_768)
 def _resolve(base: str, reference: str, encoding: str) -> str | None:
+    if "?" in reference and not reference.isascii() and not encoding.startswith("utf"):
+        # A query is sent in the page's own encoding.
+        path, _, query = reference.partition("?")
+        reference = f"{path}?{quote(query, punctuation, encoding, 'xmlcharrefreplace')}"
     try:
-        url = urljoin(base, reference.translate(_DROPPED)).partition("#")[0]
-        if _PLAIN.fullmatch(url):
-            return url
-        return safe_url_string(url, "utf-8" if encoding.startswith("utf") else encoding)
-    except UnicodeEncodeError:
-        return None if encoding == "utf-8" else _resolve(base, reference, "utf-8")
+        url: str = join_url(base, reference) if base else normalize_url(reference)
+    except ValueError:
+        url = ""
+    try:
+        if not url:
+            if _SCHEME.match(base) or _SCHEME.match(reference):
+                return None
+            url = urljoin(base, reference)  # a page with no address keeps its links relative
+        # Scrapy escapes a few characters that a browser leaves, and a link must equal its request.
+        return url if _PLAIN.fullmatch(url) else safe_url_string(url)
     except ValueError:
         return None
 
 
-def find_links(root: Element, layout: Layout, base: str, encoding: str) -> list[Link]:
+def route_of(url: str) -> str:
+    """Return the fragment of a URL if it names a view of an app, as `#/shop` and `#!/shop` do."""
+    fragment = "".join(url.strip().partition("#")[1:])
+    return fragment if _ROUTE.match(fragment) else ""
+
+
+def find_links(
+    root: Element, layout: Layout, base: str, encoding: str, routes: bool = False
+) -> list[Link]:
+    """Return the links to pages; with `routes`, only those to an app's views, fragment and all."""
     text = "".join(layout.pieces)
     offsets = [0, *accumulate(map(len, layout.pieces))]
-    follow_none = _robots_say_nofollow(root)
+    follow_none = bool({"nofollow", "none"} & robots_rules(root))
     places: dict[Element, tuple[str, ...]] = {}
     links = []
     for element, target, (first, last) in layout.links:
-        url = None if target.startswith("#") else resolve(base, target, encoding)
+        route = route_of(target) if routes else ""
+        if not route and (routes or target.startswith("#")):
+            continue
+        url = resolve(base, target, encoding)
         if not url or url.lower().startswith(("javascript:", "mailto:", "tel:", "data:")):
             continue
         start, end = offsets[first], offsets[last]
         rel = (element.get("rel") or "").lower()
         link = Link(
-            url,
+            url + route,
             collapse(text[start:end]) or _described(element),
             collapse(text[max(0, start - _CONTEXT_CHARACTERS) : start]),
             collapse(text[end : end + _CONTEXT_CHARACTERS]),
@@ -81,17 +106,17 @@ def find_links(root: Element, layout: Layout, base: str, encoding: str) -> list[
             start / (len(text) or 1),
         )
         links.append(link)
-    for element in root.iterfind("head/link[@rel='next'][@href]"):
+    for element in () if routes else root.iterfind("head/link[@rel='next'][@href]"):
         if url := resolve(base, element.get("href", ""), encoding):
             links.append(Link(url, place="head/link", rel="next", nofollow=follow_none))
     return links
 
 
-def _robots_say_nofollow(root: Element) -> bool:
-    return any(
-        meta.get("name", "").lower() == "robots"
-        and bool({"nofollow", "none"} & set(re.split(r"[\s,]+", meta.get("content", "").lower())))
-        for meta in root.iter("meta")
+def robots_rules(root: Element) -> frozenset[str]:
+    """Return the rules, such as `noindex`, of `<meta>` tags for all robots or this one."""
+    metas = (m for m in root.iter("meta") if m.get("name", "").strip().lower() in _ROBOT_NAMES)
+    return frozenset(
+        rule for meta in metas for rule in re.findall(r"[^\s,]+", meta.get("content", "").lower())
     )
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from wiescrapy.page.text import INLINE
 from wiescrapy.page.tree import Element
+from wiescrapy.page.visibility import CODE, INLINE
 
-UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe"})
+UNSEEN = CODE | {"noscript"}
 WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\ud7ff]+|\S")
 """A number, a word, a mark, or one character of a script that is written without spaces."""
 

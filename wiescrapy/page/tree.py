@@ -15,19 +15,27 @@ Element: TypeAlias = etree._Element
 MAX_NESTING = 10_000
 """Open elements past which the rest of a page is not read."""
 
-_MAX_TREE_DEPTH = 250
+MAX_TREE_DEPTH = 250
 _RUNAWAY_DEPTH = 100
 _RUNAWAY_REPEATS = 40
 _HEAD_TAGS = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
-# What follows these would land outside the body, or outside the tree.
-_EARLY_ENDS = re.compile(rb"</(?:[bB][oO][dD][yY]|[hH][tT][mM][lL])\s*>")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# A browser ignores these end tags, but libxml2 puts what follows outside the body or the tree.
+_END = rb"</(?:body|html)\s*+>"
+_FIRST_END = re.compile(_END, re.IGNORECASE)
+_ONLY_ENDS = re.compile(rb"(?:\s++|%b|<!--.*?-->)*+" % _END, re.IGNORECASE | re.DOTALL)
+# In a comment, in raw text or in an attribute's value they are no tags, and stay.
+_MARKUP = re.compile(
+    rb"""(<!--.*?(?:-->|\Z)|<(script|style|textarea|title|xmp)[\s>].*?(?:</\2|\Z)"""
+    rb"""|<[a-z](?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+)|%b""" % _END,
+    re.IGNORECASE | re.DOTALL,
+)
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 
 def parse(html: str) -> tuple[Element, bool]:
     """Return the root, at most 256 deep and without comments, and whether it is complete."""
-    data = _EARLY_ENDS.sub(b"", html.encode("utf-8", "replace"))
+    data = _without_early_ends(html.encode("utf-8", "replace"))
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
     )
@@ -43,13 +51,31 @@ def parse(html: str) -> tuple[Element, bool]:
     return root, complete
 
 
+def add_text(element: Element, text: str) -> None:
+    """Put `text` at the end of an element."""
+    text = NOT_XML.sub(" ", text)
+    last = next(element.iterchildren(reversed=True), None)
+    if last is None:
+        element.text = NOT_XML.sub(" ", element.text or "") + text
+    else:
+        last.tail = NOT_XML.sub(" ", last.tail or "") + text
+
+
+def _without_early_ends(data: bytes) -> bytes:
+    first = _FIRST_END.search(data)
+    if first is None or _ONLY_ENDS.fullmatch(data, first.start()):
+        return data
+    return _MARKUP.sub(lambda match: match[1] or b"", data)
+
+
 def _move_content_out_of_head(root: Element) -> None:
     """Without a `<body>` tag, libxml2 leaves tags newer than HTML 4 in the head."""
     strays = [child for child in root.iterfind("head/*") if child.tag not in _HEAD_TAGS]
     if strays:
         body = root.find("body")
         body = etree.SubElement(root, "body") if body is None else body
-        strays[-1].tail, body.text = (strays[-1].tail or "") + (body.text or ""), None
+        tail = (strays[-1].tail or "") + (body.text or "")
+        strays[-1].tail, body.text = NOT_XML.sub(" ", tail), None
         body[:0] = strays
 
 
@@ -85,11 +111,11 @@ class _FlatteningBuilder:
             return
         self._flush()
         tag = tag if _NAME.fullmatch(tag) else "span"
-        kept = {k: _NOT_XML.sub(" ", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
+        kept = {k: NOT_XML.sub(" ", v) for k, v in attributes.items() if _NAME.fullmatch(k)}
         element = etree.SubElement(self._parents[-1], tag, kept)
         depth = len(self._parents)
         runaway = depth > _RUNAWAY_DEPTH and self._repeats[tag] > _RUNAWAY_REPEATS
-        self.open.append(depth < _MAX_TREE_DEPTH and not runaway)
+        self.open.append(depth < MAX_TREE_DEPTH and not runaway)
         if self.open[-1]:
             self._parents.append(element)
             self._repeats[tag] += 1
@@ -106,13 +132,6 @@ class _FlatteningBuilder:
         self._flush()
 
     def _flush(self) -> None:
-        if not self._text:
-            return
-        text = _NOT_XML.sub(" ", "".join(self._text))
-        self._text.clear()
-        parent = self._parents[-1]
-        last = next(parent.iterchildren(reversed=True), None)
-        if last is None:
-            parent.text = (parent.text or "") + text
-        else:
-            last.tail = (last.tail or "") + text
+        if self._text:
+            add_text(self._parents[-1], "".join(self._text))
+            self._text.clear()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from wiescrapy.templates.shape import Shape, jaccard_distance
+from wiescrapy.templates.shape import RADIUS, Shape, jaccard_distance
 
 _MOST_TEMPLATES_A_GROUP = 64
 
@@ -12,7 +12,7 @@ _MOST_TEMPLATES_A_GROUP = 64
 class TemplateIndex:
     """A page joins the nearest template within `radius`, or founds one that takes its name."""
 
-    def __init__(self, radius: float = 0.4) -> None:
+    def __init__(self, radius: float = RADIUS) -> None:
         self._radius = radius
         self._groups: dict[str, dict[str, Shape]] = {}
 

@@ -8,6 +8,9 @@ from wiescrapy.page import Element
 
 Shape = frozenset[int]
 
+RADIUS = 0.4
+"""The greatest distance between the shapes of two pages of one template."""
+
 
 def shape_of(root: Element) -> Shape:
     """Return a checksum of each distinct path of tags, the same in every process."""

@@ -1,0 +1,81 @@
+"""Boilerplate: the navigation and footer around a page's content, told from that page alone."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from wiescrapy.page.nodes import text_in
+from wiescrapy.page.tree import Element
+from wiescrapy.page.visibility import INLINE
+
+Region = Literal["content", "navigation", "footer"]
+
+_NAVIGATION_ROLES = frozenset({"navigation", "menubar"})
+_NAVIGATION_NAME = re.compile(r"nav|menu|sidebar|footer|header|breadcrumb")
+# Not `card-footer`.
+_FOOTER_NAME = re.compile(r"(?:(?:site|page|global|main)[-_]?)?foot(?:er)?|copyright|colophon")
+_WHOLE_PAGE = frozenset({"html", "body", "main", "article"})
+# A name such as "menu" or "with-sidebar" is often on content, so links must bear it out.
+_LEAST_LINK_SHARE = 0.5
+
+
+def declared_region(element: Element) -> Region | None:
+    """Return the boilerplate that an element says it is, by its tag or role."""
+    tag, role = element.tag, element.get("role")
+    if tag == "nav" or role in _NAVIGATION_ROLES:
+        return "navigation"
+    if tag == "footer":
+        inside = next(element.iterancestors("article", "main", "blockquote"), None) is not None
+        return None if inside else "footer"
+    return "footer" if role == "contentinfo" else None
+
+
+def is_menu(element: Element, linked: int, length: int) -> bool:
+    """Whether an element is named like navigation and, by `linked` of `length`, mostly links."""
+    return linked > length * _LEAST_LINK_SHARE and _is_named_like_a_menu(element)
+
+
+class Regions(dict[Element, Region]):
+    """`regions[element]` looks at the element's ancestors alone, each once."""
+
+    def __missing__(self, element: Element) -> Region:
+        parent = element.getparent()
+        region: Region = "content" if parent is None else self[parent]
+        if region == "content" and element.tag not in INLINE:
+            region = declared_region(element) or _named_region(element)
+        self[element] = region
+        return region
+
+
+def _named_region(element: Element) -> Region:
+    names = _names(element.get("class"), element.get("id"))
+    if element.tag not in _WHOLE_PAGE and any(map(_FOOTER_NAME.fullmatch, names)):
+        in_record = next(element.iterancestors("article", "main", "li"), None) is not None
+        if not in_record and next(element.iter("h1"), None) is None:
+            return "footer"
+    if _is_named_like_a_menu(element):
+        linked = sum(len(text_in(link, hidden=True)) + 1 for link in element.iter("a"))
+        if is_menu(element, linked, len(text_in(element, hidden=True))):
+            return "navigation"
+    return "content"
+
+
+def _is_named_like_a_menu(element: Element) -> bool:
+    tag = element.tag
+    if tag in _WHOLE_PAGE or tag == "footer":
+        return False
+    return tag in {"header", "aside"} or _names_a_menu(element.get("class"), element.get("id"))
+
+
+def _names(classes: str | None, identifier: str | None) -> list[str]:
+    return f"{classes or ''} {identifier or ''}".lower().split()
+
+
+@lru_cache(maxsize=4096)
+def _names_a_menu(classes: str | None, identifier: str | None) -> bool:
+    return any(
+        _NAVIGATION_NAME.search(name) and not name.startswith(("with", "has", "no-"))
+        for name in _names(classes, identifier)
+    )

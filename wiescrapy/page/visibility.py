@@ -1,0 +1,61 @@
+"""What a reader of a page sees.
+
+Code is never text. Hidden text is text that a reader does not see now, though a click may show
+it, as in a closed tab or menu. All other text is visible.
+"""
+
+from __future__ import annotations
+
+import re
+
+from wiescrapy.page.tree import Element
+
+CODE = frozenset({"script", "style", "template", "iframe"})
+"""Tags whose content is never text. `<noscript>` is text, unless the page was rendered."""
+HIDDEN_TAGS = frozenset({"head", "title", "svg", "select", "datalist", "rt", "rp"})
+INLINE = frozenset(
+    {
+        *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em"),
+        *("font", "i", "ins", "kbd", "mark", "nobr", "q", "s", "samp", "small", "span"),
+        *("strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
+    }
+)
+"""Tags that leave no gap in the text."""
+
+_STRUCK = frozenset({"del", "s", "strike"})
+_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+# React streams the late parts of a page in hidden elements, and shows them at once.
+_STREAMED_PART = re.compile(r"S:[0-9a-f]+")
+
+
+def hides(element: Element) -> bool:
+    """Whether an element itself keeps its content from view, whatever its ancestors do."""
+    tag = element.tag
+    if tag in CODE or tag in HIDDEN_TAGS:
+        return True
+    hidden, style = element.get("hidden"), element.get("style")
+    # A page that hides its whole body does so only until its scripts have loaded.
+    if (hidden is None and style is None) or tag in {"html", "body"}:
+        return False
+    if style and _HIDING_STYLE.search(style):
+        return True
+    return hidden not in {None, "until-found"} and not _STREAMED_PART.fullmatch(
+        element.get("id", "")
+    )
+
+
+def is_visible(element: Element) -> bool:
+    return not (hides(element) or any(map(hides, element.iterancestors())))
+
+
+def is_struck(element: Element) -> bool:
+    """Whether an element's text is struck out, as a former price is."""
+    return any(
+        each.tag in _STRUCK or "line-through" in f"{each.get('style')} {each.get('class')}"
+        for each in (element, *element.iterancestors())
+    )
+
+
+def is_code(element: Element) -> bool:
+    """Whether an element is, or lies in, a script, style, template or inline frame."""
+    return element.tag in CODE or next(element.iterancestors(*CODE), None) is not None
