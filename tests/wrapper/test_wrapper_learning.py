@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import random
 import subprocess
 import sys
@@ -227,14 +228,18 @@ def test_the_order_of_examples_makes_no_difference(make):
     assert len({Wrapper.learn(order).to_bytes() for order in orders}) == 1
 
 
-def test_another_process_learns_the_same_with_only_numpy_and_lxml():
+def test_another_process_reads_without_heavy_libraries_and_learns_the_same():
     script = (
-        "import sys; from tests.wrapper.pages import *; wrapper = learn(listing, 1); "
-        "assert_reads(wrapper, listing); sys.stdout.buffer.write(wrapper.to_bytes()); "
-        "assert not {'sklearn', 'scipy', 'scrapy', 'torch'} & set(sys.modules)"
+        "import pickle, sys; from tests.wrapper.pages import *; "
+        "assert_reads(pickle.load(sys.stdin.buffer), listing); "
+        "assert not {'sklearn', 'scipy', 'scrapy', 'torch'} & set(sys.modules); "
+        "sys.stdout.buffer.write(learn(listing, 1).to_bytes())"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert done.stdout == learn(listing, 1).to_bytes()
+    wrapper = learn(listing, 1)
+    assert_reads(wrapper, listing)
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, input=pickle.dumps(wrapper), capture_output=True, check=True)
+    assert done.stdout == wrapper.to_bytes()
 
 
 def test_mangled_pages_never_raise():

@@ -1,4 +1,4 @@
-"""The neural networks that decide when a transition fires. All run on numpy alone."""
+"""The networks that decide when a transition fires. scikit-learn trains them, numpy runs them."""
 
 from __future__ import annotations
 
@@ -59,28 +59,14 @@ def train(name: NetworkName, rows: Array, labels: Array, weights: Array) -> Netw
 
 
 def _train_logistic(rows: Array, labels: Array, weights: Array) -> Network:
-    """Newton's method on the L2-penalised log loss, which spares importing scikit-learn."""
-    inputs = np.hstack([rows, np.ones((len(rows), 1))])
-    penalty = np.ones(inputs.shape[1])
-    penalty[-1] = 1e-3
+    from sklearn.linear_model import LogisticRegression
 
-    def loss(candidate: Array) -> float:
-        errors = np.logaddexp(0, (1 - 2 * labels) * (inputs @ candidate))
-        return float(weights @ errors + penalty @ candidate**2 / 2)
-
-    found = np.zeros(inputs.shape[1])
-    for _ in range(30):
-        chances = (1 + np.tanh(inputs @ found / 2)) / 2
-        gradient = inputs.T @ (weights * (chances - labels)) + penalty * found
-        scaled = inputs * np.sqrt(weights * chances * (1 - chances))[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalty), gradient)
-        before = loss(found)
-        while loss(found - step) > before and np.abs(step).max() > 1e-6:
-            step /= 2
-        found = found - step
-        if np.abs(step).max() < 1e-2:
-            break
-    return Network("none", [], _stored(found))
+    if not rows.shape[1]:
+        return Network("none", [], [0.0])
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-3)
+    with warnings.catch_warnings(action="ignore"):  # of a singular Hessian, which it handles
+        model.fit(rows, labels, sample_weight=weights)
+    return Network("none", [], _stored(np.append(model.coef_, model.intercept_)))
 
 
 def _train_mlp(rows: Array, labels: Array, weights: Array) -> Network:

@@ -10,7 +10,7 @@ from typing import Any
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.wrapper.examples import Example, Record
-from wiescrapy.wrapper.recognition import Recogniser
+from wiescrapy.wrapper.learning.recognition import Recogniser
 from wiescrapy.wrapper.schema import leaves
 from wiescrapy.wrapper.scoring import Score, pairs
 from wiescrapy.wrapper.wrapper import Wrapper

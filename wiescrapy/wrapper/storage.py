@@ -1,34 +1,42 @@
-"""A wrapper's file: JSON with a format version and a checksum, checked against its dataclasses."""
+"""A wrapper's file: JSON with a version and a checksum. docs/wrapper-format.md describes it."""
 
 from __future__ import annotations
 
-import dataclasses
 import json
-import types
 import zlib
-from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any
+
+import msgspec
 
 from wiescrapy.errors import InputError
+from wiescrapy.wrapper.model import Model
 
-T = TypeVar("T")
-
-VERSION = 1
+VERSION = 2
 _FORMAT = "wiescrapy-wrapper"
 _START = b'{"format":"wiescrapy-wrapper"'
+_RENAMED_SINCE_1 = {
+    "habitat": "classifier",
+    "strangers": "counterexamples",
+    "frame": "boilerplate",
+    "wordings": "template_texts",
+    "glance": "prefilter",
+    "opens_blind": "opens_classless",
+    "fixtures": "header_rows",
+}
 
 
 def looks_like_wrapper(head: bytes) -> bool:
     return head.startswith(_START)
 
 
-def dump(model: Any) -> bytes:
-    body = dataclasses.asdict(model)
+def dump(model: Model) -> bytes:
+    body = msgspec.to_builtins(model)
     document = {"format": _FORMAT, "version": VERSION, "checksum": _checksum(body), "model": body}
     return _json(document) + b"\n"
 
 
-def load(kind: type[T], data: bytes, name: str) -> T:
+def load(data: bytes, name: str) -> tuple[Model, bytes]:
+    """Return a file's model, and the file in its own version, without an editor's spacing."""
     relearn = "Make it again with `wiescrapy learn`."
     try:
         document = json.loads(data)
@@ -37,18 +45,37 @@ def load(kind: type[T], data: bytes, name: str) -> T:
         raise InputError(f"{name} {problem}. {relearn}") from error
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise InputError(f"{name} is not a wrapper file. {relearn}")
-    if document.get("version") != VERSION:
+    version, body = document.get("version"), document.get("model")
+    if version not in range(1, VERSION + 1):
         raise InputError(
-            f"{name} has format version {repr(document.get('version'))[:20]}, and this wiescrapy "
-            f"reads version {VERSION}. Upgrade wiescrapy, or learn the wrapper again."
+            f"{name} has format version {repr(version)[:20]}, and this wiescrapy reads versions "
+            f"1 to {VERSION}. Upgrade wiescrapy, or learn the wrapper again."
         )
     try:
-        if document.get("checksum") != _checksum(document.get("model")):
+        if document.get("checksum") != _checksum(body):
             raise ValueError("its checksum does not match")
-        model: T = _build(kind, document.get("model"))
-    except (ValueError, RecursionError) as error:
+        canonical = _json({"format": _FORMAT} | document) + b"\n"
+        return msgspec.convert(_from_version_1(body) if version == 1 else body, Model), canonical
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{name} is damaged: {error}. {relearn}") from error
-    return model
+
+
+def schema() -> dict[str, Any]:
+    """Return the JSON Schema of a file's `model`."""
+    return msgspec.json.schema(Model)
+
+
+def _from_version_1(body: Any) -> Any:
+    """Rename the keys that version 2 renamed. Every key that it added has a default."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {_RENAMED_SINCE_1.get(key, key): renamed(held) for key, held in value.items()}
+        is_nested = isinstance(value, list) and value and isinstance(value[0], dict)
+        return list(map(renamed, value)) if is_nested else value
+
+    # Only `best_path` is touched, as the user's own field names are keys elsewhere.
+    return body | {"best_path": renamed(body.get("best_path"))} if isinstance(body, dict) else body
 
 
 def _json(value: object, sort_keys: bool = False) -> bytes:
@@ -57,29 +84,3 @@ def _json(value: object, sort_keys: bool = False) -> bytes:
 
 def _checksum(body: object) -> str:
     return f"{zlib.crc32(_json(body, sort_keys=True)):08x}"
-
-
-def _build(kind: Any, value: Any) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin in {Union, types.UnionType}:
-        return None if value is None and type(None) in arguments else _build(arguments[0], value)
-    if origin is Literal and value in arguments:
-        return value
-    if origin is list and isinstance(value, list):
-        if all(type(item) is arguments[0] for item in value):
-            return value
-        return [_build(arguments[0], item) for item in value]
-    if origin is dict and isinstance(value, dict):
-        return {name: _build(arguments[1], item) for name, item in value.items()}
-    if dataclasses.is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
-        hints = _hints(kind)
-        if value.keys() == hints.keys():
-            return kind(**{name: _build(hints[name], value[name]) for name in hints})
-    elif type(value) is kind or (kind is float and type(value) is int and abs(value) < 1e9):
-        return value
-    raise ValueError(f"expected {getattr(kind, '__name__', kind)}")
-
-
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)

@@ -14,7 +14,8 @@ from wiescrapy.wrapper import storage
 from wiescrapy.wrapper.conversion import convert
 from wiescrapy.wrapper.examples import Example, Record
 from wiescrapy.wrapper.extraction import Extraction
-from wiescrapy.wrapper.learning import Model, learn_model
+from wiescrapy.wrapper.learning.learner import learn_model
+from wiescrapy.wrapper.model import Model
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.schema import leaves
@@ -31,8 +32,13 @@ class Wrapper:
     [{'title': 'Kim', 'price': '£12'}]
     """
 
-    def __init__(self, model: Model):
+    def __init__(self, model: Model, stored: bytes | None = None):
         self._model = model
+        self._stored = stored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The model caches compiled XPaths, which cannot be pickled.
+        return type(self).from_bytes, (self.to_bytes(),)
 
     @classmethod
     def learn(
@@ -56,13 +62,14 @@ class Wrapper:
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "the wrapper") -> Wrapper:
-        return cls(storage.load(Model, data, name))
+        return cls(*storage.load(data, name))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(path, self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return storage.dump(self._model)
+        """Return the file. A loaded wrapper keeps its version: a crawl knows it by its bytes."""
+        return self._stored or storage.dump(self._model)
 
     @property
     def fields(self) -> list[str]:

@@ -11,7 +11,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.ui.label.sheets import Record, Sheet
 from wiescrapy.ui.label.view import number_elements
 from wiescrapy.wrapper import Extraction, Wrapper
-from wiescrapy.wrapper.occurrences import fold
+from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.schema import leaves
 
 _LOOKING_SECONDS = 1.0

@@ -8,15 +8,10 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from wiescrapy.wrapper.conversion import NUMBER, parse_date, parse_number
+from wiescrapy.wrapper.conversion import DATE, NUMBER, parse_date, parse_number
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:[.,]\d{1,18})?(?:E[-+]\d\d)?")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")
-DATE = re.compile(
-    r"\d{1,4}[-./]\d{1,2}[-./]\d{2,4}|\d{4}\s*年\s*\d+\s*月\s*\d+\s*日"
-    r"|\d{1,2}(?:\w\w|\.)?\s+(?:de\s+|of\s+)?[^\W\d]{3,}\.?,?\s+(?:de\s+)?\d{4}"
-    r"|[^\W\d]{3,}\.?\s+\d{1,2}\w{0,2},?\s+\d{4}"
-)
 
 
 def is_typed_plainly(value: str) -> bool:

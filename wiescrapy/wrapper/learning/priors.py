@@ -1,7 +1,7 @@
 """How far each group of features is trusted before examples say otherwise.
 
 One example cannot tell a label from the data next to it, or a meaningful class name from a
-position that happens to match. These beliefs break such ties; every further example weakens them.
+position that happens to match. These priors break such ties; every further example weakens them.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from wiescrapy.wrapper.transition import Prior
+from wiescrapy.wrapper.learning.transition import Prior
 
 _GROUPS = {
     "tag": Prior(1.0, 0.9),
@@ -93,7 +93,7 @@ NEIGHBOURS = frozenset(
 
 
 @dataclass(frozen=True)
-class Beliefs:
+class Priors:
     """The priors for one transition."""
 
     ignored: frozenset[str] = frozenset()
@@ -106,7 +106,7 @@ class Beliefs:
     repeats: bool = False
     loops: bool = False
     """Whether records follow each other in one fragment, where being the first means nothing."""
-    blind: bool = False
+    classless: bool = False
     """Whether class names and ids are left out."""
 
     def __call__(self, feature: str) -> Prior:
@@ -118,7 +118,7 @@ class Beliefs:
         return prior._replace(identifies=group in {"name", "mark"}, incidental=not lasting)
 
     def _prior(self, group: str, role: str, value: str) -> Prior:
-        if group in self.ignored or (self.blind and group.endswith("name")):
+        if group in self.ignored or (self.classless and group.endswith("name")):
             return _NOTHING
         if (role or group in _QUOTING) and self._quotes_value(value):
             return _NOTHING

@@ -1,4 +1,4 @@
-"""A first look at a position, at a tenth of the cost of its window.
+"""A pre-filter that scores a position at a tenth of the cost of its window.
 
 It says which positions are worth a network's time, and which are so like an example, or like a
 position already scored, that the network's answer is known.
@@ -8,46 +8,25 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import repeat
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.positions import Position, texts_before, texts_from
-from wiescrapy.wrapper.shapes import kind, outline, shape
-from wiescrapy.wrapper.windows import first_words, mark, names_of
+from wiescrapy.wrapper.reading.positions import Position, texts_before, texts_from
+from wiescrapy.wrapper.reading.shapes import kind, outline, shape
+from wiescrapy.wrapper.reading.windows import first_words, mark, names_of
 
-_WORTH = {
-    "tag": 1.0,
-    "parent": 0.4,
-    "slot": 0.6,
-    "name": 1.5,
-    "near": 1.0,
-    "mark": 1.2,
-    "label": 2.0,
-    "phrase": 1.0,
-    "data": 0.5,
-    "kind": 0.5,
-    "outline": 0.5,
-    "word": 0.8,
-}
-_BEFORE = frozenset({"label", "phrase", "data"})
-_OWN = frozenset({"kind", "outline", "word"})
-_TEXTS = _BEFORE | _OWN
+LABEL_HINTS = frozenset({"label", "phrase", "data"})
+OWN_HINTS = frozenset({"kind", "outline", "word"})
 _NAMES = frozenset({"name", "near"})
-_LEAST_SHARE = 0.3
-_LEAST_SHARE_OF_TEXTS = 0.85
-_LEAST_RARITY = 0.05
-_PLAIN_LEAD = 0.8
-_PLAIN_SLACK = 0.3
 _UNMARKED = frozenset({"class", "href", "src", "srcset", "onclick", "content", "title", "alt"})
 _WORD = re.compile(r"[^\W\d_]+|[^\w\s]")
 
 
 @dataclass
-class Glance:
+class Prefilter:
     weights: dict[str, float]
     plain: float | None = None
     """A score that every example reached and that nothing else came near, if there is one."""
@@ -57,19 +36,23 @@ class Glance:
     @cached_property
     def unnamed(self) -> float:
         """The score of a position that is like the examples in all but its class names."""
-        return sum(weight for hint, weight in self.weights.items() if _group(hint) not in _NAMES)
+        return sum(
+            weight for hint, weight in self.weights.items() if hint_group(hint) not in _NAMES
+        )
 
     @cached_property
     def names(self) -> set[str]:
         """The class names of the examples' elements, or else of those just above them."""
-        own, near = ({h[5:] for h in self.weights if _group(h) == g} for g in ("name", "near"))
+        own, near = ({h[5:] for h in self.weights if hint_group(h) == g} for g in ("name", "near"))
         return own or near
 
     @cached_property
     def textual(self) -> float:
         """The most that the texts in and before a position can add to its score."""
-        before = (weight for hint, weight in self.weights.items() if _group(hint) in _BEFORE)
-        own = (weight for hint, weight in self.weights.items() if _group(hint) in _OWN)
+        before = (
+            weight for hint, weight in self.weights.items() if hint_group(hint) in LABEL_HINTS
+        )
+        own = (weight for hint, weight in self.weights.items() if hint_group(hint) in OWN_HINTS)
         return max(before, default=0.0) + sum(own)
 
     def score(self, position: Position, root: Element) -> float:
@@ -83,7 +66,9 @@ class Glance:
         least = math.inf if self.plain is None else self.plain
         return [p for p, score in zip(positions, scores, strict=True) if score > least]
 
-    def survey(self, positions: Sequence[Position], root: Element, margin: float) -> list[float]:
+    def score_many(
+        self, positions: Sequence[Position], root: Element, margin: float
+    ) -> list[float]:
         """Score many positions, sparing the texts of those that cannot come near the best."""
         scores = list(map(self._of_markup, positions))
         best = 0.0
@@ -96,12 +81,12 @@ class Glance:
 
     @cached_property
     def _groups(self) -> set[str]:
-        return set(map(_group, self.weights))
+        return set(map(hint_group, self.weights))
 
     @cached_property
     def _of_markup(self) -> Callable[[Position], float]:
         weight = self.weights.get
-        marks = sorted({h[5:].partition("=")[0] for h in self.weights if _group(h) == "mark"})
+        marks = sorted({h[5:].partition("=")[0] for h in self.weights if hint_group(h) == "mark"})
 
         @lru_cache(maxsize=512)
         def of_elements(markup: _Markup) -> float:
@@ -118,54 +103,15 @@ class Glance:
 
     def _of_texts(self, position: Position, root: Element) -> float:
         weight, groups, total = self.weights.get, self._groups, 0.0
-        if not groups.isdisjoint(_BEFORE):
+        if not groups.isdisjoint(LABEL_HINTS):
             total += weight(_before(position, root), 0.0)
-        if not groups.isdisjoint(_OWN):
+        if not groups.isdisjoint(OWN_HINTS):
             total += sum(map(weight, _own(position, "word" in groups), repeat(0.0)))
         return total
 
 
-def learn_glance(positives: Sequence[Sequence[str]], negatives: Sequence[Sequence[str]]) -> Glance:
-    """Keep the hints that the examples share, weighed by how rare they are elsewhere."""
-    shared = Counter(hint for found in positives for hint in found)
-    elsewhere = Counter(hint for found in negatives for hint in found if hint in shared)
-    rarities = {}
-    for hint, count in shared.items():
-        least = _LEAST_SHARE_OF_TEXTS if _group(hint) in {*_OWN, "data"} else _LEAST_SHARE
-        rarity = 1 - math.log(elsewhere[hint] + 1) / math.log(len(negatives) + 2)
-        if count >= least * len(positives) and rarity > _LEAST_RARITY:
-            rarities[hint] = rarity * count / len(positives)
-    totals: defaultdict[str, float] = defaultdict(float)
-    for hint, rarity in rarities.items():
-        totals[_group(hint)] += rarity
-    weights = {
-        hint: round(_WORTH[_group(hint)] * rarity / max(totals[_group(hint)], 1), 4)
-        for hint, rarity in sorted(rarities.items())
-    }
-    markup = {hint: weight for hint, weight in weights.items() if _group(hint) not in _TEXTS}
-    labelled = any(weights[hint] > _PLAIN_LEAD for hint in weights if _group(hint) in _BEFORE)
-    return Glance(
-        weights,
-        _plain_score(weights, positives, negatives),
-        None if labelled else _plain_score(markup, positives, negatives),
-    )
-
-
-def _plain_score(
-    weights: dict[str, float],
-    positives: Sequence[Sequence[str]],
-    negatives: Sequence[Sequence[str]],
-) -> float | None:
-    good, bad = (
-        [sum(map(weights.get, found, repeat(0.0))) for found in side]
-        for side in (positives, negatives)
-    )
-    plain = max(max(bad, default=0.0) + _PLAIN_LEAD, min(good) - _PLAIN_SLACK)
-    return round(plain, 3) if plain < min(good) else None
-
-
 def hints(position: Position, root: Element) -> list[str]:
-    """Return all that a glance can see of a position."""
+    """Return all that the pre-filter sees of a position."""
     items = position.element.items()
     marks = [f"mark {mark(str(n), str(v))}" for n, v in items if _may_mark(str(n))]
     before = [hint] if (hint := _before(position, root)) else []
@@ -223,5 +169,5 @@ def _shape_hints(shaped: str) -> tuple[str, str]:
     return f"kind {kind(shaped)}", f"outline {outline(shaped)}"
 
 
-def _group(hint: str) -> str:
+def hint_group(hint: str) -> str:
     return hint.partition(" ")[0]

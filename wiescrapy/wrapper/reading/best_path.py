@@ -6,8 +6,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from wiescrapy.wrapper.positions import Position
-from wiescrapy.wrapper.transducer import State, Transducer
+from wiescrapy.wrapper.reading.positions import Position
+from wiescrapy.wrapper.reading.transducer import State, Transducer
 
 _BEAM = 12
 _UNSEEN_MOVE = 0.2
@@ -37,7 +37,7 @@ class Slot:
 
     @property
     def is_sure(self) -> bool:
-        return self.logit >= min(self.state.opens.sure, self.state.opens_blind.sure)
+        return self.logit >= min(self.state.opens.sure, self.state.opens_classless.sure)
 
 
 class _Step(NamedTuple):

@@ -9,30 +9,19 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import islice
 
 from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, resolve
 from wiescrapy.page.tokens import UNSEEN
-from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Position, is_blank
-from wiescrapy.wrapper.spellings import is_typed_plainly, other_spellings
-from wiescrapy.wrapper.windows import Windows
+from wiescrapy.wrapper.folding import fold, unfold
+from wiescrapy.wrapper.learning.spellings import is_typed_plainly, other_spellings
+from wiescrapy.wrapper.reading.positions import LINK_ATTRIBUTES, Position, is_blank
+from wiescrapy.wrapper.reading.windows import Windows
 
-_IGNORED = re.compile("[\\s\u00ad\u200b-\u200f\u2060\ufeff\ud800\ud801]+")
 _MOST_PARTS = 400
 _MOST_TRIES = 20_000
-
-
-def fold(text: str) -> str:
-    """Return the form in which an example is matched: one Unicode form, and no spaces."""
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", text))
-
-
-def unfold(text: str) -> list[int]:
-    """Return, for each character of `text`, how long the fold is up to and including it."""
-    lengths = {character: len(fold(character)) for character in set(text)}
-    return list(accumulate(map(lengths.__getitem__, text)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.positions import (
+from wiescrapy.wrapper.reading.positions import (
     Position,
     has_text,
     is_blank,
@@ -20,7 +20,7 @@ from wiescrapy.wrapper.positions import (
     texts_before,
     texts_from,
 )
-from wiescrapy.wrapper.shapes import key, kind, outline, shape
+from wiescrapy.wrapper.reading.shapes import key, kind, outline, shape
 
 NEUTRAL = frozenset({"div", "span", "tbody", "section", "main", "article", "center"})
 _LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
@@ -37,7 +37,7 @@ _FAR_NAMES = 24
 _MANY_SIBLINGS = 64
 
 
-class Node:
+class PathNode:
     """An element's place under a root. Each is made once, from its parent's."""
 
     __slots__ = (
@@ -45,7 +45,7 @@ class Node:
         *("surroundings", "top", "trail"),
     )
 
-    def __init__(self, element: Element, parent: Node | None):
+    def __init__(self, element: Element, parent: PathNode | None):
         self.element = element
         self.parent = parent
         self.places: dict[Element, int] | None = None
@@ -53,8 +53,8 @@ class Node:
         self.names = names = names_of(element.get("class"), element.get("id"))
         self.marks: tuple[str, ...] | None = None
         self.trail: tuple[int, ...] | None = None if parent else ()
-        self.top: Node = self
-        self.above: Node | None = parent
+        self.top: PathNode = self
+        self.above: PathNode | None = parent
         if parent is None:
             self.path = self.skeleton = ""
             self.far = names
@@ -85,9 +85,9 @@ class Node:
             self.trail = (*self.parent.order(), self.place()[0])
         return self.trail
 
-    def level(self) -> Iterator[Node]:
+    def level(self) -> Iterator[PathNode]:
         """Yield this node and those that merely enclose it."""
-        node: Node | None = self
+        node: PathNode | None = self
         while node is not None and node is not self.above:
             yield node
             node = node.parent
@@ -143,16 +143,16 @@ class Windows:
 
     def __init__(self, root: Element):
         self.root = root
-        self._nodes = {root: Node(root, None)}
+        self._nodes = {root: PathNode(root, None)}
         self._windows: dict[Position, list[str]] = {}
         self._heads: dict[Element, list[str]] = {}
 
-    def node(self, element: Element) -> Node:
+    def node(self, element: Element) -> PathNode:
         node = self._nodes.get(element)
         if node is None:
             parent = element.getparent()
             assert parent is not None
-            node = self._nodes[element] = Node(element, self.node(parent))
+            node = self._nodes[element] = PathNode(element, self.node(parent))
         return node
 
     def order(self, position: Position) -> tuple[int, ...]:
@@ -185,7 +185,7 @@ class Windows:
             window += (f"holds.text {key(text)}", f"holds.shape {outline(shape(text.strip()))}")
         return list(dict.fromkeys(window))
 
-    def _place(self, node: Node) -> list[str]:
+    def _place(self, node: PathNode) -> list[str]:
         """The element's own tags, names and neighbours."""
         element, top = node.element, node.top
         skeleton = node.skeleton.rsplit("/", 2)
@@ -215,14 +215,14 @@ class Windows:
                     window += [f"sibling.name {side}{name}" for name in names]
         return window
 
-    def _surroundings(self, node: Node) -> list[str]:
+    def _surroundings(self, node: PathNode) -> list[str]:
         """What the levels above hold, which is the same for all their children."""
         above = node.above
         if above is None:
             return ["depth 0"]
         if above.surroundings is None:
             window = [f"far.name {name}" for name in above.far]
-            level: Node | None = above
+            level: PathNode | None = above
             depth, trail = 0, ""
             while level is not None:
                 depth += 1
@@ -241,7 +241,7 @@ class Windows:
             above.surroundings = list(dict.fromkeys(window))
         return above.surroundings
 
-    def _openings(self, level: Node, depth: int) -> list[str]:
+    def _openings(self, level: PathNode, depth: int) -> list[str]:
         """The text that opens a level and the one before it: a row's or a section's label."""
         element = level.element
         opening = islice(first_words(texts_from(element, None, element)), 1)

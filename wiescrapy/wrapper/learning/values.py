@@ -1,4 +1,4 @@
-"""From the position where a slot opens to its value: how far it runs, and what is cut off."""
+"""Learning how far a field's values run, what divides them and what is cut off."""
 
 from __future__ import annotations
 
@@ -10,56 +10,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import get_args
 
-from wiescrapy.page import Page, collapse, resolve
-from wiescrapy.wrapper.cutter import Cut, Cutter, learn_cutter
+from wiescrapy.wrapper.conversion import DATE
+from wiescrapy.wrapper.folding import fold, unfold
+from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
+from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.networks import NetworkName
-from wiescrapy.wrapper.occurrences import Occurrence, PageIndex, fold, unfold
-from wiescrapy.wrapper.positions import LINK_ATTRIBUTES, Extent, Glue, Position, plain, region
-from wiescrapy.wrapper.spellings import DATE
+from wiescrapy.wrapper.reading.positions import Extent, Glue, plain, region
+from wiescrapy.wrapper.reading.values import DANGLING, PROSE_LENGTH, ValueReader
 
-_DIVIDERS = "|·•"
-_DANGLING = re.compile(f"^[{_DIVIDERS}] | [{_DIVIDERS}]$")
-_PROSE_LENGTH = 60
 _LONGEST_SEPARATOR = 5
-_COMMAS = [", ", "，", "、"]
 _SHORT_ITEM = 30
 _SEPARATORS = ",;|/·•、，；"
-
-
-@dataclass
-class ValueReader:
-    extent: Extent
-    glue: Glue
-    cutter: Cutter | None
-    separators: list[str]
-    """What divides the items of a list that stand in one text."""
-    trims: bool
-    """Whether a bar or a bullet at either end is taken for a divider, as no example had one."""
-    dates: bool
-    """Whether every example was a date, so that words beside one are not the value."""
-    commas: bool
-    """Whether commas divide items, as every example of the list was one short item."""
-
-    def read(self, position: Position, page: Page) -> list[str]:
-        text = region(position, self.extent)
-        if self.cutter:
-            text = self.cutter.cut(text)
-        text = plain(text, self.glue)
-        if position.attribute in LINK_ATTRIBUTES and not self.cutter and page.base_url:
-            return [_absolute(page, text)]
-        if self.trims and text and (text[0] in _DIVIDERS or text[-1] in _DIVIDERS):
-            text = _DANGLING.sub("", text)
-        if self.dates and len(text) < _PROSE_LENGTH and len(found := DATE.findall(text)) == 1:
-            return found
-        if separators := self.separators or _COMMAS * self.commas:
-            items = re.split("|".join(map(re.escape, separators)), text)
-            return [item for item in map(collapse, items) if item]
-        return [text] if text else []
-
-
-def _absolute(page: Page, link: str) -> str:
-    url = resolve(page.base_url, link, page.encoding)
-    return link if url is None else url + "".join(link.partition("#")[1:])
 
 
 @dataclass
@@ -99,7 +60,7 @@ def learn_reader(
     glue: Glue = max(get_args(Glue), key=glues.__getitem__)
     cutter = learn_cutter(cuts, network) if partial else None
     values = [item.value for sample in samples for item in sample.items]
-    trims = not any(map(_DANGLING.search, values))
+    trims = not any(map(DANGLING.search, values))
     dates = not many and all(map(DATE.fullmatch, values))
     lone = many and len(values) == len({sample.index for sample in samples})
     commas = lone and all(len(v) < _SHORT_ITEM and not re.search("[,，、]", v) for v in values)
@@ -130,7 +91,7 @@ def _learn_extent(samples: Sequence[Sample]) -> Extent:
                 break
             if index.begins[child] > start:
                 joined.add(child.tag)
-    prose = sum(lengths) > _PROSE_LENGTH * len(lengths) and not stopped
+    prose = sum(lengths) > PROSE_LENGTH * len(lengths) and not stopped
     return Extent(bool(joined), prose, sorted(stopped - joined))
 
 

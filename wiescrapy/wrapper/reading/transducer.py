@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from wiescrapy.wrapper.finder import Finder
-from wiescrapy.wrapper.glance import Glance
-from wiescrapy.wrapper.transition import Transition
-from wiescrapy.wrapper.values import ValueReader
+from wiescrapy.wrapper.reading.finder import Finder
+from wiescrapy.wrapper.reading.prefilter import Prefilter
+from wiescrapy.wrapper.reading.transition import Transition
+from wiescrapy.wrapper.reading.values import ValueReader
 
 
 @dataclass
@@ -24,9 +24,9 @@ class State:
     required: bool
     """Whether every example record had the field."""
     finder: Finder
-    glance: Glance
+    prefilter: Prefilter
     opens: Transition
-    opens_blind: Transition
+    opens_classless: Transition
     """The same transition without class names and ids, for pages that have renamed them."""
     reader: ValueReader | None = None
     inner: Transducer | None = None
@@ -34,8 +34,8 @@ class State:
     """The other fields that may stand in the same text."""
     recurs: bool = False
     """Whether a single-valued field opens again and again, as the heading of each group does."""
-    fixtures: list[str] = field(default_factory=list)
-    """How those siblings of records begin that are part of the template."""
+    header_rows: list[str] = field(default_factory=list)
+    """The first texts of header and footer rows: siblings of records that are no records."""
     smallest: int = 0
     """How many elements the smallest example record held."""
     distinct: bool = False

@@ -10,12 +10,12 @@ from itertools import islice
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.tokens import UNSEEN
-from wiescrapy.wrapper.best_path import Slot
-from wiescrapy.wrapper.frame import is_foreign, wording
-from wiescrapy.wrapper.positions import Position, elements, text_node
-from wiescrapy.wrapper.transducer import State
-from wiescrapy.wrapper.transition import Transition
-from wiescrapy.wrapper.windows import Windows, names_of
+from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.boilerplate import is_foreign, text_hash
+from wiescrapy.wrapper.reading.positions import Position, elements, text_node
+from wiescrapy.wrapper.reading.transducer import State
+from wiescrapy.wrapper.reading.transition import Transition
+from wiescrapy.wrapper.reading.windows import Windows, names_of
 
 _RENAMED_BELOW = 0.5
 _LOWEST_FLOOR = -2.0
@@ -25,8 +25,8 @@ _RIVAL_ROOM = 2.0
 _ITEM_MARGIN = 3.0
 _RIVAL_MARGIN = 1.0
 _MOST_RIVALS = 5
-_GLANCE_MARGINS = (0.7, 2.0)
-_FAINTEST_GLANCE = 0.2
+_PREFILTER_MARGINS = (0.7, 2.0)
+_FAINTEST_PREFILTER = 0.2
 _MOST_SCORED = 40
 _HOPELESS = -4.0
 
@@ -34,26 +34,26 @@ Logits = dict[Position, float]
 
 
 @dataclass
-class Site:
+class SiteTemplate:
     """What the example pages had in common."""
 
     names: list[str]
     """The class names and ids that stood by the values."""
-    frame: list[str]
-    wordings: list[int]
+    boilerplate: list[str]
+    template_texts: list[int]
     """The hashes of the template's own texts."""
 
     @cached_property
     def fixed(self) -> frozenset[int]:
-        return frozenset(self.wordings)
+        return frozenset(self.template_texts)
 
 
 class Search:
     """One page's search."""
 
-    def __init__(self, page: Page, site: Site):
+    def __init__(self, page: Page, site: SiteTemplate):
         self.page = page
-        self.blind = False
+        self.classless = False
         self._known = [name for name in site.names if name[0] == "."] or site.names
         self._site = site
         self._met: set[str] = set()
@@ -69,7 +69,7 @@ class Search:
     @cached_property
     def is_foreign(self) -> bool:
         """Whether the page seems to be another site's. Only the routes are then tried."""
-        return is_foreign(self.page, self._site.frame)
+        return is_foreign(self.page, self._site.boilerplate)
 
     @cached_property
     def _renamed(self) -> bool:
@@ -80,27 +80,27 @@ class Search:
 
     def values(self, state: State, windows: Windows, repeats: bool) -> list[Slot]:
         """Return a field's slots: in page order if it `repeats`, else its best few, best first."""
-        finder, root, glance = state.finder, windows.root, state.glance
+        finder, root, prefilter = state.finder, windows.root, state.prefilter
         in_record = root is not self.page.root
         routed: Logits = {}
         exact: Hashable = None
         for tier, found in enumerate(finder.routed(root)):
             positions = finder.at(found)
             quick = not repeats and (in_record or not tier) and (logit := state.opens.typical) > 0
-            if quick and len(plain := glance.plain_by_markup(positions)) == 1:
+            if quick and len(plain := prefilter.plain_by_markup(positions)) == 1:
                 return [_slot(state, plain[0], logit)]
-            glances = [glance.score(position, root) for position in positions]
-            if quick and len(plain := glance.plain_by_score(positions, glances)) == 1:
+            rough = [prefilter.score(position, root) for position in positions]
+            if quick and len(plain := prefilter.plain_by_score(positions, rough)) == 1:
                 return [_slot(state, plain[0], logit)]
-            look = id(state), _look(positions, glances, root, repeats)
+            look = id(state), _look(positions, rough, root, repeats)
             if repeats and (logit := self._whole_lists.get(look, 0.0)):
                 return [_slot(state, position, logit) for position in positions]
-            exact = look, *glances
+            exact = look, *rough
             if verdicts := self._verdicts.get(exact):
                 return [_slot(state, positions[place], logit) for place, logit in verdicts]
             if verdicts is not None:
                 continue
-            routed, sure = self._scored_near(state, windows, positions, glances, repeats)
+            routed, sure = self._scored_near(state, windows, positions, rough, repeats)
             best = max(routed.values(), default=-math.inf)
             last = tier == len(finder.routes) - 1
             if sure or (last and best > max(self._transition(state).rival + 0.5, 0.0)):
@@ -121,8 +121,8 @@ class Search:
                 return []
         logits = routed | self._elsewhere(state, windows, repeats)
         slots = self._slots(state, windows, logits, routed, repeats)
-        if state.required and not self.blind and all(s.logit < state.opens.sure for s in slots):
-            slots = self._nameless(state, windows, list(routed), repeats) or slots
+        if state.required and not self.classless and all(s.logit < state.opens.sure for s in slots):
+            slots = self._without_classes(state, windows, list(routed), repeats) or slots
         if not slots and absence and not state.required:
             self._absences.add(absence)
         return slots
@@ -142,26 +142,26 @@ class Search:
         return logits | self._scored_records(state, windows, others)[0], set(logits)
 
     def _transition(self, state: State) -> Transition:
-        return state.opens_blind if self.blind else state.opens
+        return state.opens_classless if self.classless else state.opens
 
-    def _nameless(
+    def _without_classes(
         self, state: State, windows: Windows, positions: list[Position], repeats: bool
     ) -> list[Slot]:
         """If one field's class name is gone from the page, take what leaves no doubt without it."""
-        names = state.glance.names
-        found = state.opens_blind.logits([windows.of_value(p) for p in positions])
-        if max(found, default=-math.inf) < state.opens_blind.sure:
+        names = state.prefilter.names
+        found = state.opens_classless.logits([windows.of_value(p) for p in positions])
+        if max(found, default=-math.inf) < state.opens_classless.sure:
             return []
         if names <= self._met or names <= self.names:
             return []
         logits = dict(zip(positions, found, strict=True))
         return self._slots(state, windows, logits, logits, repeats)
 
-    def _goes_blind(self) -> bool:
+    def _ignores_classes(self) -> bool:
         """Stop reading class names, if the page has renamed them."""
-        switches = not self.blind and self._renamed
+        switches = not self.classless and self._renamed
         if switches:
-            self.blind = True
+            self.classless = True
             self._verdicts.clear()
             self._whole_lists.clear()
             self._absences.clear()
@@ -177,37 +177,39 @@ class Search:
         logits = transition.logits([windows.of_value(position) for position in positions])
         # When a field is gone, the template's next words stand where it stood.
         logits = [
-            _HOPELESS if logit > _HOPELESS and self._is_wording(state, position, logit) else logit
+            _HOPELESS
+            if logit > _HOPELESS and self._is_template_text(state, position, logit)
+            else logit
             for position, logit in zip(positions, logits, strict=True)
         ]
         self._met.update(windows.node(positions[0].element).far)
         sure = max(logits) >= transition.sure
-        if not sure and self._goes_blind():
+        if not sure and self._ignores_classes():
             return self._scored(state, windows, positions)
         return dict(zip(positions, logits, strict=True)), sure
 
-    def _is_wording(self, state: State, position: Position, logit: float) -> bool:
+    def _is_template_text(self, state: State, position: Position, logit: float) -> bool:
         begins_with_label = state.reader is not None and state.reader.cutter is not None
         doubtful = logit < 0.8 * self._transition(state).typical and not begins_with_label
-        return doubtful and wording(position) in self._site.fixed
+        return doubtful and text_hash(position) in self._site.fixed
 
     def _scored_near(
         self,
         state: State,
         windows: Windows,
         positions: list[Position],
-        glances: list[float],
+        rough: list[float],
         repeats: bool,
     ) -> tuple[Logits, bool]:
-        """Score the positions that look best at a glance, and the next best if doubt remains."""
+        """Score the positions that the pre-filter ranks best, and the next best if doubt remains."""
         if len(positions) < 2:
             return self._scored(state, windows, positions)
         # Only the first item of a list follows its label.
-        best = max(glances) - state.glance.textual * repeats
-        ranked = sorted(range(len(positions)), key=lambda place: -glances[place])
+        best = max(rough) - state.prefilter.textual * repeats
+        ranked = sorted(range(len(positions)), key=lambda place: -rough[place])
         scored: list[int] = []
-        for margin in _GLANCE_MARGINS:
-            near = [place for place in ranked if glances[place] >= best - margin]
+        for margin in _PREFILTER_MARGINS:
+            near = [place for place in ranked if rough[place] >= best - margin]
             if near[:_MOST_SCORED] != scored:
                 scored = near[:_MOST_SCORED]
                 logits, sure = self._scored(state, windows, [positions[i] for i in sorted(scored)])
@@ -220,7 +222,7 @@ class Search:
     def _scored_records(
         self, state: State, windows: Windows, found: Sequence[Element]
     ) -> tuple[dict[Element, float], bool]:
-        """An element in the dress of one that left no doubt, either way, shares its logit."""
+        """Reuse the logit of an element with the same path and classes, if it left no doubt."""
         transition = self._transition(state)
         plain: dict[Hashable, float] = {}
         logits = {}
@@ -228,14 +230,14 @@ class Search:
             if next(islice(element.iter(), state.smallest // 3, None), None) is None:
                 continue
             node = windows.node(element)
-            dress = node.path, node.far, *(child.tag for child in islice(element, 4))
-            if (logit := plain.get(dress)) is None:
+            signature = node.path, node.far, *(child.tag for child in islice(element, 4))
+            if (logit := plain.get(signature)) is None:
                 [logit] = transition.logits([windows.of_record(element)])
                 if (logit >= transition.sure and not state.strict) or logit < _HOPELESS:
-                    plain[dress] = logit
+                    plain[signature] = logit
             logits[element] = logit
         sure = max(logits.values(), default=-math.inf) >= transition.sure
-        if found and not sure and self._goes_blind():
+        if found and not sure and self._ignores_classes():
             return self._scored_records(state, windows, found)
         return logits, sure
 
@@ -247,9 +249,9 @@ class Search:
             return logits
         for wide in (False, True) if state.required else (False,):
             positions = finder.everywhere(root) if wide else finder.at(elements(root, finder.tags))
-            glances = state.glance.survey(positions, root, _GLANCE_MARGINS[-1])
-            if max(glances, default=0.0) >= _FAINTEST_GLANCE * state.glance.unnamed:
-                found, sure = self._scored_near(state, windows, positions, glances, repeats)
+            rough = state.prefilter.score_many(positions, root, _PREFILTER_MARGINS[-1])
+            if max(rough, default=0.0) >= _FAINTEST_PREFILTER * state.prefilter.unnamed:
+                found, sure = self._scored_near(state, windows, positions, rough, repeats)
                 logits |= found
                 if sure:
                     break
@@ -307,9 +309,7 @@ class Search:
         return min(max(self._transition(state).rival + _RIVAL_ROOM, _LOWEST_FLOOR), _HIGHEST_FLOOR)
 
 
-def _look(
-    positions: list[Position], glances: list[float], root: Element, repeats: bool
-) -> Hashable:
+def _look(positions: list[Position], rough: list[float], root: Element, repeats: bool) -> Hashable:
     """Return what is equal for two records in which a route leads to the same sort of thing."""
     if not positions:
         return None
@@ -319,7 +319,7 @@ def _look(
     if not repeats:
         return siblings, element.get("class")
     holders = len({position.element.getparent() for position in positions})
-    return max(siblings - len(positions), 0), min(holders, 2), frozenset(glances)
+    return max(siblings - len(positions), 0), min(holders, 2), frozenset(rough)
 
 
 def _slot(state: State, position: Position, logit: float) -> Slot:

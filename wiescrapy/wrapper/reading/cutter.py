@@ -8,41 +8,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from wiescrapy.page import collapse
 from wiescrapy.page.tokens import WORD
-from wiescrapy.wrapper.networks import NetworkName
-from wiescrapy.wrapper.shapes import shape
-from wiescrapy.wrapper.transition import Prior, Transition, learn_transition
+from wiescrapy.wrapper.reading.shapes import shape
+from wiescrapy.wrapper.reading.transition import Transition
 
 _CHARACTER = re.compile(r"\S")
 _EDGE_TOKENS = 150
 _TEXT_EDGE_LOGIT = -1.0
-_OUTSIDE = {"1": Prior(2.0, 0.85), "2": Prior(1.0, 0.6), "shape": Prior(0.7, 0.85)}
-_INSIDE = {"1": Prior(0.7, 0.4), "2": Prior(0.3, 0.2), "shape": Prior(0.9, 0.8)}
-_EITHER = {
-    "gap": Prior(0.8, 0.9),
-    "shapes": Prior(0.7, 0.7),
-    "nth": Prior(1.0, 0.7),
-    "nth.last": Prior(0.8, 0.6),
-    "token": Prior(0.5, 0.5),
-    "token.last": Prior(0.4, 0.5),
-}
 
 
 _UNKNOWN = "\0"
 
 _Token = tuple[str, str, str]
 """Its text, its shape and the space before it."""
-
-
-class Cut(NamedTuple):
-    """An example: a text, and where the value lies in it."""
-
-    text: str
-    start: int
-    end: int
 
 
 @dataclass
@@ -60,7 +40,7 @@ class Cutter:
             bare = collapse(text)
             if prefix and suffix and bare.startswith(prefix) and bare.endswith(suffix):
                 return bare[len(prefix) : len(bare) - len(suffix)]
-        gaps, tokens = _tokens(text, self.by_character)
+        gaps, tokens = gaps_and_tokens(text, self.by_character)
         if not tokens:
             return ""
         known = self._known
@@ -81,7 +61,7 @@ class Cutter:
         return lru_cache(maxsize=512)(self._search)
 
     def _search(self, tokens: Sequence[_Token]) -> tuple[int, int]:
-        windows = _windows(tokens)
+        windows = gap_windows(tokens)
         opens, closes = self.opens.logits(windows), self.closes.logits(windows)
         opens[0] = max(opens[0], _TEXT_EDGE_LOGIT)
         closes[-1] = max(closes[-1], _TEXT_EDGE_LOGIT)
@@ -96,48 +76,8 @@ class Cutter:
         return span
 
 
-def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
-    by_character = any(
-        match.start() < edge < match.end()
-        for cut in cuts
-        for match in WORD.finditer(cut.text)
-        for edge in (cut.start, cut.end)
-    )
-    openings, closings, unopened, unclosed = [], [], [], []
-    for cut in cuts:
-        gaps, tokens = _tokens(cut.text, by_character)
-        windows = _windows(tokens)
-        first, last = (
-            min(range(len(gaps)), key=lambda i: (gaps[i] < edge, abs(gaps[i] - edge)))
-            for edge in (cut.start, cut.end)
-        )
-        openings.append(windows[first])
-        closings.append(windows[last])
-        unopened += windows[:first] + windows[first + 1 : -1]
-        # A later gap like the closing one is no mistake: the slot has closed by then.
-        later = [window for window in windows[last + 1 :] if window[0] != windows[last][0]]
-        unclosed += windows[first + 1 : last] + later
-    affixes = {(collapse(c.text[: c.start]), collapse(c.text[c.end :])) for c in cuts}
-    return Cutter(
-        learn_transition(openings, unopened, lambda f: _prior(f, outside="<"), network),
-        learn_transition(closings, unclosed, lambda f: _prior(f, outside=">"), network),
-        by_character,
-        list(affixes.pop()) if len(affixes) == 1 else [],
-    )
-
-
-def _prior(feature: str, outside: str) -> Prior:
-    group, _, value = feature.partition(" ")
-    side, name = group[0], group[1:]
-    if name in _EITHER:
-        return _EITHER[name] if side in {outside, "="} else Prior(0.0, 0.0)
-    if side == outside and name == "1" and value.isalnum():
-        return Prior(1.5, 0.6)
-    return (_OUTSIDE if side == outside else _INSIDE)[name]
-
-
 @lru_cache(maxsize=8)  # fields often share a text
-def _tokens(text: str, by_character: bool) -> tuple[list[int], list[_Token]]:
+def gaps_and_tokens(text: str, by_character: bool) -> tuple[list[int], list[_Token]]:
     """Return the offset of each gap between tokens, both ends included, and the tokens."""
     matches = list((_CHARACTER if by_character else WORD).finditer(text))
     if len(matches) > 2 * _EDGE_TOKENS:
@@ -152,7 +92,7 @@ def _tokens(text: str, by_character: bool) -> tuple[list[int], list[_Token]]:
     return [*gaps, len(text)], tokens
 
 
-def _windows(tokens: Sequence[_Token]) -> list[list[str]]:
+def gap_windows(tokens: Sequence[_Token]) -> list[list[str]]:
     """Return the window of each gap."""
     words = [word for word, _, _ in tokens]
     shapes = ["", *(shaped for _, shaped, _ in tokens), ""]

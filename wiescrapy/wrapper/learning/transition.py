@@ -1,25 +1,22 @@
-"""A transition's network with the features that it reads, and how it is learned from windows."""
+"""Training a transition's network from few windows, by augmentation with feature dropout."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from wiescrapy.wrapper.networks import Array, Network, NetworkName, train
-
-Window = Sequence[str]
+from wiescrapy.wrapper.networks import Array, NetworkName, train
+from wiescrapy.wrapper.reading.transition import Transition, Window, feature_group, feature_matrix
 
 _COPIES = 96
 _HARD_NEGATIVES = 200
 _FIT = 12.0
 _SEVERITY = 2.5
-_WRECK_KEEPS = 0.25
+_NEGATIVE_KEEPS = 0.25
 _RIVALS = 0.5
 _MOVED = 0.5
 _TEXT_BEFORE = frozenset({"before1", "stem", "head", "head.stem", "precedes1"})
@@ -39,46 +36,6 @@ class Prior(NamedTuple):
     """Whether it can change without the template changing, as a neighbour does."""
 
 
-@dataclass
-class Transition:
-    features: list[str]
-    scales: list[float]
-    network: Network
-    sure: float = 0.0
-    """A logit so near the examples' own that no better position need be looked for."""
-    typical: float = 0.0
-    """The examples' median logit."""
-    rival: float = 0.0
-    """The highest logit of a wrong position in the examples."""
-
-    def __post_init__(self) -> None:
-        if not len(self.features) == len(self.scales) == self.network.inputs:
-            raise ValueError("a network does not match its features")
-
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {feature: column for column, feature in enumerate(self.features)}
-
-    @cached_property
-    def _weights(self) -> dict[str, float]:
-        weights = zip(self.features, self.scales, self.network.output, strict=False)
-        return {feature: scale * weight for feature, scale, weight in weights}
-
-    def likeliest(self, group: str) -> str:
-        """Return the value that the examples most often had in a group of features."""
-        scales = zip(self.scales, self.features, strict=True)
-        _, feature = max((pair for pair in scales if _group(pair[1]) == group), default=(0, ""))
-        return feature.partition(" ")[2]
-
-    def logits(self, windows: Sequence[Window]) -> list[float]:
-        if self.network.activation == "none":
-            # One unit over sparse input is a sum, and a sum is faster than any matrix here.
-            weight, bias = self._weights.get, self.network.output[-1]
-            return [sum(map(weight, set(window), repeat(0.0)), bias) for window in windows]
-        rows = _matrix(windows, self._columns) * self.scales
-        return [float(logit) for logit in self.network.logits(rows)]
-
-
 def learn_transition(
     positives: Sequence[Window],
     negatives: Sequence[Window],
@@ -86,7 +43,7 @@ def learn_transition(
     network: NetworkName,
     refused: Sequence[Window] = (),
 ) -> Transition:
-    """Learn from few positives by showing the network many damaged copies of each.
+    """Learn from few positives by showing the network many copies of each, with features dropped.
 
     `refused` are negatives that the user named: their own features count against a position.
     """
@@ -102,7 +59,7 @@ def learn_transition(
     }
     features = [f for f, chance in chances.items() if chance > 0.03]
     columns = {feature: column for column, feature in enumerate(features)}
-    good, bad, named = (_matrix(w, columns) for w in (positives, negatives, refused))
+    good, bad, named = (feature_matrix(w, columns) for w in (positives, negatives, refused))
 
     unique = good.all(0) & ~bad.any(0) & ~named.any(0)
     is_named = any(priors[f].identifies for f in compress(features, np.array(unique)))
@@ -120,16 +77,16 @@ def learn_transition(
     groups = np.unique([_cause(feature) for feature in features], return_inverse=True)[1]
     draws = random.random((len(copies), len(features) + 1))[:, groups]
     severity = random.uniform(0.3, _SEVERITY, (len(copies), 1))
-    damaged = copies * (draws < (0.15 + 0.8 * np.maximum(stability, 0.4)) ** severity)
-    wrecked = copies * (draws > 1 - _WRECK_KEEPS)
+    dropped_out = copies * (draws < (0.15 + 0.8 * np.maximum(stability, 0.4)) ** severity)
+    mostly_dropped = copies * (draws > 1 - _NEGATIVE_KEEPS)
 
     # A value with a name of its own is still the value when everything round it has moved.
     moved = good * [not priors[feature].incidental for feature in features]
     parts = [
         (good, 1.0, 0.3 / len(good)),
         (moved if is_named else moved[:0], 1.0, _MOVED / len(good)),
-        (damaged, 1.0, 1 / len(damaged)),
-        (wrecked, 0.0, 0.3 / len(wrecked)),
+        (dropped_out, 1.0, 1 / len(dropped_out)),
+        (mostly_dropped, 0.0, 0.3 / len(mostly_dropped)),
         (bad, 0.0, _RIVALS / len(good) ** 0.5),
         (named, 0.0, 1.0),
     ]
@@ -143,13 +100,9 @@ def learn_transition(
     return Transition(features, scales.tolist(), learned, sure, round(typical, 3), round(rival, 3))
 
 
-def _group(feature: str) -> str:
-    return feature.partition(" ")[0]
-
-
 def _cause(feature: str) -> str:
     """Features that read one text are lost together when it changes."""
-    group = _group(feature)
+    group = feature_group(feature)
     return "before" if group.partition(":")[0] in _TEXT_BEFORE else group
 
 
@@ -157,13 +110,5 @@ def _group_shares(features: list[str], worth: Array) -> Array:
     """Share each group's weight among its features, so that ten class names count as one."""
     totals: defaultdict[str, float] = defaultdict(float)
     for feature, value in zip(features, worth, strict=True):
-        totals[_group(feature)] += value
-    return np.array([max(totals[_group(feature)], 1.0) ** -0.5 for feature in features])
-
-
-def _matrix(windows: Sequence[Window], columns: dict[str, int]) -> Array:
-    rows = np.zeros((len(windows), len(columns)))
-    known = columns.keys()
-    for row, window in zip(rows, windows, strict=True):
-        row[[columns[feature] for feature in known & set(window)]] = 1
-    return rows
+        totals[feature_group(feature)] += value
+    return np.array([max(totals[feature_group(feature)], 1.0) ** -0.5 for feature in features])

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import islice
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.layout import Layout
-from wiescrapy.wrapper.positions import texts_from
-from wiescrapy.wrapper.shapes import key
+from wiescrapy.wrapper.learning.layout import RecordLayout
+from wiescrapy.wrapper.reading.running import opening
+from wiescrapy.wrapper.reading.shapes import key
 
 _NEAR_THE_END = 2
 
 
-def opening(element: Element) -> str:
-    """Return what a fixture is known by."""
-    return " | ".join(key(text) for text, _ in islice(texts_from(element, None, element), 3))
-
-
-def find_fixtures(layout: Layout) -> list[str]:
+def find_header_rows(layout: RecordLayout) -> list[str]:
     """Return the openings of what begins or ends a list alike on two pages, or heads it."""
     roots = {fragment.root for fragment in layout.fragments}
     lists: dict[Element, list[Element]] = {}

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.alignment import Placed
-from wiescrapy.wrapper.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.positions import Position, text_positions, texts_before, texts_from
-from wiescrapy.wrapper.shapes import key, kind, shape
-from wiescrapy.wrapper.windows import names_of
+from wiescrapy.wrapper.learning.alignment import Placed
+from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
+from wiescrapy.wrapper.reading.positions import Position, text_positions, texts_before, texts_from
+from wiescrapy.wrapper.reading.shapes import key, kind, shape
+from wiescrapy.wrapper.reading.windows import names_of
 
 _MOST_SIBLINGS = 60
 _SEPARATOR = re.compile(r"[\W_]*(?:[^\W\d]{1,3}[\W_]*)?")

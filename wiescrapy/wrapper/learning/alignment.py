@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.positions import texts_before
+from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
+from wiescrapy.wrapper.reading.positions import texts_before
+from wiescrapy.wrapper.reading.windows import first_words
 from wiescrapy.wrapper.schema import Column, Labelled
-from wiescrapy.wrapper.windows import first_words
 
 _ASIDE = re.compile(r"nav|crumb|footer|menu|related|sidebar|hidden|sr-only|modal|popup|tooltip")
 _ASIDE_TAGS = re.compile(r"/(?:nav|footer|aside|select|button|svg)\b")

@@ -11,7 +11,8 @@ from wiescrapy.errors import InputError
 from wiescrapy.page import Page, collapse
 from wiescrapy.wrapper.conversion import convert
 from wiescrapy.wrapper.examples import Record, tidy_records
-from wiescrapy.wrapper.occurrences import Occurrence, PageIndex, fold
+from wiescrapy.wrapper.folding import fold
+from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.schema import leaves
 from wiescrapy.wrapper.wrapper import Wrapper
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
+from itertools import islice
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.tokens import UNSEEN
-from wiescrapy.wrapper.best_path import Slot, best_path
-from wiescrapy.wrapper.fixtures import opening
 from wiescrapy.wrapper.networks import chance
-from wiescrapy.wrapper.positions import Position
-from wiescrapy.wrapper.search import Search, Site
-from wiescrapy.wrapper.transducer import State, Transducer
-from wiescrapy.wrapper.windows import Windows
+from wiescrapy.wrapper.reading.best_path import Slot, best_path
+from wiescrapy.wrapper.reading.positions import Position, texts_from
+from wiescrapy.wrapper.reading.search import Search, SiteTemplate
+from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.transducer import State, Transducer
+from wiescrapy.wrapper.reading.windows import Windows
 
 _CLEAR_LEAD = 1.2
 _RECORD_SLACK = 1.0
@@ -31,10 +32,10 @@ def evidence(transducer: Transducer, slots: Iterable[Slot]) -> float:
     return sum(map(chance, logits.values())) / (fields or 1)
 
 
-class Run:
+class PageRun:
     """One page's run."""
 
-    def __init__(self, page: Page, site: Site):
+    def __init__(self, page: Page, site: SiteTemplate):
         self.page = page
         self.windows = Windows(page.root)
         self.search = Search(page, site)
@@ -61,7 +62,7 @@ class Run:
                 if slot.state.reader:
                     slot.values = slot.state.reader.read(slot.position, self.page)
             if transducer.has_lists:
-                _drop_echoes(record, windows)
+                _drop_duplicates(record, windows)
             if filled := [slot for slot in record if slot.values or slot.records]:
                 kept.append(filled)
         return kept
@@ -78,7 +79,7 @@ class Run:
         def admit(element: Element, logit: float, least: float) -> None:
             if element in covered or not (len(element) or element.text or logit > 0):
                 return
-            if state.fixtures and opening(element) in state.fixtures:
+            if state.header_rows and opening(element) in state.header_rows:
                 return
             lineage = [element]
             for above in element.iterancestors():
@@ -131,7 +132,7 @@ def _uncontested(found: list[list[Slot]]) -> list[Slot] | None:
     return record
 
 
-def _drop_echoes(record: list[Slot], windows: Windows) -> None:
+def _drop_duplicates(record: list[Slot], windows: Windows) -> None:
     """Empty each block of a list's items that only repeats earlier ones."""
     items = [slot for slot in record if slot.state.many and slot.values]
     values = [value for slot in items for value in slot.values]
@@ -151,3 +152,8 @@ def _drop_echoes(record: list[Slot], windows: Windows) -> None:
             for slot in block:
                 slot.values = []
         read |= held
+
+
+def opening(element: Element) -> str:
+    """Return what a header or footer row is known by."""
+    return " | ".join(key(text) for text, _ in islice(texts_from(element, None, element), 3))

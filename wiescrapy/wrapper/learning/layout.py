@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element
-from wiescrapy.wrapper.alignment import Placed
-from wiescrapy.wrapper.lookalikes import (
+from wiescrapy.wrapper.learning.alignment import Placed
+from wiescrapy.wrapper.learning.lookalikes import (
     Likeness,
     are_cousins,
     caption,
@@ -18,9 +18,9 @@ from wiescrapy.wrapper.lookalikes import (
     near_siblings,
     same_style,
 )
-from wiescrapy.wrapper.occurrences import PageIndex
-from wiescrapy.wrapper.positions import Position, texts_before
-from wiescrapy.wrapper.shapes import key
+from wiescrapy.wrapper.learning.occurrences import PageIndex
+from wiescrapy.wrapper.reading.positions import Position, texts_before
+from wiescrapy.wrapper.reading.shapes import key
 
 _ALIKE = 0.7
 _MAYBE_ALIKE = 0.45
@@ -39,7 +39,7 @@ class Fragment:
 
 
 @dataclass
-class Layout:
+class RecordLayout:
     fragments: list[Fragment]
     loops: bool
     """Whether a fragment is a whole list, because no element holds just one record."""
@@ -48,7 +48,7 @@ class Layout:
     refused: list[Fragment]
 
 
-def lay_out(scopes: Sequence[Fragment], repeats: bool) -> Layout | None:
+def lay_out(scopes: Sequence[Fragment], repeats: bool) -> RecordLayout | None:
     """Find the fragment of each record in `scopes`; None if each scope is one record itself."""
     repeats = repeats or any(len(scope.records) > 1 for scope in scopes)
     pairs = [(scope, record) for scope in scopes for record in scope.records]
@@ -76,7 +76,7 @@ def lay_out(scopes: Sequence[Fragment], repeats: bool) -> Layout | None:
     roots = _harmonised(roots, may_merge=loops)
 
     paths = {record.index.windows.node(root).path for record, root in roots.items()}
-    layout = Layout([], loops, set(), [])
+    layout = RecordLayout([], loops, set(), [])
     for scope in scopes:
         fragments: dict[Element, Fragment] = {}
         for record in scope.records:
@@ -237,7 +237,7 @@ def _look_alikes(
                 share = like.of_sibling(root, other)
                 if share >= _MAYBE_ALIKE or (share and same_style(root, other)):
                     unknown.add(other)
-    # A sibling in another dress may still be a record: the first of a list often is.
+    # A sibling in another style may still be a record: the first of a list often is.
     parents = {fragment.root.getparent() for fragment in fragments}
     for parent in parents:
         if parent is not None:

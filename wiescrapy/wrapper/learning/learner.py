@@ -6,46 +6,23 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from wiescrapy.errors import InputError
-from wiescrapy.wrapper.alignment import Placed, align
 from wiescrapy.wrapper.conversion import check_type, settle_type
 from wiescrapy.wrapper.examples import Example, Record, tidy_records
-from wiescrapy.wrapper.layout import Fragment
-from wiescrapy.wrapper.method import BestPathMethod, learn_best_path
+from wiescrapy.wrapper.learning.alignment import Placed, align
+from wiescrapy.wrapper.learning.layout import Fragment
+from wiescrapy.wrapper.learning.method import learn_best_path
+from wiescrapy.wrapper.learning.occurrences import PageIndex
+from wiescrapy.wrapper.model import Model
 from wiescrapy.wrapper.networks import NETWORKS, NetworkName
-from wiescrapy.wrapper.occurrences import PageIndex
-from wiescrapy.wrapper.profile import Profile, learn_profiles
-from wiescrapy.wrapper.published import PublishedMethod, learn_published
+from wiescrapy.wrapper.paper import learn_published
+from wiescrapy.wrapper.profile import learn_profiles
 from wiescrapy.wrapper.schema import Column, Labelled, find_columns, label, leaves, merged_order
 
 METHODS = ("best-path", "published")
-
-
-@dataclass
-class Model:
-    """Everything that a wrapper's file holds."""
-
-    fields: list[str]
-    types: dict[str, str]
-    profiles: dict[str, Profile]
-    network: NetworkName
-    best_path: BestPathMethod | None
-    published: PublishedMethod | None
-
-    def __post_init__(self) -> None:
-        if (self.best_path is None) == (self.published is None):
-            raise ValueError("it has no transducer")
-        for name, declared in self.types.items():
-            check_type(name, declared)
-
-    @property
-    def method(self) -> BestPathMethod | PublishedMethod:
-        method = self.best_path or self.published
-        assert method is not None
-        return method
 
 
 def learn_model(

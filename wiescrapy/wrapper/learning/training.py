@@ -11,23 +11,25 @@ from itertools import pairwise
 from typing import TypeVar
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.alignment import Placed
-from wiescrapy.wrapper.cutter import Cut
-from wiescrapy.wrapper.finder import learn_finder
-from wiescrapy.wrapper.fixtures import find_fixtures
-from wiescrapy.wrapper.glance import Glance, hints, learn_glance
-from wiescrapy.wrapper.layout import Fragment, Layout, lay_out
-from wiescrapy.wrapper.lookalikes import sibling_items
+from wiescrapy.wrapper.learning.alignment import Placed
+from wiescrapy.wrapper.learning.cutter import Cut
+from wiescrapy.wrapper.learning.finder import learn_finder
+from wiescrapy.wrapper.learning.header_rows import find_header_rows
+from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
+from wiescrapy.wrapper.learning.lookalikes import sibling_items
+from wiescrapy.wrapper.learning.occurrences import Occurrence
+from wiescrapy.wrapper.learning.prefilter import learn_prefilter
+from wiescrapy.wrapper.learning.priors import NEIGHBOURS, Priors, letters
+from wiescrapy.wrapper.learning.transition import learn_transition
+from wiescrapy.wrapper.learning.values import Sample, learn_reader
 from wiescrapy.wrapper.networks import NetworkName
-from wiescrapy.wrapper.occurrences import Occurrence
-from wiescrapy.wrapper.positions import Position, elements, plain, text_node
-from wiescrapy.wrapper.priors import NEIGHBOURS, Beliefs, letters
+from wiescrapy.wrapper.reading.positions import Position, elements, plain, text_node
+from wiescrapy.wrapper.reading.prefilter import Prefilter, hints
+from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.transducer import State, Transducer
+from wiescrapy.wrapper.reading.transition import Transition, Window
+from wiescrapy.wrapper.reading.windows import Windows
 from wiescrapy.wrapper.schema import Column
-from wiescrapy.wrapper.shapes import key
-from wiescrapy.wrapper.transducer import State, Transducer
-from wiescrapy.wrapper.transition import Transition, Window, learn_transition
-from wiescrapy.wrapper.values import Sample, learn_reader
-from wiescrapy.wrapper.windows import Windows
 
 T = TypeVar("T")
 
@@ -72,7 +74,7 @@ class Trainer:
         return Transducer(states, sorted(map(list, moves)), loops)
 
     def record_state(
-        self, scopes: Sequence[Fragment], layout: Layout, column: Column, required: bool
+        self, scopes: Sequence[Fragment], layout: RecordLayout, column: Column, required: bool
     ) -> State:
         roots = {fragment.root for fragment in layout.fragments}
         tags = {root.tag for root in roots}
@@ -92,19 +94,19 @@ class Trainer:
                     refused.append(windows.of_record(element))
                 elif windows.node(element).top not in unknown:
                     negatives.append(windows.of_record(element))
-        beliefs = Beliefs(_ROUND_A_RECORD)
+        priors = Priors(_ROUND_A_RECORD)
         return State(
             list(column.path),
             True,
             required,
             learn_finder(examples, many=True, spans=False),
-            Glance({}),
-            *self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, beliefs),
+            Prefilter({}),
+            *self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, priors),
             inner=self.transducer(
                 _richest(layout.fragments, column.inner), column.inner, layout.loops
             ),
             smallest=0 if layout.loops else min(len(list(root.iter())) for root in roots),
-            fixtures=[] if layout.loops else find_fixtures(layout),
+            header_rows=[] if layout.loops else find_header_rows(layout),
         )
 
     def value_state(
@@ -126,7 +128,7 @@ class Trainer:
             len(r.values.get(column, ())) < 2 for f in fragments for r in f.records
         ):
             labelled = {f: list(dict.fromkeys(labelled[f] + unknown[f])) for f in fragments}
-        echoes = {fragment: _echoes(fragment, column) for fragment in fragments}
+        duplicates = {fragment: _duplicates(fragment, column) for fragment in fragments}
         examples = [(f.root, position) for f in fragments for position in labelled[f]]
         finder = learn_finder(examples, column.many or loops, reader.extent.spans)
 
@@ -136,14 +138,14 @@ class Trainer:
             ignored |= NEIGHBOURS
         variety = len({sample.items[0].value for sample in kept})
         values = _value_keys(fragments)
-        beliefs = Beliefs(ignored, values, _affixes(cuts), variety, column.many, loops)
-        signatures = {_signature(window, beliefs) for window in positives}
-        negatives, refused, glimpses = [], [], []
+        priors = Priors(ignored, values, _affixes(cuts), variety, column.many, loops)
+        signatures = {_signature(window, priors) for window in positives}
+        negatives, refused, negative_hints = [], [], []
         for fragment in fragments:
             windows = self._windows_of(fragment)
             wrong = {o.position for r in fragment.rejected for o in r.values.get(column, ())}
             refused += [windows.of_value(p) for p in wrong.difference(labelled[fragment])]
-            possible = labelled[fragment] + unknown[fragment] + echoes[fragment]
+            possible = labelled[fragment] + unknown[fragment] + duplicates[fragment]
             skipped = set(map(text_node, possible))
             taken = {o.position for record in fragment.records for _, o in record.occurrences()}
             lenient = not fragment.complete and (loops or not labelled[fragment])
@@ -154,7 +156,7 @@ class Trainer:
                 free = lenient and position not in taken
                 if not (free and any(signature.issubset(window) for signature in signatures)):
                     negatives.append(window)
-                    glimpses.append(self._hints(position, fragment.root))
+                    negative_hints.append(self._hints(position, fragment.root))
 
         shares = {
             other.name
@@ -164,19 +166,19 @@ class Trainer:
             for own in record.values.get(column, ())
             if other is not column and text_node(found.position) == text_node(own.position)
         }
-        transitions = self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, beliefs)
+        transitions = self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, priors)
         path = list(column.path)
-        glance = learn_glance([self._hints(p, root) for root, p in examples], glimpses)
+        prefilter = learn_prefilter([self._hints(p, root) for root, p in examples], negative_hints)
         return State(
             path,
             column.many,
             required,
             finder,
-            glance,
+            prefilter,
             *transitions,
             reader,
             shares=sorted(shares),
-            distinct=any(echoes.values()),
+            distinct=any(duplicates.values()),
         )
 
     def _transitions(
@@ -184,14 +186,14 @@ class Trainer:
         positives: Sequence[Window],
         negatives: Sequence[Window],
         refused: Sequence[Window],
-        beliefs: Beliefs,
+        priors: Priors,
     ) -> tuple[Transition, Transition]:
         refused = sorted(refused, key=list)
-        sighted, blind = (
+        with_classes, classless = (
             learn_transition(positives, negatives, prior, self.network, refused)
-            for prior in (beliefs, replace(beliefs, blind=True))
+            for prior in (priors, replace(priors, classless=True))
         )
-        return sighted, blind
+        return with_classes, classless
 
     def _windows_of(self, fragment: Fragment) -> Windows:
         if fragment.root is fragment.index.page.root:
@@ -279,7 +281,7 @@ def _unknown(fragment: Fragment, column: Column) -> list[Position]:
     return [p for p in unknown if inside(fragment.root, fragment.index.tick(p))]
 
 
-def _echoes(fragment: Fragment, column: Column) -> list[Position]:
+def _duplicates(fragment: Fragment, column: Column) -> list[Position]:
     """Return where a list's items stand again, in a place like their own but unlabelled."""
     if not column.many or len(fragment.records) != 1:
         return []
@@ -298,9 +300,9 @@ def _echoes(fragment: Fragment, column: Column) -> list[Position]:
     ]
 
 
-def _signature(window: Window, beliefs: Beliefs) -> frozenset[str]:
+def _signature(window: Window, priors: Priors) -> frozenset[str]:
     """Return what an unlabelled position must share with a labelled one to be its like."""
-    return frozenset(f for f in window if f.startswith(_SIGNATURE) and beliefs(f).weight)
+    return frozenset(f for f in window if f.startswith(_SIGNATURE) and priors(f).weight)
 
 
 def _value_keys(fragments: Sequence[Fragment]) -> frozenset[str]:

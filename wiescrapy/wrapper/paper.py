@@ -21,12 +21,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.page.tokens import Token, text_of
-from wiescrapy.wrapper.alignment import Placed
 from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
-from wiescrapy.wrapper.layout import Fragment, lowest_common
+from wiescrapy.wrapper.folding import fold
+from wiescrapy.wrapper.learning.alignment import Placed
+from wiescrapy.wrapper.learning.layout import Fragment, lowest_common
+from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.networks import Array, Network, NetworkName, chance, train
-from wiescrapy.wrapper.occurrences import Occurrence, PageIndex, fold
 from wiescrapy.wrapper.schema import Column, put
 
 WINDOW = 10

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -12,11 +11,15 @@ from typing import cast
 from lxml import etree
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.positions import Position, elements, has_text, is_blank, text_positions
+from wiescrapy.wrapper.reading.positions import (
+    Position,
+    elements,
+    has_text,
+    is_blank,
+    text_positions,
+)
 
-_TAG = re.compile(r"[a-z][a-z0-9-]*")
 _ROUTE = re.compile(r"\.(?:/(?:[a-z][a-z0-9-]*|\*)(?:\[\d{1,6}\])?){0,256}")
-_MOST_ROUTES = 6
 
 
 @dataclass
@@ -73,30 +76,3 @@ class Finder:
             else:
                 positions += [position for e in found for position in text_positions(e)]
         return list(dict.fromkeys(positions))
-
-
-def learn_finder(examples: Sequence[tuple[Element, Position]], many: bool, spans: bool) -> Finder:
-    """Learn from each example's fragment root and position."""
-    tiers = []
-    for exact in (False,) if many else (True, False):
-        routes = Counter(_route(root, position.element, exact) for root, position in examples)
-        tiers.append(sorted(routes, key=lambda route: (-routes[route], route))[:_MOST_ROUTES])
-    positions = [position for _, position in examples]
-    return Finder(
-        tiers,
-        sorted({position.element.tag for position in positions}),
-        sorted({position.attribute or "" for position in positions}),
-        any(position.after is not None for position in positions),
-        spans,
-    )
-
-
-def _route(root: Element, element: Element, exact: bool) -> str:
-    steps = []
-    while element is not root and (parent := element.getparent()) is not None:
-        tag = element.tag if _TAG.fullmatch(element.tag) else "*"
-        if exact:
-            tag += f"[{1 + sum(1 for _ in element.itersiblings(tag, preceding=True))}]"
-        steps.append(tag)
-        element = parent
-    return "/".join([".", *reversed(steps)])

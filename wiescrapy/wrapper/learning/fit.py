@@ -1,0 +1,112 @@
+"""Learning what tells a page of the examples' kind from other pages."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+
+from wiescrapy.page import Element
+from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lowest_common
+from wiescrapy.wrapper.reading.fit import (
+    BOILERPLATE_TAGS,
+    PageClassifier,
+    heading_before,
+    landmarks,
+    names_above,
+    record_holder,
+)
+from wiescrapy.wrapper.reading.positions import elements
+from wiescrapy.wrapper.reading.running import PageRun
+from wiescrapy.wrapper.reading.search import SiteTemplate
+from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.transducer import Transducer
+from wiescrapy.wrapper.reading.windows import names_of
+
+_MOST_LANDMARKS = 80
+_REACH = 30
+
+
+def learn_page_classifier(
+    scopes: Sequence[Fragment],
+    layout: RecordLayout | None,
+    transducer: Transducer,
+    site: SiteTemplate,
+) -> PageClassifier:
+    labelled = [scope for scope in scopes if scope.records]
+    weights: defaultdict[str, list[float]] = defaultdict(list)
+    known: set[str] = set()
+    firsts = []
+    for scope in labelled:
+        skipped: set[Element] = set()
+        if layout is not None:
+            slots = PageRun(scope.index.page, site).records(transducer, scope.root)
+            roots = [record_holder(slot) for r in slots for slot in r if not slot.state.path]
+            roots += [
+                fragment.root for fragment in layout.fragments if fragment.index is scope.index
+            ]
+            firsts += roots[:1]
+            skipped = set(roots)
+        known.update(mark for mark, _, _ in landmarks(scope.root, skipped))
+        for mark, weight in _weigh(scope, skipped).items():
+            weights[mark].append(weight)
+    others = [{m for m, _, _ in landmarks(s.root, set())} for s in scopes if not s.records]
+    common = {
+        mark: min(found) * (1 if len(labelled) == 1 or mark[0] != "=" else 2)
+        for mark, found in weights.items()
+        if len(found) == len(labelled) and not any(mark in marks for marks in others)
+    }
+    holders = set.intersection(*(names_above(first, 2) for first in firsts)) if firsts else set()
+    return PageClassifier(
+        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in "<="}),
+        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in ".#"}),
+        sorted(mark for mark in known if mark[0] == "<"),
+        sorted({heading_before(first) for first in firsts}),
+        sorted(holders),
+        [sorted(marks - known)[:_MOST_LANDMARKS] for marks in others if marks - known],
+    )
+
+
+def _heaviest(weights: dict[str, float]) -> dict[str, float]:
+    best = sorted(weights, key=lambda mark: (-weights[mark], mark))[:_MOST_LANDMARKS]
+    return {mark: round(weights[mark], 3) for mark in sorted(best)}
+
+
+def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
+    """Weigh a page's landmarks by their nearness to its values."""
+    index = scope.index
+    found = [occurrence for record in scope.records for _, occurrence in record.occurrences()]
+    values = {f"={key(occurrence.value)}" for occurrence in found}
+    ticks = [index.opened[r] for r in records] + [index.closed[r] for r in records]
+    ticks = sorted(ticks or [occurrence.tick for occurrence in found])
+    home = lowest_common(scope.records[0])
+    if records:
+        home = index.enclosing(index.enclosing(home, ticks[0]), ticks[-1])
+    weights: dict[str, float] = {}
+    own = {occurrence.position.element for occurrence in found if not occurrence.spare}
+    named = [
+        (name, 1.0, element)
+        for element in elements(scope.root)
+        if records.isdisjoint((element, *element.iterancestors()))
+        and not index.holds(element, ticks[0])
+        for name in names_of(element.get("class"), element.get("id"))
+    ]
+    for mark, worth, element in [*landmarks(scope.root, records), *named]:
+        if mark not in values and element not in own and not _is_boilerplate(element, home):
+            tick = index.opened[element]
+            place = bisect_left(ticks, tick)
+            distance = min(abs(tick - near) for near in ticks[max(place - 1, 0) : place + 1])
+            weight = worth * math.exp(-distance / _REACH) * (1 if index.holds(home, tick) else 0.4)
+            weights[mark] = max(weights.get(mark, 0.0), weight)
+    return {mark: weight for mark, weight in weights.items() if weight > 0.002}
+
+
+def _is_boilerplate(element: Element, home: Element) -> bool:
+    """Whether an element is what any page of the site would have round its content."""
+    if next(home.iterancestors("header"), None) is None:
+        return any(
+            above.tag in {"header", *BOILERPLATE_TAGS}
+            for above in (element, *element.iterancestors())
+        )
+    return False

@@ -1,0 +1,76 @@
+"""Learning a field's pre-filter from the hints of its examples and of the rest of the page."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import repeat
+
+from wiescrapy.wrapper.reading.prefilter import LABEL_HINTS, OWN_HINTS, Prefilter, hint_group
+
+_WORTH = {
+    "tag": 1.0,
+    "parent": 0.4,
+    "slot": 0.6,
+    "name": 1.5,
+    "near": 1.0,
+    "mark": 1.2,
+    "label": 2.0,
+    "phrase": 1.0,
+    "data": 0.5,
+    "kind": 0.5,
+    "outline": 0.5,
+    "word": 0.8,
+}
+_TEXT_HINTS = LABEL_HINTS | OWN_HINTS
+_LEAST_SHARE = 0.3
+_LEAST_SHARE_OF_TEXTS = 0.85
+_LEAST_RARITY = 0.05
+_PLAIN_LEAD = 0.8
+_PLAIN_SLACK = 0.3
+
+
+def learn_prefilter(
+    positives: Sequence[Sequence[str]], negatives: Sequence[Sequence[str]]
+) -> Prefilter:
+    """Keep the hints that the examples share, weighed by how rare they are elsewhere."""
+    shared = Counter(hint for found in positives for hint in found)
+    elsewhere = Counter(hint for found in negatives for hint in found if hint in shared)
+    rarities = {}
+    for hint, count in shared.items():
+        least = _LEAST_SHARE_OF_TEXTS if hint_group(hint) in {*OWN_HINTS, "data"} else _LEAST_SHARE
+        rarity = 1 - math.log(elsewhere[hint] + 1) / math.log(len(negatives) + 2)
+        if count >= least * len(positives) and rarity > _LEAST_RARITY:
+            rarities[hint] = rarity * count / len(positives)
+    totals: defaultdict[str, float] = defaultdict(float)
+    for hint, rarity in rarities.items():
+        totals[hint_group(hint)] += rarity
+    weights = {
+        hint: round(_WORTH[hint_group(hint)] * rarity / max(totals[hint_group(hint)], 1), 4)
+        for hint, rarity in sorted(rarities.items())
+    }
+    markup = {
+        hint: weight for hint, weight in weights.items() if hint_group(hint) not in _TEXT_HINTS
+    }
+    labelled = any(
+        weights[hint] > _PLAIN_LEAD for hint in weights if hint_group(hint) in LABEL_HINTS
+    )
+    return Prefilter(
+        weights,
+        _plain_score(weights, positives, negatives),
+        None if labelled else _plain_score(markup, positives, negatives),
+    )
+
+
+def _plain_score(
+    weights: dict[str, float],
+    positives: Sequence[Sequence[str]],
+    negatives: Sequence[Sequence[str]],
+) -> float | None:
+    good, bad = (
+        [sum(map(weights.get, found, repeat(0.0))) for found in side]
+        for side in (positives, negatives)
+    )
+    plain = max(max(bad, default=0.0) + _PLAIN_LEAD, min(good) - _PLAIN_SLACK)
+    return round(plain, 3) if plain < min(good) else None

@@ -1,0 +1,1 @@
+"""Running a learned transducer on a page. Nothing here learns."""
