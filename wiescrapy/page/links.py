@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
 from string import punctuation
@@ -17,12 +18,15 @@ from wiescrapy.page.text import Layout
 from wiescrapy.page.tree import Element
 
 _CONTEXT_CHARACTERS = 120
+_HEADING_CHARACTERS = 200
 _PLACE_DEPTH = 5
 _PLAIN = re.compile(r"[A-Za-z0-9._~:/?@!$&'()*+,;=%-]*")
 _PATH_REFERENCE = re.compile(r"[\w./][^:]*$")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _ROUTE = re.compile(r"#(?:!|/).")
 _ROBOT_NAMES = frozenset({"robots", "wiescrapy"})
+
+_Place = tuple[int, tuple[str, ...]]
 
 
 class Link(NamedTuple):
@@ -38,6 +42,10 @@ class Link(NamedTuple):
     nofollow: bool = False
     position: float = 0.0
     """How far down the page's text the link stands, from 0 to 1."""
+    depth: int = 0
+    """How many elements enclose it."""
+    heading: str = ""
+    """The last heading that starts at or before it."""
 
 
 def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
@@ -83,7 +91,10 @@ def find_links(
     text = "".join(layout.pieces)
     offsets = [0, *accumulate(map(len, layout.pieces))]
     follow_none = bool({"nofollow", "none"} & robots_rules(root))
-    places: dict[Element, tuple[str, ...]] = {}
+    places: dict[Element, _Place] = {}
+    headings = sorted(layout.headings)
+    starts = [start for start, _ in headings]
+    titles = ["", *(layout.text(*span)[:_HEADING_CHARACTERS] for span in headings)]
     links = []
     for element, target, (first, last) in layout.links:
         route = route_of(target) if routes else ""
@@ -94,16 +105,19 @@ def find_links(
             continue
         start, end = offsets[first], offsets[last]
         rel = (element.get("rel") or "").lower()
+        depth, steps = _place(element, places)
         link = Link(
             url + route,
             collapse(text[start:end]) or _described(element),
             collapse(text[max(0, start - _CONTEXT_CHARACTERS) : start]),
             collapse(text[end : end + _CONTEXT_CHARACTERS]),
-            "/".join(_place(element, places)),
+            "/".join(steps),
             bool(layout.navigation[first]),
             rel,
             follow_none or "nofollow" in rel,
             start / (len(text) or 1),
+            depth,
+            titles[bisect_right(starts, first)],
         )
         links.append(link)
     for element in () if routes else root.iterfind("head/link[@rel='next'][@href]"):
@@ -128,11 +142,12 @@ def _described(element: Element) -> str:
     return ""
 
 
-def _place(element: Element, known: dict[Element, tuple[str, ...]]) -> tuple[str, ...]:
+def _place(element: Element, known: dict[Element, _Place]) -> _Place:
+    """Return an element's depth, and the last steps down to it."""
     if element not in known:
         classes = element.get("class", "").split()
         parent = element.getparent()
-        above = () if parent is None else _place(parent, known)
+        depth, above = (-1, ()) if parent is None else _place(parent, known)
         step = f"{element.tag}.{classes[0]}" if classes else element.tag
-        known[element] = (*above[1 - _PLACE_DEPTH :], step)
+        known[element] = depth + 1, (*above[1 - _PLACE_DEPTH :], step)
     return known[element]

@@ -112,16 +112,19 @@ class Texts:
         self.strings: list[str] = []
         """Each node's text, collapsed."""
         self.hidden = bytearray()
+        self._spaced: list[str] = []
         self.spans: dict[Element, tuple[int, int]] = {}
         """The numbers of the nodes inside each element, as a range. Inner elements come first."""
         nodes, strings, spans, flags = self.nodes, self.strings, self.spans, self.hidden
         opened: list[tuple[Element, int, bool]] = []
-        hidden = False
+        hidden = gap = False
         walk = etree.iterwalk(root, events=("start", "end"))
         for event, element in walk:
+            tag = element.tag
+            gap = gap or tag not in INLINE
             if event == "start":
                 opened.append((element, len(nodes), hidden))
-                if element.tag in CODE or element.tag == "svg":
+                if tag in CODE or tag == "svg":
                     walk.skip_subtree()
                     continue
                 hidden = hidden or hides(element)
@@ -130,7 +133,19 @@ class Texts:
                 _, start, hidden = opened.pop()
                 spans[element] = start, len(nodes)
                 text, after = element.tail, element
-            if text and opened and (words := text.split()):
-                nodes.append(TextNode(opened[-1][0], after))
-                strings.append(" ".join(words))
-                flags.append(hidden)
+            if text and opened:
+                if words := " ".join(text.split()):
+                    nodes.append(TextNode(opened[-1][0], after))
+                    strings.append(words)
+                    flags.append(hidden)
+                    self._spaced.append(" " + words if gap or text[0].isspace() else words)
+                gap = text[-1].isspace()
+
+    def join(self, start: int, end: int) -> str:
+        """Return a range of nodes as one line, without the hidden ones unless all are."""
+        if end - start == 1:
+            return self.strings[start]
+        pieces, flags = self._spaced[start:end], self.hidden[start:end]
+        if 1 in flags and 0 in flags:
+            pieces = [piece for piece, hidden in zip(pieces, flags, strict=True) if not hidden]
+        return "".join(pieces).lstrip()

@@ -34,8 +34,12 @@ def tag_step(element: Element) -> str:
 
 def class_step(element: Element) -> str:
     """Return the tag and the first stable class, as in `li.card`."""
-    classes = stable_classes(element.get("class"))
-    return f"{element.tag}.{classes[0]}" if classes else element.tag
+    return _step(element.tag, element.get("class"))
+
+
+@lru_cache(maxsize=16_384)
+def _step(tag: str, classes: str | None) -> str:
+    return ".".join((tag, *stable_classes(classes)[:1]))
 
 
 def css_selector(element: Element) -> str:

@@ -26,7 +26,7 @@ class Repeat(NamedTuple):
     items: list[Item]
     """In page order; at least two, each with some text."""
     path: str
-    """The path of tags and classes to the items' parent."""
+    """The path of tags and classes to the items' parent; empty if they stand anywhere."""
     step: str
     """The tag, and class if that matters, of each item's first element."""
     runs: bool
@@ -38,12 +38,25 @@ class Repeat(NamedTuple):
 def find_repeats(texts: Texts, paths: Paths) -> list[Repeat]:
     """Return every group, those inside others too. No two have the same items."""
     found: dict[tuple[str, str, bool], list[list[Item]]] = defaultdict(list)
+    anywhere: dict[str, list[Item]] = defaultdict(list)
     spans = texts.spans
-    for parent, (start, end) in spans.items():
-        if start < end and len(parent) and not texts.hidden[start] & texts.hidden[end - 1]:
-            path = paths[parent]
-            for step, runs, items in groups_in(parent, spans):
-                found[path, step, runs].append(items)
+    crowded: set[str] = set()
+    for element, (start, end) in spans.items():
+        if start == end or not (children := len(element)):
+            continue
+        step = class_step(element)
+        if "." in step and end - start > 1:
+            like = anywhere[step]
+            if not like or like[-1].end <= start:  # of nested ones, the innermost
+                like.append(Item((element,), start, end))
+        # An only child is no group, unless it is the last row of a grid.
+        if children > 1 and end - start > 1:
+            crowded.add(paths[element])
+        elif element.getprevious() not in paths or paths[element] not in crowded:
+            continue
+        for kind, runs, items in groups_in(element, spans):
+            found[paths[element], kind, runs].append(items)
+    found.update({("", step, False): [items] for step, items in anywhere.items()})
     repeats: dict[tuple[tuple[int, int], ...], Repeat] = {}
     for (path, step, runs), groups in found.items():
         choices = [(items, 1) for items in groups]
@@ -52,30 +65,42 @@ def find_repeats(texts: Texts, paths: Paths) -> list[Repeat]:
         for items, parents in choices:
             if len(items) > 1:
                 key = tuple([item[1:] for item in items])
-                # Of elements that enclose the same texts, the outermost has the pictures too.
-                if key not in repeats or (not runs and len(path) < len(repeats[key].path)):
+                known = repeats.get(key)
+                if known is None or (known.runs and not runs):
                     repeats[key] = Repeat(items, path, step, runs, parents)
     return list(repeats.values())
 
 
 def groups_in(
-    parent: Element, spans: dict[Element, tuple[int, int]]
+    parent: Element, spans: dict[Element, tuple[int, int]], only: str = "", as_runs: bool = False
 ) -> list[tuple[str, bool, list[Item]]]:
-    """Return a parent's children by kind, and the runs that each repeated kind opens."""
+    """Return a parent's children by kind, and the runs that each repeated kind opens.
+
+    A kind is a `class_step`, or a tag and `*` for all children of that tag. With `only`, just
+    that kind is returned: its elements or, `as_runs`, their runs.
+    """
     children = list(parent)
-    places: dict[str, list[int]] = {}
+    ranges = [spans[child] for child in children]
+    by_step: dict[str, list[int]] = {}
+    by_tag: dict[str, list[int]] = {}
     for place, child in enumerate(children):
-        tag, step = child.tag, class_step(child)
-        places.setdefault(f"{tag}*", []).append(place)
-        places.setdefault(step, []).append(place)
+        by_step.setdefault(class_step(child), []).append(place)
+        by_tag.setdefault(f"{child.tag}*", []).append(place)
+    if only:
+        members = by_step.get(only) or by_tag.get(only)
+        if members and as_runs:
+            return [(only, True, _runs(children, members, ranges, spans[parent][1]))]
+        by_step = {only: members} if members else {}
+    elif len(by_tag) < len(by_step):
+        by_step |= by_tag
     groups = []
     openers = 0
-    for step, members in sorted(places.items(), key=lambda kind: kind[0].endswith("*")):
-        items = [Item((children[place],), *spans[children[place]]) for place in members]
-        if filled := [item for item in items if item.start < item.end]:
+    for step, members in by_step.items():
+        filled = [Item((children[n],), *ranges[n]) for n in members if ranges[n][0] < ranges[n][1]]
+        if filled:
             groups.append((step, False, filled))
-        if len(members) > 1 and openers < _MOST_RUN_OPENERS:
-            runs = _runs(children, members, spans, spans[parent][1])
+        if not only and len(members) > 1 and openers < _MOST_RUN_OPENERS:
+            runs = _runs(children, members, ranges, spans[parent][1])
             if [run[1:] for run in runs] != [item[1:] for item in filled]:
                 openers += 1
                 groups.append((step, True, runs))
@@ -83,14 +108,14 @@ def groups_in(
 
 
 def _runs(
-    children: list[Element], openers: list[int], spans: dict[Element, tuple[int, int]], end: int
+    children: list[Element], openers: list[int], ranges: list[tuple[int, int]], end: int
 ) -> list[Item]:
     # Nothing marks the end of the last run, so it is as long as the longest of the others.
-    longest = max(after - before for before, after in pairwise(openers))
+    longest = max((after - before for before, after in pairwise(openers)), default=len(children))
     runs = []
     for first, last in pairwise([*openers, min(openers[-1] + longest, len(children))]):
-        start = spans[children[first]][0]
-        stop = spans[children[last]][0] if last < len(children) else end
+        start = ranges[first][0]
+        stop = ranges[last][0] if last < len(children) else end
         if start < stop:
             runs.append(Item(tuple(children[first:last]), start, stop))
     return runs

@@ -1,0 +1,44 @@
+"""Records from pages that nobody has labelled: lists, detail pages, schema.org data, articles."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+
+from wiescrapy.page import Page
+from wiescrapy.records import Record
+from wiescrapy.unlabelled.pagination import next_page, record_link
+from wiescrapy.unlabelled.readers import UnlabelledReader
+from wiescrapy.unlabelled.teacher import KINDS, UnlabelledTeacher
+
+__all__ = [
+    "KINDS",
+    "UnlabelledReader",
+    "UnlabelledTeacher",
+    "find_records",
+    "next_page",
+    "record_link",
+]
+
+logger = logging.getLogger(__name__)
+
+
+def find_records(
+    html: bytes | str | Page,
+    url: str | None = None,
+    kind: str = "auto",
+    fields: Sequence[str] | str | None = None,
+    choice: int | None = None,
+) -> list[Record]:
+    """Return the records of one page. What was chosen, or why nothing was, is logged.
+
+    `kind` is `auto`, `list`, `detail`, `schema` or `article`. `fields` names the columns wanted.
+    `choice` picks another of the things that the page offers, by its number in the log.
+    """
+    if not isinstance(html, bytes | str | Page):
+        raise TypeError(f"html must be the page's text or bytes, not {type(html).__name__}")
+    page = html if isinstance(html, Page) else Page(html, url)
+    reader = UnlabelledTeacher(kind, fields, choice).fit([page])
+    records = reader.read_member(page)
+    logger.log(logging.INFO if records else logging.WARNING, "\n".join(reader.description))
+    return records
