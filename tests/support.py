@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.forking import Forked
+
 ROOT = Path(__file__).parent.parent
 FAST = ["-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
 
@@ -112,7 +114,16 @@ def command(*words):
     return [sys.executable, "-m", "wiescrapy", *map(str, words)]
 
 
+def forks():
+    """Benchmarks time the command from its start, so only tests take the short way."""
+    return "PYTEST_CURRENT_TEST" in os.environ and sys.platform == "linux"
+
+
 def run(*words, cwd=None, **options):
+    if forks() and not options:
+        process = Forked(words, cwd)
+        outputs = process.communicate(150)
+        return subprocess.CompletedProcess(words, process.returncode, *outputs)
     return subprocess.run(
         command(*words), cwd=cwd, capture_output=True, text=True, timeout=150, **options
     )
@@ -136,8 +147,10 @@ def crawl(spider="focused", status=0, **options):
 
 
 def start_crawl(spider="focused", **options):
-    words = command(*crawl_words(spider, **options))
-    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+    words = crawl_words(spider, **options)
+    if forks():
+        return Forked(words)
+    return subprocess.Popen(command(*words), stderr=subprocess.PIPE, text=True)
 
 
 def wait_for(condition, seconds=90):
@@ -158,6 +171,10 @@ def finish(process, seconds=150):
 
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def exported(state, *flags):
+    return [json.loads(line) for line in run("export", state, *flags).stdout.splitlines()]
 
 
 def titles(path):

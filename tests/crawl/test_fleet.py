@@ -1,10 +1,19 @@
-import json
 import time
 from itertools import pairwise
 
 from tests.places import hotel_site
 from tests.postgres import PASSWORD, Postgres
-from tests.support import crawl, finish, free_port, read_lines, run, start_crawl, tree, wait_for
+from tests.support import (
+    crawl,
+    exported,
+    finish,
+    free_port,
+    read_lines,
+    run,
+    start_crawl,
+    tree,
+    wait_for,
+)
 
 
 def serve_hosts(serve, pages, count, **options):
@@ -13,10 +22,6 @@ def serve_hosts(serve, pages, count, **options):
         serve({k: f"{v}<!-- {n} -->" for k, v in pages.items()}, host=f"127.0.1.{n}", **options)
         for n in range(1, count + 1)
     ]
-
-
-def exported(state):
-    return [json.loads(line) for line in run("export", state).stdout.splitlines()]
 
 
 def by_url(records):
