@@ -5,17 +5,38 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wiescrapy.errors import InputError
+from wiescrapy import moved
+from wiescrapy.errors import CrawlError, InputError
 
 if TYPE_CHECKING:
     from wiescrapy.page import Page
+    from wiescrapy.scraping import scrape
     from wiescrapy.tagger import Tagger
+    from wiescrapy.unlabelled import find_records
     from wiescrapy.wrapper import Example, Wrapper
 
-__all__ = ["Example", "InputError", "Page", "Tagger", "Wrapper"]
+__all__ = [
+    "CrawlError",
+    "Example",
+    "InputError",
+    "Page",
+    "Tagger",
+    "Wrapper",
+    "find_records",
+    "scrape",
+]
 __version__ = "0.1.0"
 
-_HOMES = {"Example": "wrapper", "Page": "page", "Tagger": "tagger", "Wrapper": "wrapper"}
+_HOMES = {
+    "Example": "wrapper",
+    "Page": "page",
+    "Tagger": "tagger",
+    "Wrapper": "wrapper",
+    "find_records": "unlabelled",
+    "scrape": "scraping",
+}
+
+moved.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -3,37 +3,50 @@
 from __future__ import annotations
 
 import logging
+import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares import cookies
+from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.extensions.spiderstate import SpiderState
 from scrapy.settings import Settings
+from scrapy.utils.conf import closest_scrapy_cfg
 
-from wiescrapy import defaults
-from wiescrapy.crawl import feeding, log
+from wiescrapy import defaults, scrapy_internals
+from wiescrapy.crawl import log
 from wiescrapy.crawl.ending import Ending
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.summary import Summary, spare_paths, summary_paths, timestamp
 from wiescrapy.errors import InputError, StateInUse, StoreError
+from wiescrapy.feeds import plan
 from wiescrapy.options import Options
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.store import Store
 
 _REPLACEMENTS = {
     "SCHEDULER": "wiescrapy.scheduler.Scheduler",
     "DOWNLOADER": "wiescrapy.downloader.Downloader",
     "ITEM_PROCESSOR": "wiescrapy.pipelines.records.DrainingPipelineManager",
 }
+_IN_PLACE_OF_SCRAPYS = {
+    RobotsTxtMiddleware: "robots.RobotsMiddleware",
+    HttpCompressionMiddleware: "compression.CompressionMiddleware",
+}
 
 
 class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._feeds: list[plan.Feed] = []
+        self.run: Run | None = None
+        """What the crawl's components share. They find it here, through their crawler."""
         self.summary: Summary | None = None
         """How the crawl is going, or how it ended."""
 
@@ -42,24 +55,19 @@ class Addon:
         return cls(crawler)
 
     def update_settings(self, settings: Settings) -> None:
+        _apply_defaults(settings)
         spider = self._crawler.spider
-        assert spider is not None
+        if spider is None:  # as in `scrapy shell`, which fetches pages but runs no crawl
+            return
         log.tidy()
-        # Or the first cookie would stall the crawl to download a list from a host nobody named.
-        cookies._split_domain.suffix_list_urls = ()
-        settings.setdict(defaults.SETTINGS, "addon")
-        for kind, exporter in defaults.EXPORTERS.items():
-            settings["FEED_EXPORTERS"].setdefault(kind, exporter)
         arguments = spider.arguments if isinstance(spider, BaseSpider) else {}
-        feeds = feeding.list_feeds(settings, spider)
 
         def paths() -> list[Path]:
-            return summary_paths(settings, arguments, [feed.path for feed in feeds if feed.path])
+            return summary_paths(settings, arguments, [f.path for f in self._feeds if f.path])
 
         try:
-            options = Options.parse(settings, arguments)
-            self._install(settings, spider, options)
-            run = Run(self._crawler, spider, options, feeds)
+            self._feeds = plan.list_feeds(settings, spider)
+            run = self._begin(settings, spider, Options.parse(settings, arguments))
         except (InputError, StoreError) as error:
             log.say(f"wiescrapy: {error}", logging.ERROR)
             job = getattr(spider, "_job", None)
@@ -68,39 +76,89 @@ class Addon:
                 # The usual places hold the summary of the crawl that has the state.
                 summary.write(spare_paths(settings) if isinstance(error, StateInUse) else paths())
             raise InputError(str(error)) from None
-        self.summary = run.summary
-        self._ending = Ending(run, paths())
+        self.run, self.summary = run, run.summary
+        self._ending = Ending(run, paths(), _write_report)
 
-    def _install(self, settings: Settings, spider: Spider, options: Options) -> None:
-        if "asyncio" not in str(settings["TWISTED_REACTOR"]) or not settings.getbool(
-            "TWISTED_REACTOR_ENABLED"
-        ):
-            raise InputError(
-                "the add-on needs Scrapy's default asyncio reactor. Unset TWISTED_REACTOR."
-            )
-        for name, component in _REPLACEMENTS.items():
-            settings.set(name, component, "addon")
-            if settings[name] != component:
-                raise InputError(
-                    f"the add-on brings its own {name}. Take yours out of the settings."
-                )
-        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
-            # Scrapy would import it only to turn it off, which is a quarter of the time to start.
-            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
-        downloading = settings["DOWNLOADER_MIDDLEWARES"]
-        if isinstance(spider, BaseSpider):
-            spider.accept(options)
-            settings.set_in_component_priority_dict("EXTENSIONS", SpiderState, None)  # it pickles
-            if options.path:
-                downloading["wiescrapy.middlewares.saved.SavedMiddleware"] = 5
-        if options.render != "never":
-            from wiescrapy.browser import configure
+    def _begin(self, settings: Settings, spider: Spider, options: Options) -> Run:
+        _install(settings, spider, options)
+        plan.check_feeds(self._feeds, settings, lasting=bool(options.state))
+        run = Run(self._crawler, spider, options)
 
-            configure(settings, options.browser)
-            downloading["wiescrapy.middlewares.render.RenderMiddleware"] = 20
-        downloading["wiescrapy.middlewares.guard.GuardMiddleware"] = 10
-        downloading["wiescrapy.middlewares.manners.MannersMiddleware"] = 560  # ahead of retries
-        settings["SPIDER_MIDDLEWARES"]["wiescrapy.middlewares.relevance.RelevanceMiddleware"] = 10
-        settings["ITEM_PIPELINES"]["wiescrapy.pipelines.records.RecordsPipeline"] = -1
-        settings.set_in_component_priority_dict("EXTENSIONS", FeedExporter, None)
-        settings["EXTENSIONS"]["wiescrapy.feed_extension.FeedExporter"] = 0
+        def prepare_feeds(store: Store) -> None:
+            self._feeds = plan.list_feeds(settings, spider, run.started)
+            store.results.feed = plan.identify(self._feeds)
+            plan.prepare_appending(self._feeds, store, run.columns)
+
+        run.begin(prepare_feeds)
+        return run
+
+
+def _apply_defaults(settings: Settings) -> None:
+    scrapy_internals.keep_to_bundled_suffix_list()
+    settings.setdict(defaults.SETTINGS, "addon")
+    for kind, exporter in defaults.EXPORTERS.items():
+        settings["FEED_EXPORTERS"].setdefault(kind, exporter)
+    if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+        scrapy_internals.skip_importing_remote_control(settings)
+    if settings.getbool("HTTPCACHE_ENABLED") and not closest_scrapy_cfg():
+        # Scrapy looks for a relative folder in the project's, and there is none.
+        folder = Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()
+        settings.set("HTTPCACHE_DIR", str(folder), "cmdline")
+    if sys.platform != "linux":  # where OpenSSL finds no root certificates of the system's
+        import certifi
+
+        os.environ.setdefault("SSL_CERT_FILE", certifi.where())
+
+
+def _install(settings: Settings, spider: Spider, options: Options) -> None:
+    is_asyncio = "asyncio" in str(settings["TWISTED_REACTOR"])
+    if not (is_asyncio and settings.getbool("TWISTED_REACTOR_ENABLED")):
+        raise InputError(
+            "the add-on needs Scrapy's default asyncio reactor. Unset TWISTED_REACTOR."
+        )
+    for name, component in _REPLACEMENTS.items():
+        settings.set(name, component, "addon")
+        if settings[name] != component:
+            raise InputError(f"the add-on brings its own {name}. Take yours out of the settings.")
+    if isinstance(spider, BaseSpider):
+        spider.accept(options)
+        settings.set_in_component_priority_dict("EXTENSIONS", SpiderState, None)  # it pickles
+    for name, priority in _downloader_middlewares(settings, spider, options).items():
+        settings["DOWNLOADER_MIDDLEWARES"][f"wiescrapy.middlewares.{name}"] = priority
+    settings["SPIDER_MIDDLEWARES"]["wiescrapy.middlewares.relevance.RelevanceMiddleware"] = 10
+    settings["ITEM_PIPELINES"]["wiescrapy.pipelines.records.RecordsPipeline"] = -1
+    settings.set_in_component_priority_dict("EXTENSIONS", FeedExporter, None)
+    settings["EXTENSIONS"]["wiescrapy.feeds.extension.FeedExporter"] = 0
+
+
+def _downloader_middlewares(settings: Settings, spider: Spider, options: Options) -> dict[str, int]:
+    if options.path and isinstance(spider, BaseSpider):
+        return {"saved.SavedMiddleware": 5}
+    ours = {
+        "guard.GuardMiddleware": 10,
+        "politeness.PolitenessMiddleware": 560,  # sees a response before it is retried
+        "refresh.RefreshMiddleware": 610,  # and this one before it is redirected
+    }
+    priorities = settings.get_component_priority_dict_with_base("DOWNLOADER_MIDDLEWARES")
+    for theirs, name in _IN_PLACE_OF_SCRAPYS.items():
+        # A project that has turned Scrapy's off, or has one of its own, keeps it that way.
+        if (priority := priorities.get(f"{theirs.__module__}.{theirs.__name__}")) is not None:
+            settings.set_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", theirs, None)
+            ours[name] = priority
+    if options.state and options.revalidate and isinstance(spider, BaseSpider):
+        ours["revalidation.RevalidationMiddleware"] = 585  # sees a body once it is decompressed
+    if options.cookies:
+        settings.set("COOKIES_DEBUG", False, "cmdline")  # it would log them
+        ours["cookies.SignInMiddleware"] = 690
+    if options.render != "never":
+        from wiescrapy.browser import configure
+
+        configure(settings, options.browser)
+        ours["render.RenderMiddleware"] = 20
+    return ours
+
+
+def _write_report(store: Store, path: str) -> None:
+    from wiescrapy.ui.report import write_report
+
+    write_report(store, path)

@@ -1,17 +1,28 @@
-"""Saved pages: single files, folders of them, and WARC archives."""
+"""Saved pages: single files, folders of them, MHTML, and WARC and WACZ archives."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wiescrapy.errors import InputError, LimitExceeded
-from wiescrapy.options import is_web_url
+from wiescrapy import warc
+from wiescrapy.compression import GZIP_MAGIC, decompress
+from wiescrapy.errors import CutShort, InputError, LimitExceeded
+from wiescrapy.page import Page
+from wiescrapy.urls import is_web_url
+from wiescrapy.warc import DAMAGED
 
 PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
-DAMAGED = -1
-"""The offset that stands for the rest of an archive that cannot be read on."""
+
+_MHTML_ENDINGS = (".mhtml", ".mht")
+_LOCATION = re.compile(rb"(?im)^(?:Snapshot-)?Content-Location:[ \t]*(\S+)")
+# What browsers, in their languages, call the folder of a saved page's pictures and frames.
+_PARTS_FOLDER = re.compile(
+    r"(.+)(?:[_.-](?:files|Dateien|fichiers|archivos|arquivos|bestanden|pliki|file|filer|soubory))"
+)
 
 
 class Saved(NamedTuple):
@@ -20,13 +31,24 @@ class Saved(NamedTuple):
     status: int = 200
 
 
+class Capture(NamedTuple):
+    url: str
+    path: str
+    offset: int | None = None
+    member: str | None = None
+    """The compressed file within a WACZ that the offset counts in."""
+
+
 def list_files(path: Path) -> list[Path]:
-    """Return the file, or those in the folder and below, hidden ones apart."""
+    """Return the file, or those in the folder and below, but no hidden ones or parts of pages."""
     if not path.exists():
         raise InputError(f"the path {path} does not exist. Give a page, a folder or a WARC file.")
     files = [] if path.is_dir() else [Path(os.path.abspath(path))]
     for folder, folders, names in os.walk(os.path.abspath(path)):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        pages = {
+            stem for stem, ending in map(os.path.splitext, names) if ending.lower() in PAGE_ENDINGS
+        }
+        folders[:] = sorted(name for name in folders if not _is_left_out(name, pages))
         files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
     files = [file for file in files if file.is_file()]
     if not files:
@@ -34,48 +56,90 @@ def list_files(path: Path) -> list[Path]:
     return files
 
 
+def _is_left_out(folder: str, pages: set[str]) -> bool:
+    parts = _PARTS_FOLDER.fullmatch(folder)
+    return folder.startswith(".") or bool(parts and parts[1] in pages)
+
+
 def is_warc(path: Path) -> bool:
-    return path.name.lower().endswith((".warc", ".warc.gz"))
+    return path.name.lower().endswith((".warc", ".warc.gz", ".wacz"))
+
+
+def captures(files: Iterable[Path]) -> Iterator[Capture]:
+    """Yield where each page is. Revisits come last, as they may refer to any of the archives."""
+    originals: dict[str, Capture] = {}
+    revisits: list[tuple[Path, warc.Indexed]] = []
+    for path in files:
+        if not is_warc(path):
+            yield Capture(_url_of(path), str(path))
+            continue
+        for entry in warc.index(path):
+            if entry.is_revisit:
+                revisits.append((path, entry))
+                continue
+            capture = Capture(entry.url, str(path), entry.offset, entry.member)
+            originals |= dict.fromkeys(entry.names, capture)
+            yield capture
+    for path, entry in revisits:
+        lost = Capture(entry.url, str(path), warc.NO_ORIGINAL)
+        found = next((originals[name] for name in entry.names if name in originals), lost)
+        yield found._replace(url=entry.url)
+
+
+def _url_of(path: Path) -> str:
+    if path.name.lower().endswith(_MHTML_ENDINGS):
+        with path.open("rb") as file:
+            found = _LOCATION.search(file.read(8192))
+        if found and is_web_url(url := found[1].decode(errors="replace")):
+            return url
+    return path.as_uri()
 
 
 def index_warc(path: Path) -> list[tuple[str, int]]:
     """Return the URL and the offset of each response, redirects apart."""
-    from warcio.archiveiterator import ArchiveIterator
-
-    found = []
-    try:
-        with path.open("rb") as file:
-            records = ArchiveIterator(file)
-            for record in records:
-                url = record.rec_headers.get_header("WARC-Target-URI") or ""
-                status = record.http_headers.get_statuscode() if record.http_headers else "200"
-                wanted = record.rec_type in {"response", "resource"} and not status.startswith("3")
-                if wanted and is_web_url(url):
-                    found.append((url, records.get_record_offset()))
-    except Exception:  # warcio raises many kinds, plain Exception among them
-        found.append((path.as_uri(), DAMAGED))
-    return found
+    return [
+        (each.url, DAMAGED if each.offset is None else each.offset) for each in captures([path])
+    ]
 
 
-def read_saved(path: str, offset: int | None, limit: int) -> Saved:
-    """Return a file, or the response at `offset` of an archive, if it is within `limit` bytes."""
-    if offset == DAMAGED:
-        raise LimitExceeded("damaged WARC file")
-    most = limit + 1 if limit else None
+def read_saved(path: str, offset: int | None, limit: int, member: str | None = None) -> Saved:
+    """Return a file, or an archive's response at `offset`, if it is whole and within `limit`."""
+    if offset is not None:
+        return Saved(*warc.read(path, offset, limit, member))
     with open(path, "rb") as file:
-        if offset is None:
-            saved = Saved(
-                file.read(most), "text/html" * (Path(path).suffix.lower() in PAGE_ENDINGS)
-            )
-        else:
-            from warcio.archiveiterator import ArchiveIterator
-
-            file.seek(offset)
-            record = next(ArchiveIterator(file))
-            headers = record.http_headers
-            content_type = (headers or record.rec_headers).get_header("Content-Type") or ""
-            status = int(headers.get_statuscode()) if headers else 200
-            saved = Saved(record.content_stream().read(most), content_type, status)
-    if 0 < limit < len(saved.body):
+        body, name = file.read(limit + 1 if limit else None), path.lower()
+    if 0 < limit < len(body):
         raise LimitExceeded("over the size limit")
-    return saved
+    inner = os.path.splitext(name.removesuffix(".gz"))[1]
+    if name.endswith(".gz") and inner in PAGE_ENDINGS and body.startswith(GZIP_MAGIC):
+        body = decompress(body, "gzip", limit)
+    if name.endswith(_MHTML_ENDINGS):
+        return _first_part(body)
+    return Saved(body, "text/html" * (inner in PAGE_ENDINGS))
+
+
+def _first_part(mhtml: bytes) -> Saved:
+    import email
+
+    message = email.message_from_bytes(mhtml)
+    part = next((each for each in message.walk() if each.get_content_type() == "text/html"), None)
+    # A cut within the pictures that follow leaves the page whole.
+    is_last = part is not None and part is list(message.walk())[-1]
+    if part is None or (message.defects and is_last):
+        raise CutShort("cut or damaged MHTML file")
+    body = part.get_payload(decode=True)
+    assert isinstance(body, bytes)
+    return Saved(body, str(part["Content-Type"]))
+
+
+def saved_pages(path: str | os.PathLike[str], limit: int = 20 * 2**20) -> Iterator[Page]:
+    """Yield the HTML pages of a file, folder or archive. Raises `LimitExceeded` for a cut one."""
+    from w3lib.encoding import http_content_type_encoding
+
+    for url, file, offset, member in captures(list_files(Path(path))):
+        try:
+            body, content_type, status = read_saved(file, offset, limit, member)
+        except LimitExceeded as error:
+            raise LimitExceeded(f"{url}: {error}") from error
+        if status == 200 and "html" in content_type:
+            yield Page(body, url, http_content_type_encoding(content_type))

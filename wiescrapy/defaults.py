@@ -3,9 +3,11 @@
 from wiescrapy import __version__
 
 EXPORTERS = {
-    "csv": "wiescrapy.exporters.CsvExporter",
-    "xlsx": "wiescrapy.exporters.XlsxExporter",
-    "xml": "wiescrapy.exporters.XmlExporter",
+    "csv": "wiescrapy.feeds.exporters.CsvExporter",
+    "xlsx": "wiescrapy.feeds.exporters.XlsxExporter",
+    "xml": "wiescrapy.feeds.exporters.XmlExporter",
+    "parquet": "wiescrapy.feeds.databases.ParquetExporter",
+    **dict.fromkeys(("sqlite", "sqlite3", "db"), "wiescrapy.feeds.databases.SqliteExporter"),
 }
 
 SETTINGS = {

@@ -9,8 +9,20 @@ class LimitExceeded(ValueError):
     """A page is past one of the documented limits, and is skipped."""
 
 
+class CutShort(LimitExceeded):
+    """A page ends early or is damaged. Like one past a limit, it fails and gives no record."""
+
+
 class StoreError(Exception):
     """The store cannot be read or written. What it held before is intact."""
+
+
+class CrawlError(RuntimeError):
+    """A crawl has failed. `summary` is its JSON summary, as a dict."""
+
+    def __init__(self, message: str, summary: dict[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.summary = summary or {}
 
 
 class StateInUse(InputError):

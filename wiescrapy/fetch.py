@@ -3,82 +3,91 @@
 from __future__ import annotations
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from scrapy import Request
-from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.http import Response
-
-from wiescrapy.crawl import content
+from wiescrapy.background import BackgroundCrawl
+from wiescrapy.crawl import causes
+from wiescrapy.crawl.summary import advice_for
 from wiescrapy.errors import InputError
-from wiescrapy.options import is_web_url
 from wiescrapy.page import Page
-from wiescrapy.secrecy import redact
-from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.redaction import redact
+from wiescrapy.urls import is_web_url
+
+
+class Fetcher:
+    """`arguments` and `settings` are a crawl's, such as `cookies` and `DOWNLOAD_DELAY`."""
+
+    def __init__(
+        self,
+        render: bool = False,
+        arguments: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._arguments = {"render": "always" if render else "never", **(arguments or {})}
+        self._settings = dict(settings or {})
+        self._crawl: BackgroundCrawl | None = None
+        self._summary: dict[str, Any] = {}
+
+    def __call__(self, urls: Iterable[str], *, skip_failed: bool = False) -> dict[str, Page]:
+        """Return the page at each URL, or raise for the first that cannot be had.
+
+        With `skip_failed`, raise only if none can.
+        """
+        wanted = list(dict.fromkeys(urls))
+        for url in wanted:
+            if not is_web_url(url):
+                raise InputError(
+                    f"{redact(url)!r} is not a URL that begins with http:// or https://."
+                )
+        if not wanted:
+            return {}
+        with tempfile.TemporaryDirectory(prefix="wiescrapy-") as name:
+            arguments = {**self._arguments, "start": wanted, "pages": False, "folder": name}
+            spider = "wiescrapy.fetching_spider.FetchingSpider"
+            with BackgroundCrawl(spider, arguments, self._settings) as self._crawl:
+                self._summary = self._crawl.wait()
+            files = {url: Path(name, f"{number}.json") for number, url in enumerate(wanted)}
+            pages = {u: Page(**json.loads(f.read_text())) for u, f in files.items() if f.exists()}
+        for url in wanted:
+            if url not in pages and not (skip_failed and pages):
+                raise InputError(f"cannot fetch {redact(url)}: {self._cause(url)}")
+        return pages
+
+    def cancel(self) -> None:
+        """End the fetch under way, from another thread. It then raises `InputError`."""
+        if self._crawl:
+            self._crawl.kill()
+
+    def _cause(self, url: str) -> str:
+        summary = self._summary
+        own = [row["cause"] for row in summary.get("failed_pages", []) if row["url"] == url]
+        for cause in [*own, *summary.get("skipped", {}), *summary.get("failed", {})]:
+            if cause == causes.LOGIN_REDIRECT:
+                return f"it {cause}. {advice_for(cause)}"
+            return f"{cause}. Check the URL, or save the page and give its path."
+        return str([*summary.get("problems", []), "no answer."][0])
+
+    def advice(self) -> str:
+        """Return what to try if a value is not on a page that was fetched."""
+        if self._arguments["render"] == "never":
+            return "If a script puts it there, use --render."
+        refused = [note for note in self._summary.get("notes", {}) if "browser requests" in note]
+        if not refused:
+            return "The page was rendered, and nothing that it asked for was refused."
+        is_scope = any(note.endswith(causes.OUT_OF_SCOPE) for note in refused)
+        return (
+            f"Not loaded: {'; '.join(refused)}." + " Allow a host with -a assets=HOST." * is_scope
+        )
+
+    @property
+    def data_sources(self) -> list[str]:
+        """The JSON requests that the content of the rendered pages came from."""
+        return list(self._summary.get("data_sources", []))
 
 
 def fetch_pages(urls: Iterable[str], render: bool = False) -> dict[str, Page]:
     """Return the page at each URL, or raise for the first that cannot be had."""
-    wanted = list(dict.fromkeys(urls))
-    for url in wanted:
-        if not is_web_url(url):
-            raise InputError(f"{redact(url)!r} is not a URL that begins with http:// or https://.")
-    if not wanted:
-        return {}
-    # In a process of its own, as a reactor can run only once.
-    with tempfile.TemporaryDirectory(prefix="wiescrapy-") as name:
-        folder = Path(name)
-        job = json.dumps({"urls": wanted, "render": render, "folder": name})
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        command = [sys.executable, "-m", __name__]
-        done = subprocess.run(command, input=job, text=True, capture_output=True, env=environment)
-        pages = {}
-        for number, url in enumerate(wanted):
-            path = folder / f"{number}.json"
-            if not path.exists():
-                raise InputError(f"cannot fetch {redact(url)}: {_cause(folder, url, done.stderr)}")
-            pages[url] = Page(**json.loads(path.read_text()))
-        return pages
-
-
-def _cause(folder: Path, url: str, log: str) -> str:
-    path = folder / "summary.json"
-    summary = json.loads(path.read_text()) if path.exists() else {}
-    own = [row["cause"] for row in summary.get("failed_pages", []) if row["url"] == url]
-    found = [*own, *summary.get("skipped", {}), *summary.get("failed", {})]
-    if found:
-        return f"{found[0]}. Check the URL, or save the page and give its path."
-    return str([*summary.get("problems", []), *log.splitlines()[-1:], "no answer."][0])
-
-
-class _FetchingSpider(BaseSpider):
-    name = "fetch"
-
-    async def start(self) -> AsyncIterator[Request]:
-        for number, url in enumerate(self.options.start):
-            yield self.request_for(url, number=number).replace(dont_filter=True)
-
-    def parse(self, response: Response, **kwargs: Any) -> None:
-        if content.is_html(response):
-            page = {"html": content.page_of(response).html, "url": response.url}
-            path = Path(self.options.summary or "").with_name(f"{response.meta['number']}.json")
-            path.write_text(json.dumps(page))
-
-
-if __name__ == "__main__":
-    given = json.load(sys.stdin)
-    process = AsyncCrawlerProcess({"LOG_LEVEL": "ERROR"})
-    process.crawl(
-        _FetchingSpider,
-        start=given["urls"],
-        render="always" if given["render"] else "never",
-        summary=str(Path(given["folder"], "summary.json")),
-        pages=False,
-    )
-    process.start()
+    return Fetcher(render)(urls)

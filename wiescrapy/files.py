@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,10 +39,11 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Replace a file whole, or leave it as it was."""
+def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Replace a file whole, or leave it as it was. A `private` one is for its owner's eyes only."""
     target = Path(path)
     partial = target.parent / f".{target.name}.{secrets.token_hex(4)}.partial"
+    mode = 0o600 if private else 0o666
     try:
         if target.is_char_device() or target.is_fifo():  # such as /dev/null: not ours to replace
             with target.open("wb") as stream:
@@ -49,15 +51,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("xb") as file:
+            with open(partial, "xb", opener=lambda p, f: os.open(p, f, mode)) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            (Path.replace if private else put_in_place)(partial, target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def put_in_place(partial: Path, target: Path) -> None:
+    """Rename a whole file over another, which may have been kept from other users' eyes."""
+    if target.is_file():
+        shutil.copymode(target, partial)
+    partial.replace(target)
 
 
 def check_writable(path: str | os.PathLike[str], kind: str, *, folder: bool = False) -> None:

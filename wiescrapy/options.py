@@ -8,18 +8,41 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
-
-from scrapy.settings import BaseSettings
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
-from wiescrapy.page import decode_text
-from wiescrapy.secrecy import redact
+from wiescrapy.page import check_encoding, decode_text
+from wiescrapy.redaction import redact
+from wiescrapy.urls import is_web_url
+
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
+
+__all__ = ["FILE_OPTIONS", "RENDER_MODES", "Options", "is_web_url"]
 
 RENDER_MODES = ("never", "auto", "always")
+EXTRACT_KINDS = ("auto", "list", "detail", "schema", "article")
 FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger"}
+
+_MAY_CHANGE_ON_RESUMING = {
+    *("budget", "report", "summary", "state", "retry", "browser", "taught", "cookies", "assets"),
+    *("processes", "page_seconds", "page_megabytes", "max_loss", "revalidate", "sitemaps"),
+    "stop_when_dry",
+}
+_NEEDS = {
+    "vote": ["tagger"],
+    "choice": ["extract"],
+    "fields": ["extract", "tagger", "extractors"],
+    "follow": ["extract", "wrapper", "extractors"],
+    "taught": ["tagger", "extract", "follow", "extractors"],
+    "search": ["topic", "references", "classifier"],
+    "retry": ["state"],
+    "changes": ["state"],
+    "key": ["changes"],
+}
+_LONGEST_SHOWN = 200
 
 
 def _words(value: Any) -> list[str]:
@@ -45,17 +68,40 @@ def _share(value: Any) -> float:
     raise ValueError("a number from 0 to 1")
 
 
+def _flag_or_word(value: Any) -> bool | str:
+    flags = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return flags.get(str(value).strip().lower(), str(value).strip())
+
+
 def _flag(value: Any) -> bool:
-    text = str(value).strip().lower()
-    if text not in {"true", "yes", "1", "false", "no", "0"}:
+    if not isinstance(flag := _flag_or_word(value), bool):
         raise ValueError("true or false")
-    return text in {"true", "yes", "1"}
+    return flag
 
 
-def _render_mode(value: Any) -> str:
-    if value not in RENDER_MODES:
-        raise ValueError(f"one of {', '.join(RENDER_MODES)}")
-    return str(value)
+def _changes(value: Any) -> bool | str:
+    if (flag := _flag_or_word(value)) not in (True, False, "all"):
+        raise ValueError("true, false or all")
+    return flag
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value)
+
+    return parse
+
+
+def _names(value: Any) -> tuple[Any, ...]:
+    listed = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
+    return tuple(dict.fromkeys(listed))
+
+
+def _encoding(value: Any) -> str:
+    check_encoding(str(value).strip())
+    return str(value).strip()
 
 
 def _path(value: Any) -> str:
@@ -90,15 +136,6 @@ def _hosts(value: Any) -> tuple[str, ...]:
         except ValueError:
             raise ValueError("host names separated by spaces, or any") from None
     return tuple(hosts)
-
-
-def is_web_url(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-        host = (parts.hostname or "").encode("idna")
-        return parts.scheme in {"http", "https"} and bool(host) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def _start_urls(value: Any) -> tuple[str, ...]:
@@ -147,14 +184,35 @@ class Options:
     vote: str | None = _option(str)
     taught: str | None = _option(_path)
     pages: bool | None = _option(_flag)
-    render: str = _option(_render_mode, "never")
+    render: str = _option(_one_of(*RENDER_MODES), "never")
     browser: str | None = _option(_path)
     state: str | None = _option(_state)
     retry: bool = _option(_flag, False)
-    changes: bool = _option(_flag, False)
+    changes: bool | str = _option(_changes, False)
     key: str | None = _option(str)
     report: str | None = _option(_path)
     summary: str | None = _option(_path)
+    links: str = _option(_one_of("all", "next"), "all")
+    search: str | None = _option(str)
+    encoder: str | None = _option(_path)
+    documents: bool = _option(_flag, False)
+    sitemaps: int = _option(_whole(1), 1000)
+    stop_when_dry: bool = _option(_flag, False)
+    encoding: str | None = _option(_encoding)
+    cookies: str | None = field(default=None, metadata={"parse": _path}, repr=False)
+    extractors: tuple[str | type, ...] = _option(_names, ())
+    extract: str | None = _option(_one_of(*EXTRACT_KINDS))
+    choice: int | None = _option(_whole(1))
+    fields: tuple[str, ...] = _option(_names, ())
+    follow: bool | str = _option(_flag_or_word, False)
+    flatten: bool = _option(_flag, False)
+    assets: tuple[str, ...] = _option(_hosts, ())
+    more: int = _option(_whole(0), 50)
+    max_loss: float = _option(_share, 0.5)
+    revalidate: bool = _option(_flag, True)
+    processes: int | None = _option(_whole(1))
+    page_seconds: int = _option(_whole(1), 20)
+    page_megabytes: int = _option(_whole(1), 2048)
 
     @classmethod
     def parse(cls, settings: BaseSettings, arguments: Mapping[str, Any]) -> Options:
@@ -176,23 +234,25 @@ class Options:
                 except InputError:
                     raise
                 except ValueError as error:
-                    shown = redact(str(value))
+                    shown = redact(str(value))[:_LONGEST_SHOWN]
                     raise InputError(f"{name} must be {error}, not {shown!r}.") from None
         return cls(**values)
 
     def __post_init__(self) -> None:
+        if self.extract and self.tagger:
+            raise InputError("give extract or a tagger, not both.")
         if self.wrapper and self.tagger:
             raise InputError("give a wrapper or a tagger, not both.")
         for url in self.start:
-            if urlsplit(url).username is not None:
+            if "@" in url and urlsplit(url).username is not None:
                 raise InputError(
                     f"the start URL {redact(url)} has a login in it. Give that with the settings "
                     "HTTPAUTH_USER, HTTPAUTH_PASS and HTTPAUTH_DOMAIN."
                 )
-        needs = {"vote": "tagger", "taught": "tagger", "retry": "state", "changes": "state"}
-        for name, needed in {**needs, "key": "changes"}.items():
-            if getattr(self, name) and not getattr(self, needed):
-                raise InputError(f"{name} works only with {needed}. Add -a {needed}=…")
+        for name, needed in _NEEDS.items():
+            if getattr(self, name) and not any(getattr(self, each) for each in needed):
+                either = " or ".join(needed[:2])
+                raise InputError(f"{name} works only with {either}. Add -a {needed[0]}=…")
 
     @property
     def has_topic(self) -> bool:
@@ -200,15 +260,16 @@ class Options:
 
     def job(self) -> dict[str, Any]:
         """Return, as JSON would give it back, what may not change while a run is unfinished."""
-        free = {"budget", "report", "summary", "state", "retry", "browser", "taught"}
         job: dict[str, Any] = {}
         for option in fields(self):
             value = getattr(self, option.name)
-            if option.name in free or value == option.default:
+            if option.name in _MAY_CHANGE_ON_RESUMING or value == option.default:
                 continue
             if option.name in FILE_OPTIONS:
                 value = str(Path(value).resolve()) if Path(value).exists() else value
-            job[option.name] = " ".join(map(redact, value)) if isinstance(value, tuple) else value
+            if isinstance(value, tuple):
+                value = " ".join(map(str, value))
+            job[option.name] = redact(value) if isinstance(value, str) else value
         return job
 
 

@@ -5,25 +5,29 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Self, cast
+from typing import Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from wiescrapy.crawl import causes
+from wiescrapy.crawl import causes, seeding
+from wiescrapy.crawl.logins import is_login_url
+from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.scope import locate
 from wiescrapy.crawl.visit import Visit
+from wiescrapy.scrapy_internals import intercept_finished_requests, wake_engine
+from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Entry, Lease, Outcome, PageRow
+from wiescrapy.urls import locate
 
 _TICK_SECONDS = 0.05
 _BEAT_SECONDS = 0.5
 
 
 class Scheduler(BaseScheduler):
-    """A task leases from the store in the worker thread; the engine takes from memory."""
+    """A task leases from the store and another commits to it; the engine takes from memory."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -31,6 +35,11 @@ class Scheduler(BaseScheduler):
         self._visits: set[Visit] = set()
         self._ready: list[Visit] = []
         self._unstored: list[Entry] = []
+        self._finished: list[tuple[Visit, Request]] = []
+        self._is_committing = False
+        self._is_seeding = run.own_spider
+        self._checks_unreached = run.options.changes == "all" and run.follows_links
+        self._sitemaps = 0
         self._surplus: set[str] = set()
         self._adopted: list[int] = []
         self._stirred = asyncio.Event()
@@ -45,19 +54,34 @@ class Scheduler(BaseScheduler):
         return cls(Run.of(crawler))
 
     def open(self, spider: Spider) -> None:
-        # No signal says that a request's callbacks, errbacks and pipelines are all done, so we
-        # step in where the engine forgets it. Until we pass that on, the engine cannot close.
-        self._slot = cast(Any, self._run.crawler.engine._slot)
-        self._forget = self._slot.remove_request
-        self._slot.remove_request = self._on_done
-        self._pump = self._run.spawn(self._keep_leasing())
+        run = self._run
+        self._forget = intercept_finished_requests(run.crawler, self._on_done)
+        run.crawler.signals.connect(self._on_idle, signals.spider_idle)
+        self._tasks = [run.spawn(self._keep_leasing())]
+        if isinstance(spider, BaseSpider):
+            self._tasks.append(run.spawn(self._seed(spider)))
+
+    async def _seed(self, spider: BaseSpider) -> None:
+        run = self._run
+        while not run.crawler.engine.running:
+            await asyncio.sleep(0.005)
+        if run.search:
+            await seeding.seed(run, iter(await seeding.search(run, run.search)), self._stir)
+        if spider.is_seeded:
+            await seeding.seed(run, map(run.requests.seed, spider.seeds()), self._stir)
+        self._is_seeding = False
+        self._stir()
+
+    def _on_idle(self) -> None:
+        self._run.ran_out = True
 
     def close(self, reason: str) -> None:
-        self._pump.cancel()
+        for task in self._tasks:
+            task.cancel()
         self._run.rest_on_leaving = self._run.pacing.longest_rest()
 
     def has_pending_requests(self) -> bool:
-        return bool(self._may_have_work or self._visits or self._unstored)
+        return bool(self._may_have_work or self._is_seeding or self._visits or self._unstored)
 
     def next_request(self) -> Request | None:
         now, hosts = monotonic(), self._run.pacing.hosts
@@ -66,7 +90,7 @@ class Scheduler(BaseScheduler):
                 self._ready.remove(visit)
                 visit.sent = visit.sent or now
                 self._run.visits[visit.request] = visit
-                self._run.outlet.harvests[visit.request] = visit.harvest
+                self._run.sink.harvests[visit.request] = visit.harvest
                 return visit.request
         return None
 
@@ -90,47 +114,75 @@ class Scheduler(BaseScheduler):
     def _stir(self) -> None:
         self._changes += 1
         self._may_have_work = True
+        self._run.ran_out = False
         self._stirred.set()
 
     def _on_done(self, request: Request) -> None:
         visit = self._run.visits.pop(request, None)
-        if visit is None:
+        if visit is None or visit.abandoned:
             self._forget(request)
+        elif visit.request is request:
+            self._finish(visit, request)
         else:
             self._run.spawn(self._go_on(visit, request))
 
     async def _go_on(self, visit: Visit, done: Request) -> None:
-        try:
-            if visit.request is not done and await self._may_follow(visit, done):
+        """Follow a redirect or a retry under the same lease."""
+        with self._run.aborting_on_error():
+            if await self._may_follow(visit, done):
                 self._ready.append(visit)
-            elif not self._run.aborted:
-                await self._settle(visit)
-        finally:
-            self._forget(done)
-            self._slot.nextcall.schedule()
+                self._forget(done)
+                wake_engine(self._run.crawler)
+                return
+        self._finish(visit, done)
 
     async def _may_follow(self, visit: Visit, done: Request) -> bool:
         run, request = self._run, visit.request
         target = locate(request.url)
+        if run.own_spider and is_login_url(request.url) and not is_login_url(done.url):
+            visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
+            return False
         if request.url == done.url or request.dont_filter or not run.scope.covers(target):
             return True
-        frontier, key = run.store.frontier, run.requests.key(request)
-        if await run.call(frontier.follow_redirect, visit.lease, key, target.host, request.url):
+        follow, key = run.store.frontier.follow_redirect, run.requests.key(request)
+        if await run.in_store(follow, visit.lease, key, target.host, request.url):
             return True
         visit.end(Outcome.SKIPPED, causes.SEEN)
         return False
 
-    async def _settle(self, visit: Visit) -> None:
+    def _finish(self, visit: Visit, done: Request) -> None:
+        self._finished.append((visit, done))
+        if not self._is_committing:
+            self._is_committing = True
+            self._run.spawn(self._keep_committing())
+
+    async def _keep_committing(self) -> None:
+        """The visits that end during one commit make the next, so batches grow with the load."""
+        while self._finished:
+            batch, self._finished = self._finished, []
+            with self._run.aborting_on_error():
+                if not self._run.aborted:
+                    await self._commit([visit for visit, _ in batch])
+            for _, done in batch:
+                self._forget(done)
+            wake_engine(self._run.crawler)
+        self._is_committing = False
+
+    async def _commit(self, visits: list[Visit]) -> None:
         run = self._run
         await self._store_unstored()  # an errback's requests, before its lease is gone
-        await run.call(run.commit, visit)
+        await run.commit(visits)
         while self._adopted:
-            await run.outlet.take_in(self._adopted.pop())
-        if visit.held:
-            await run.outlet.take_in(visit.lease.id, visit.page)
+            await run.sink.take_in(self._adopted.pop())
+        for visit in visits:
+            if visit.held and visit.analysis:
+                await run.sink.take_in(visit.lease.id, visit.analysis.page)
+        if run.following:
+            await run.following.join()
+        for visit in visits:
+            self._visits.remove(visit)
+            run.pacing.end(visit)
         self._stir()
-        self._visits.remove(visit)
-        run.pacing.end(visit)
 
     async def _store_unstored(self) -> None:
         entries, self._unstored = self._unstored, []
@@ -138,7 +190,7 @@ class Scheduler(BaseScheduler):
             # Since they were queued, the store may have been asked and found empty. Stirred before,
             # so that the engine waits for them, and after, so that the store is asked again.
             self._stir()
-            await self._run.call(self._run.store.frontier.add, entries)
+            await self._run.in_store(self._run.store.frontier.add, entries)
             self._stir()
 
     async def _keep_leasing(self) -> None:
@@ -153,7 +205,7 @@ class Scheduler(BaseScheduler):
                 if not engine.needs_backout():
                     await self._lease()
                 if self._ready:
-                    self._slot.nextcall.schedule()
+                    wake_engine(self._run.crawler)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_SECONDS):
                     await self._stirred.wait()
@@ -161,32 +213,32 @@ class Scheduler(BaseScheduler):
     async def _beat(self) -> None:
         run, store = self._run, self._run.store
         if store.db.shared:
-            self._surplus = await run.call(store.fleet.beat)
+            self._surplus = await run.in_store(store.fleet.beat)
             if self._reconnections != store.db.reconnections:
                 # A lease may have been granted whose reply never came.
                 self._reconnections = store.db.reconnections
                 known = [visit.lease.id for visit in self._visits]
-                await run.call(store.frontier.give_back, store.db.worker, known)
+                await run.in_store(store.frontier.give_back, store.db.worker, known)
             self._changes += 1
-        if run.options.tagger and (store.db.shared or not self._next_beat):
-            self._adopted += reversed(await run.call(store.fleet.adopt_held))
+        if run.extraction.streams and (store.db.shared or not self._next_beat):
+            self._adopted += reversed(await run.in_store(store.fleet.adopt_held))
         self._next_beat = monotonic() + _BEAT_SECONDS
 
     async def _hand_over(self) -> None:
         pacing = self._run.pacing
         if idle := {name for name in self._surplus if not pacing.hosts[name].visits}:
             rests = {name: pacing.rest(name) for name in idle}
-            await self._run.call(self._run.store.fleet.hand_over, rests)
+            await self._run.in_store(self._run.store.fleet.hand_over, rests)
             self._surplus -= idle
 
     def _free_places(self) -> int:
         now = monotonic()
         paused = sum(visit.sent is not None for visit in self._ready)
         # The guide holds back early on so as to learn first, but never for a slow host's sake.
-        brisk = sum(not is_slow(visit, now) for visit in self._visits)
+        prompt = sum(not is_slow(visit, now) for visit in self._visits)
         return min(
             self._concurrency - len(self._visits) + (paused if self._concurrency > 1 else 0),
-            self._run.navigator.max_in_flight - brisk,
+            self._run.navigator.max_in_flight() - prompt,
         )
 
     async def _lease(self) -> None:
@@ -195,31 +247,47 @@ class Scheduler(BaseScheduler):
             return
         rooms = run.pacing.rooms() | dict.fromkeys(self._surplus, 0)
         full = {name for name, room in rooms.items() if room <= 0}
-        brisk = {
-            name for name in full - self._surplus if run.is_focused and run.pacing.is_brisk(name)
-        }
-        situation = (changes := self._changes, full, brisk)
+        awaited = full - self._surplus if run.navigator.has_goal else set()
+        awaited = {name for name in awaited if run.pacing.is_responsive(name)}
+        situation = (changes := self._changes, full, awaited)
         if situation == self._fruitless:
             return
-        leases = await run.call(run.store.frontier.lease, count, rooms, brisk)
+        leases, own_pages = await run.in_store(self._lease_from_store, count, rooms, awaited)
         for lease in leases:
-            self._begin(lease)
+            self._begin(lease, lease.key in own_pages)
         if leases:
             self._stirred.set()
             return
         self._fruitless = situation
-        if not self._visits and not await run.call(self._has_work) and changes == self._changes:
+        if self._visits or self._is_seeding or await run.in_store(self._has_work):
+            return
+        if self._checks_unreached and not run.following:
+            self._checks_unreached = False
+            await run.in_store(seeding.queue_unreached, run)
+            self._stir()
+        if changes == self._changes:
             self._may_have_work = False
-            self._slot.nextcall.schedule()
+            wake_engine(run.crawler)
+
+    def _lease_from_store(
+        self, count: int, rooms: dict[str, int], awaited: set[str]
+    ) -> tuple[list[Lease], set[bytes]]:
+        store = self._run.store
+        leases = store.frontier.lease(count, rooms, awaited)
+        keys = [lease.key for lease in leases]
+        return leases, store.joins.awaited(keys) if self._run.following else set()
 
     def _has_work(self) -> bool:
         store = self._run.store
         return store.frontier.has_work() or (store.db.shared and store.fleet.others_hold_pages())
 
-    def _begin(self, lease: Lease) -> None:
+    def _begin(self, lease: Lease, is_own_page: bool) -> None:
+        run = self._run
         row = PageRow(lease.id, lease.url, cause="dropped by the spider", parent=lease.parent)
-        visit = Visit(lease, self._run.requests.request(lease), row)
-        self._may_have_work = True
+        visit = Visit(lease, run.requests.request(lease), row, is_own_page)
+        self._sitemaps += lease.depth == SITEMAP_DEPTH
+        visit.is_over_limit = lease.depth == SITEMAP_DEPTH and self._sitemaps > run.options.sitemaps
+        self._may_have_work, run.ran_out = True, False
         self._visits.add(visit)
         self._ready.append(visit)
-        self._run.pacing.begin(visit)
+        run.pacing.begin(visit)

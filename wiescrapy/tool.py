@@ -7,11 +7,14 @@ import io
 import os
 import sys
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
 
 from wiescrapy.errors import InputError, StoreError
+
+if TYPE_CHECKING:
+    from wiescrapy.fetch import Fetcher
 
 
 class Tool(ScrapyCommand):
@@ -61,3 +64,30 @@ class Tool(ScrapyCommand):
         except BrokenPipeError:  # as with `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             self.exitcode = 141
+
+
+def add_fetch_options(parser: argparse.ArgumentParser) -> None:
+    """Declare how a command fetches URLs. `fetcher` reads these options."""
+    pairs: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME=VALUE"}
+    parser.add_argument("--render", action="store_true", help="fetch URLs with a browser")
+    parser.add_argument("--cookies", help="a Cookie header, or a file such as `login` writes")
+    parser.add_argument(
+        "--assets", metavar="HOSTS", help="hosts that a rendered page may load from"
+    )
+    parser.add_argument(
+        "-a", dest="crawl_arguments", help="a crawl's argument, for fetching", **pairs
+    )
+    parser.add_argument("-s", "--set", dest="crawl_settings", help="a Scrapy setting", **pairs)
+
+
+def fetcher(options: argparse.Namespace) -> Fetcher:
+    from wiescrapy.fetch import Fetcher
+
+    def parsed(flag: str, pairs: list[str]) -> dict[str, str]:
+        if not all("=" in pair for pair in pairs):
+            raise InputError(f"{flag} needs NAME=VALUE.")
+        return dict(pair.split("=", 1) for pair in pairs)
+
+    named = {name: value for name in ("cookies", "assets") if (value := getattr(options, name))}
+    arguments = named | parsed("-a", options.crawl_arguments)
+    return Fetcher(options.render, arguments, parsed("-s", options.crawl_settings))

@@ -11,10 +11,9 @@ from scrapy.settings import Settings
 from wiescrapy.errors import InputError
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+QUIET_FLAGS = ("--disable-background-networking", "--disable-component-update", "--disable-sync")
 _FLAGS = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
+    *QUIET_FLAGS,
     # The browser itself can reach nothing: Scrapy makes each request for it.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -22,12 +21,10 @@ _FLAGS = (
 )
 
 
-def configure(settings: Settings, browser: str | None) -> None:
-    """Point scrapy-playwright at a browser that starts, or raise."""
+def find_browser(named: str | None) -> str:
+    """Return the path of a browser that starts, or raise."""
     if find_spec("scrapy_playwright") is None:
         raise InputError("rendering needs scrapy-playwright. Install wiescrapy's `browser` extra.")
-    options = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
-    named = browser or options.get("executable_path")
     path = next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
     if path is None:
         raise InputError(
@@ -38,6 +35,13 @@ def configure(settings: Settings, browser: str | None) -> None:
         subprocess.run([path, "--version"], check=True, capture_output=True, timeout=30)
     except (OSError, subprocess.SubprocessError) as error:
         raise InputError(f"the browser {path} does not start: {error}") from error
+    return path
+
+
+def configure(settings: Settings, browser: str | None) -> None:
+    """Point scrapy-playwright at a browser."""
+    options = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
+    path = find_browser(browser or options.get("executable_path"))
     options |= {"executable_path": path, "args": [*_FLAGS, *options.get("args", ())]}
     settings.set("PLAYWRIGHT_RESTART_DISCONNECTED_BROWSER", False, "cmdline")  # we replace it
     # Ctrl-C is Scrapy's to handle: the pages under way should finish.

@@ -7,11 +7,12 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from wiescrapy.crawl.scope import digest, locate
 from wiescrapy.page import Page
 from wiescrapy.templates.index import TemplateIndex
 from wiescrapy.templates.shape import shape_of
+from wiescrapy.urls import digest, locate
 
+_LONGEST_SHELL = 80  # characters of text, such as a plea to enable JavaScript
 _FIRST_TRIALS = 2
 _FIRST_SPOT_CHECK = 64
 _CODE_TYPES = re.compile(r"$|module|.*(java|ecma)script", re.IGNORECASE)
@@ -20,7 +21,7 @@ _CALLS = re.compile(r"\b[A-Za-z_]\w{0,40}(?=\s?\()|\.\w{1,40}(?=\s?\+?=)")
 
 
 @dataclass
-class Template:
+class Trials:
     pages: int = 0
     scripted: bool = False
     trial: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -33,8 +34,8 @@ class Template:
 
 class Templates:
     def __init__(self) -> None:
-        self._index = TemplateIndex(radius=0.3)
-        self.by_name: defaultdict[str, Template] = defaultdict(Template)
+        self._index = TemplateIndex()
+        self.by_name: defaultdict[str, Trials] = defaultdict(Trials)
 
     def name(self, page: Page) -> str | None:
         """Return the page's template, or None if it runs no script. Look-alikes with other scripts
@@ -45,11 +46,12 @@ class Templates:
                 code.add(re.sub(r"\d+|\?.*", "", script.get("src", "")))
                 code.update(_CALLS.findall(_LITERALS.sub("", (script.text or "")[:20_000])))
         code.update(element.get("onload", "")[:20] for element in page.root.iterfind("*[@onload]"))
+        code.update("onclick" for _ in page.root.iterfind(".//*[@onclick]"))
         if not code:
             return None
         scripts = digest(" ".join(sorted(code))).hex()
         # An empty shell and a full page may differ in nothing but their text.
-        group = f"{locate(page.url or '').host} {scripts} {len(page.text) < 80}"
+        group = f"{locate(page.url or '').host} {scripts} {len(page.text) < _LONGEST_SHELL}"
         return group + self._index.assign(group, shape_of(page.root), page.url or "")
 
 
@@ -57,6 +59,6 @@ def adds_content(static: Page, rendered: Page) -> bool:
     def content(page: Page) -> Counter[str]:
         words = [*page.full_text.split(), *page.title.split()]
         images = (image.get("src", "") for image in page.root.iter("img"))
-        return Counter([*words, *images, *(link.url for link in page.links)])
+        return Counter([*words, *images, *(link.url for link in page.links + page.routes)])
 
     return bool(content(rendered) - content(static))

@@ -4,28 +4,34 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections import Counter
 from contextlib import suppress
 from itertools import count
+from time import monotonic
 from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from wiescrapy.browser.tab import Scripts, Tab
+from wiescrapy.browser.relay import Assets
+from wiescrapy.browser.sources import data_source
+from wiescrapy.browser.tab import Tab
 from wiescrapy.crawl.causes import Declined
+from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.page import Page
+from wiescrapy.redaction import redact
+from wiescrapy.scrapy_internals import browser_context, launch_browser
 from wiescrapy.store import Outcome
+from wiescrapy.urls import family_of
 
 logger = logging.getLogger(__name__)
 
 _TABS = 4
 _TRIES = 3
 _GRACE_SECONDS = 10
+_MOST_NAMED = 5
 _PAGES_A_BROWSER = 200
 _MOST_FAILURES_IN_A_ROW = _TRIES * _TABS + 1
 
@@ -35,23 +41,24 @@ class _Browser:
 
     def __init__(self, crawler: Crawler) -> None:
         self.handler: Any = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        self.started = asyncio.ensure_future(self.handler._launch())
+        self.started = asyncio.ensure_future(launch_browser(self.handler))
         self.pages = 0
         self.tabs = 0
 
-    async def load(self, request: Request, context_name: str) -> Response:
-        """Download a page, or raise once the browser or driver dies: the download would hang."""
+    async def load(self, request: Request, context_name: str, tab: Tab) -> None:
+        """Load a page, or raise once it hangs or the browser or driver dies."""
         loading = asyncio.ensure_future(self.handler.download_request(request))
         try:
             while not (await asyncio.wait([loading], timeout=1))[0]:
+                if monotonic() > tab.deadline + _GRACE_SECONDS:
+                    raise TimeoutError
                 if hasattr(self.handler, "browser") and not self.handler.browser.is_connected():
                     raise ConnectionError("it has ended")
-                if context := self.handler.context_wrappers.get(context_name):
-                    await context.context.cookies()
+                if context := browser_context(self.handler, context_name):
+                    await asyncio.wait_for(context.cookies(), 3 * _GRACE_SECONDS)
         finally:
             loading.cancel()
-        response: Response = loading.result()
-        return response
+        loading.result()
 
     async def close(self) -> None:
         for closing in (self.handler.close, lambda: self.handler.browser_provider.close()):
@@ -61,10 +68,10 @@ class _Browser:
 
 
 class Renderer:
-    def __init__(self, crawler: Crawler, notes: Counter[str]) -> None:
-        self._crawler, self._notes = crawler, notes
+    def __init__(self, run: Run) -> None:
+        self._run, self._crawler, self._notes = run, run.crawler, run.extraction.notes
         self._free_tabs = asyncio.Semaphore(_TABS)
-        self._scripts = Scripts()
+        self._assets = Assets()
         self._browser: _Browser | None = None
         self._names = map(str, count())
         self._failures = 0
@@ -87,8 +94,7 @@ class Renderer:
         browser.tabs += 1
         worn = browser.pages >= _PAGES_A_BROWSER
         try:
-            limit = self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + _GRACE_SECONDS
-            rendered = await asyncio.wait_for(self._load(browser, page), limit)
+            rendered = await self._load(browser, page)
             self._failures = 0
             return rendered
         except TimeoutError:
@@ -110,8 +116,11 @@ class Renderer:
                 await browser.close()
 
     async def _load(self, browser: _Browser, page: Page) -> Page:
-        await asyncio.shield(browser.started)
-        tab, name = Tab(self._crawler, page, self._scripts, self._notes), next(self._names)
+        run = self._run
+        limit = self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + _GRACE_SECONDS
+        await asyncio.wait_for(asyncio.shield(browser.started), limit)
+        tab = Tab(self._crawler, page, self._assets, self._notes, run.options.more)
+        name, origins = next(self._names), run.sign_in.origins if run.sign_in else []
         agent = self._crawler.settings["USER_AGENT"]
         meta = {
             "playwright": True,
@@ -120,15 +129,31 @@ class Renderer:
                 "user_agent": agent,
                 "service_workers": "block",
                 "accept_downloads": False,
+                **({"storage_state": {"cookies": [], "origins": origins}} if origins else {}),
             },
             "playwright_page_init_callback": tab.attach,
             "playwright_page_goto_kwargs": {"wait_until": "commit"},
-            "playwright_page_methods": [PageMethod(tab.wait_until_still)],
+            "playwright_page_methods": [PageMethod(tab.read)],
         }
-        response = await browser.load(Request(tab.url, meta=meta), name)
-        if context := browser.handler.context_wrappers.get(name):
-            await context.context.close()
-        return Page(response.text, tab.url)
+        await browser.load(Request(page.url or "", meta=meta), name, tab)
+        if context := browser_context(browser.handler, name):
+            await asyncio.wait_for(context.close(), _GRACE_SECONDS)
+        assert tab.html is not None
+        rendered = Page(tab.html, tab.relay.url, rendered=True)
+        self._note(page, rendered, tab)
+        return rendered
+
+    def _note(self, static: Page, rendered: Page, tab: Tab) -> None:
+        summary, more = self._run.summary, self._run.options.more
+        if tab.has_more and len(summary.warnings) < _MOST_NAMED:
+            summary.warnings.append(
+                f"{static.url} has more than {more} scrolls and presses could load. Raise -a more."
+            )
+        self._notes.update(["pages with more content than was loaded"] * tab.has_more)
+        if tab.relay.data and len(summary.data_sources) < _MOST_NAMED:
+            source = data_source(static, rendered, tab.relay.data)
+            if source and family_of(source) not in map(family_of, summary.data_sources):
+                summary.data_sources.append(redact(source))
 
     async def close(self) -> None:
         if self._browser:

@@ -1,146 +1,125 @@
-"""One page in the browser. Scrapy fetches what it asks for, under the crawl's scope and limits."""
+"""One page in the browser: it loads, and is then scrolled and pressed while that adds content."""
 
 from __future__ import annotations
 
 import asyncio
-from collections import Counter, OrderedDict
+from collections import Counter
 from contextlib import suppress
+from functools import cache
+from html import escape
+from importlib.resources import files
 from time import monotonic
 
 from playwright.async_api import Error as BrowserError
 from playwright.async_api import Page as BrowserPage
-from playwright.async_api import Request as BrowserRequest
-from playwright.async_api import Route
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
-from wiescrapy.crawl import causes
-from wiescrapy.crawl.scope import locate
-from wiescrapy.middlewares.guard import WANTED_BY
+from wiescrapy.browser.jar import SharedCookies
+from wiescrapy.browser.merging import Views
+from wiescrapy.browser.relay import Assets, Relay
 from wiescrapy.page import Page
+from wiescrapy.scrapy_internals import cookie_jar
+from wiescrapy.urls import locate
 
-MAX_REQUESTS = 200
-
-_NEEDED = {"document", "script", "xhr", "fetch"}
-_NOT_FORWARDED = {"cookie", "user-agent", "host", "content-length", "accept-encoding"}
-_NOT_RETURNED = {"content-encoding", "content-length", "transfer-encoding"}
 _QUIET_SECONDS = 0.5
-_RESTLESS_SECONDS = 3
-_LONGEST_REQUEST_SECONDS = 20
-_SCRIPT_CACHE_BYTES = 32 * 2**20
+_QUIET_SECONDS_IN_MID_SCROLL = 0.1
+_RESTLESS = 6
+"""A page that never stops changing is read after this many quiet times without a new request."""
+# Scrolling that changes the page this often in a row and adds nothing is only animating it.
+_MOST_IDLE_SCROLLS = 40
+_SIZE = "[document.readyState, document.documentElement.outerHTML.length]"
 
 
-class Scripts:
-    """The scripts last used, so that a site's are fetched once and not for each page."""
-
-    def __init__(self) -> None:
-        self._responses: OrderedDict[str, Response] = OrderedDict()
-        self._size = 0
-
-    def get(self, url: str) -> Response | None:
-        if url in self._responses:
-            self._responses.move_to_end(url)
-        return self._responses.get(url)
-
-    def put(self, url: str, response: Response) -> None:
-        if url not in self._responses:
-            self._responses[url] = response
-            self._size += len(response.body) + 4096
-        while self._size > _SCRIPT_CACHE_BYTES:
-            self._size -= len(self._responses.popitem(last=False)[1].body) + 4096
+@cache
+def _page_script() -> str:
+    return files("wiescrapy.browser").joinpath("page.js").read_text(encoding="utf-8")
 
 
 class Tab:
-    def __init__(self, crawler: Crawler, page: Page, scripts: Scripts, notes: Counter[str]) -> None:
-        self._crawler, self._page, self._scripts, self._notes = crawler, page, scripts, notes
+    def __init__(
+        self, crawler: Crawler, page: Page, assets: Assets, notes: Counter[str], more: int
+    ) -> None:
+        self._notes, self._more = notes, more
+        self._cookies = SharedCookies(cookie_jar(crawler), locate(page.url or "").host)
+        self.relay = Relay(crawler, page, assets, self._cookies, notes)
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
-        self._deadline = monotonic() + self._timeout
-        self._active = monotonic()
-        self._asked: set[str] = set()
-        self._requests = 0
-        self._pending = 0
-        self.url = page.url or ""
-        """Where the page is, once its scripts have had the chance to move on."""
+        self.deadline = monotonic() + self._timeout
+        """For the loading, and then anew for each step that adds content."""
+        self.html: str | None = None
+        self.has_more = False
+        """Whether the limit, and not the content, ended the scrolling and pressing."""
 
     async def attach(self, browser_page: BrowserPage, request: Request) -> None:
-        await browser_page.route("**", self._answer)  # the latest route is asked first
+        await browser_page.route("**", self.relay.answer)  # the latest route is asked first
+        await browser_page.add_init_script(_page_script())
+        self._cookies.context = browser_page.context
+        await self._cookies.exchange()
 
-    async def wait_until_still(self, browser_page: BrowserPage) -> None:
-        size, changed = None, monotonic()
-        while (now := monotonic()) < self._deadline:
-            with suppress(BrowserError):  # raised while it moves to another document
-                before, size = (
-                    size,
-                    await browser_page.evaluate(
-                        "[document.readyState, document.documentElement.outerHTML.length]"
-                    ),
-                )
-                changed = changed if size == before else now
-            loaded = size is not None and size[0] != "loading" and not self._pending
-            still = now - max(changed, self._active) >= _QUIET_SECONDS
-            if browser_page.is_closed() or (
-                loaded and (still or now - self._active > _RESTLESS_SECONDS)
-            ):
+    async def read(self, browser_page: BrowserPage) -> None:
+        if not await self._wait_until_still(browser_page, _QUIET_SECONDS):
+            self._notes["pages read before they had finished loading"] += 1
+        self.html = html = await browser_page.evaluate("__wie.html()")
+        if self._more and monotonic() < self.deadline:
+            self.relay.may_move = False
+            views = await asyncio.to_thread(Views, html)
+            await self._add_content(browser_page, views)
+            self.html = views.html()
+        if url := self.relay.next_url:
+            self.html = f'<link rel="next" href="{escape(url)}">'.join(_split_at_head(self.html))
+        await self._cookies.exchange()
+
+    async def _add_content(self, browser_page: BrowserPage, views: Views) -> None:
+        for _ in range(self._more):
+            self.deadline, self.relay.requests = monotonic() + self._timeout, 0
+            added = await self._scroll(browser_page, views)
+            for control in ("more", "next"):
+                added = added or await self._press(browser_page, views, control)
+            if not added:
                 return
-            await asyncio.sleep(0.1)
-        self._notes["pages read before they had finished loading"] += 1
+        # One more step shows whether the limit has left anything out.
+        self.deadline, kept = monotonic() + self._timeout, Views(views.html())
+        self.has_more = await self._scroll(browser_page, kept) or await browser_page.evaluate(
+            "__wie.hasControl()"
+        )
 
-    async def _answer(self, route: Route, asked: BrowserRequest) -> None:
-        with suppress(BrowserError):  # the tab may be closed by now
-            self._requests += asked.resource_type in _NEEDED
-            if self._requests == 1 and asked.is_navigation_request():
-                html = self._page.html.encode(errors="replace")
-                await route.fulfill(body=html, content_type="text/html; charset=utf-8")
-            elif asked.resource_type not in _NEEDED:
-                await route.abort()
-            else:
-                await self._relay(route, asked)
+    async def _scroll(self, browser_page: BrowserPage, views: Views) -> bool:
+        for _ in range(_MOST_IDLE_SCROLLS):
+            if monotonic() > self.deadline or not (
+                how := await browser_page.evaluate("__wie.scroll()")
+            ):
+                break
+            if await self._take_view(browser_page, views, _QUIET_SECONDS_IN_MID_SCROLL):
+                return True
+            # At the end, a page may take a moment before it asks for more.
+            if how == "end" or await browser_page.evaluate("__wie.isAtEnd()"):
+                return await self._take_view(browser_page, views, _QUIET_SECONDS)
+        return False
 
-    async def _relay(self, route: Route, asked: BrowserRequest) -> None:
-        # A page that polls one URL for ever is not still loading.
-        is_new = (name := f"{asked.url} {asked.post_data_buffer!r}") not in self._asked
-        self._asked.add(name)
-        self._pending += is_new
-        try:
-            response = await self._fetch(asked) if self._requests <= MAX_REQUESTS else None
-        finally:
-            self._pending -= is_new
-            self._active = monotonic() if is_new else self._active
-        moves = asked.is_navigation_request() and asked.frame.parent_frame is None
-        if response is None:
-            await (route.fulfill(status=204) if moves else route.abort())  # 204 stays on the page
-            return
-        self.url = response.url if moves else self.url
-        headers = {
-            key.decode("latin-1"): b", ".join(values).decode("latin-1")
-            for key, values in response.headers.items()
-            if key.decode("latin-1").lower() not in _NOT_RETURNED
-        }
-        await route.fulfill(status=response.status, headers=headers, body=response.body)
+    async def _press(self, browser_page: BrowserPage, views: Views, control: str) -> bool:
+        if self.relay.next_url or not await browser_page.evaluate("__wie.press", control):
+            return False
+        return await self._take_view(browser_page, views, _QUIET_SECONDS)
 
-    async def _fetch(self, asked: BrowserRequest) -> Response | None:
-        is_script = asked.resource_type == "script"
-        if is_script and (known := self._scripts.get(asked.url)):
-            return known
-        timeout = min(self._timeout, _LONGEST_REQUEST_SECONDS)
-        try:
-            request = Request(
-                asked.url,
-                method=asked.method,
-                headers={k: v for k, v in asked.headers.items() if k not in _NOT_FORWARDED},
-                body=asked.post_data_buffer,
-                meta={WANTED_BY: self._page.url, "download_timeout": timeout, "max_retry_times": 1},
-            )
-            response = await self._crawler.engine.download_async(request)
-        except Exception as error:
-            cause = causes.explain(error)[1]
-            self._notes[f"browser requests to {locate(asked.url).host}: {cause}"] += 1
-            return None
-        if response.status >= 400:
-            self._notes[
-                f"browser requests to {locate(asked.url).host}: HTTP {response.status}"
-            ] += 1
-        elif is_script:
-            self._scripts.put(asked.url, response)
-        return response
+    async def _take_view(self, browser_page: BrowserPage, views: Views, quiet: float) -> bool:
+        await self._wait_until_still(browser_page, quiet)
+        return await asyncio.to_thread(views.add, await browser_page.evaluate("__wie.html()"))
+
+    async def _wait_until_still(self, browser_page: BrowserPage, quiet: float) -> bool:
+        size, began = None, monotonic()
+        changed = began
+        while (now := monotonic()) < self.deadline and not browser_page.is_closed():
+            with suppress(BrowserError):  # raised while it moves to another document
+                before, size = size, await browser_page.evaluate(_SIZE)
+                changed = changed if size == before else now
+            loaded = size is not None and size[0] != "loading" and not self.relay.pending
+            active = max(began, self.relay.active)
+            if loaded and (now - max(changed, active) >= quiet or now - active > _RESTLESS * quiet):
+                return True
+            await asyncio.sleep(quiet / 5)
+        return False
+
+
+def _split_at_head(html: str) -> tuple[str, str]:
+    before, end, after = html.partition("</head>")
+    return (before, end + after) if end else ("", html)

@@ -6,10 +6,12 @@ import sys
 import warnings
 
 from scrapy.commands import crawl
+from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
+from wiescrapy.scrapy_internals import create_crawler
 
 _EXAMPLES = """examples:
   wiescrapy crawl focused -a start=URL -a topic="bird species" -a budget=500 -O pages.jsonl
@@ -17,10 +19,12 @@ _EXAMPLES = """examples:
   wiescrapy crawl saved -a path=pages/ -a tagger=places-zh -O places.csv
 
 arguments for -a:
-  where    start, path, scope, allow, deny, depth, budget, render, browser
-  what     topic, references, classifier, threshold, strategy
-  records  wrapper, tagger, vote, taught, pages
-  runs     state, retry, changes, key, report, summary"""
+  where    start, search, path, scope, allow, deny, depth, links, sitemaps, budget, stop_when_dry
+  reading  documents, encoding, cookies, render, browser, assets, more
+  what     topic, references, classifier, threshold, strategy, encoder
+  records  extract, choice, fields, wrapper, tagger, vote, extractors, follow, flatten, taught
+  runs     pages, state, retry, changes, key, max_loss, revalidate, report, summary
+  machine  processes, page_seconds, page_megabytes"""
 
 
 class Command(crawl.Command):
@@ -35,6 +39,9 @@ class Command(crawl.Command):
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.epilog = _EXAMPLES
 
+    def prepare(self, crawler: Crawler) -> None:
+        """For a command that is built on this one."""
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from wiescrapy.addon import Addon
 
@@ -47,7 +54,8 @@ class Command(crawl.Command):
                 f"name one spider ({' or '.join(names)}), not {given!r}. "
                 "Each argument needs its own -a, and quotes if it has spaces."
             )
-        crawler = self._create_crawler(args[0])
+        crawler = create_crawler(self, args[0])
+        self.prepare(crawler)
         process.crawl(crawler, **opts.spargs)
         with warnings.catch_warnings():  # which it would redirect
             # Until this, Twisted prints its errors besides passing them to Scrapy's log.

@@ -6,9 +6,12 @@ import ipaddress
 import socket
 from collections.abc import Awaitable, Callable
 
-from wiescrapy.crawl.scope import Scope, locate
+from wiescrapy.crawl.scope import Scope
+from wiescrapy.urls import locate
 
 Resolver = Callable[[str], Awaitable[str | None]]
+WANTED_BY = "wie_wanted_by"
+"""The meta key for the URL of the page on whose behalf the browser asks."""
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from scrapy import exceptions
 
 from wiescrapy.errors import LimitExceeded
+from wiescrapy.scrapy_internals import IGNORED_REQUEST_TEXTS
 from wiescrapy.store import Outcome
 
 NOT_HTML = "not HTML"
@@ -19,6 +20,13 @@ TIMED_OUT = "timed out"
 BROKEN = "connection broken"
 HOST_DOWN = "host stopped answering"
 NO_FIT = "fits no wrapper"
+UNTRUSTED = "TLS certificate not trusted"
+LOGIN_REDIRECT = "redirects to a login page"
+REDIRECT_LOOP = "too many redirects"
+NO_ROBOTS = "robots.txt cannot be read"
+TOO_MANY_SITEMAPS = "over the limit of sitemaps"
+NOT_FOUND = frozenset({"HTTP 404", "HTTP 410"})
+BLOCKED = frozenset({"HTTP 401", "HTTP 403", "HTTP 429", "HTTP 451", "HTTP 503"})
 
 
 class Declined(exceptions.IgnoreRequest):
@@ -30,6 +38,10 @@ class Declined(exceptions.IgnoreRequest):
         self.outcome = outcome
 
 
+class Abandoned(exceptions.IgnoreRequest):
+    """The crawl is stopping, and cannot wait for this page. Its URL goes back to the frontier."""
+
+
 _BY_TYPE: dict[type[BaseException], str] = {
     exceptions.DownloadConnectionRefusedError: REFUSED,
     exceptions.CannotResolveHostError: UNKNOWN_HOST,
@@ -37,12 +49,9 @@ _BY_TYPE: dict[type[BaseException], str] = {
     exceptions.DownloadCancelledError: "over the size limit",
     exceptions.ResponseDataLossError: "shorter than announced",
 }
-# Scrapy tells these apart only by their text.
 _BY_TEXT = {
-    "robots.txt": (Outcome.SKIPPED, ROBOTS),
-    "offsite": (Outcome.SKIPPED, OUT_OF_SCOPE),
-    "max redirections": (Outcome.FAILED, "too many redirects"),
-    "DOWNLOAD_MAXSIZE": (Outcome.FAILED, "over the size limit"),
+    IGNORED_REQUEST_TEXTS["offsite"]: (Outcome.SKIPPED, OUT_OF_SCOPE),
+    IGNORED_REQUEST_TEXTS["redirects"]: (Outcome.FAILED, REDIRECT_LOOP),
 }
 
 
@@ -58,7 +67,7 @@ def explain(error: BaseException) -> tuple[Outcome, str]:
         known = (found for text, found in _BY_TEXT.items() if text in str(error))
         return next(known, (Outcome.SKIPPED, "ignored by a middleware"))
     if any(sign in repr(error) for sign in ("certificate", "VerificationError")):
-        return Outcome.FAILED, "TLS certificate not trusted"
+        return Outcome.FAILED, UNTRUSTED
     if isinstance(error, exceptions.DownloadFailedError):
         return Outcome.FAILED, BROKEN
     return Outcome.FAILED, f"unreadable ({type(error).__name__})"

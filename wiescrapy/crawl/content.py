@@ -1,20 +1,22 @@
-"""What a response holds: a page, a sitemap or something else."""
+"""What a response holds: a page, a document, a sitemap or something else."""
 
 from __future__ import annotations
 
 import re
-import zlib
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, NamedTuple
 
-from scrapy.http import Headers, Response
-from scrapy.utils.sitemap import Sitemap
 from w3lib.encoding import http_content_type_encoding
 
 from wiescrapy.errors import LimitExceeded
-from wiescrapy.page import Page, decode_text, resolve
+from wiescrapy.page import Page, decode_text
+
+if TYPE_CHECKING:
+    from scrapy.http import Headers, Response
 
 MAX_LINKS = 20_000
-MAX_SITEMAP_BYTES = 50 * 2**20
+PDF = "application/pdf"
+LOGIN_PAGE = "a login page"
+CAPTCHA = "a captcha"
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _UNCERTAIN_TYPES = {"", "application/octet-stream", "application/xml", "text/xml"}
@@ -24,32 +26,90 @@ _HTML_START = re.compile(
     re.IGNORECASE,
 )
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04", b"\x1f\x8b")
-_SITEMAP_ROOT = re.compile(rb"<(?:\w+:)?(urlset|sitemapindex)[\s>]")
+# The rules that take a value, and so are not the name of a robot before a colon.
+_VALUED_RULES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
+_CAPTCHA = re.compile(r"captcha|are (you )?(a )?(human|robot)|just a moment|验证码", re.IGNORECASE)
+# A login form or a captcha is the whole of a block page. Ordinary pages have them in a corner.
+_LONGEST_BLOCK_PAGE = 1000
+
+
+class Download(NamedTuple):
+    """A response as plain data, which can go to another process."""
+
+    url: str
+    body: bytes
+    content_type: str = ""
+    robots_tags: tuple[str, ...] = ()
+    rendered: bool = False
+
+    @classmethod
+    def of(cls, response: Response) -> Download:
+        tags = tuple(tag.decode("latin-1") for tag in response.headers.getlist(b"X-Robots-Tag"))
+        rendered = "rendered" in response.flags
+        return cls(response.url, response.body, _content_type(response.headers), tags, rendered)
+
+    @property
+    def media_type(self) -> str:
+        return _media_type(self.content_type)
+
+    @property
+    def charset(self) -> str | None:
+        return http_content_type_encoding(self.content_type)
+
+    @property
+    def is_html(self) -> bool:
+        if self.body.startswith(_BINARY_STARTS):
+            return False
+        if self.media_type in _UNCERTAIN_TYPES:
+            return bool(_HTML_START.match(decode_text(self.body[:1024])))
+        return self.media_type in _HTML_TYPES
+
+    @property
+    def may_be_json(self) -> bool:
+        return self.body[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+
+    def page(self, encoding: str | None = None) -> Page:
+        # A browser's HTML is in our own UTF-8.
+        override = None if self.rendered else encoding
+        return Page(self.body, self.url, self.charset, override, self.rendered)
+
+    def forbids_following(self, robot: str) -> bool:
+        """Return whether `X-Robots-Tag` says so, to this robot or to all."""
+        for tag in self.robots_tags:
+            addressed = None
+            for rule in map(str.strip, tag.lower().split(",")):
+                name, colon, rest = map(str.strip, rule.partition(":"))
+                if colon and name not in _VALUED_RULES and " " not in name:
+                    addressed, rule = name, rest
+                if rule in {"nofollow", "none"} and addressed in (None, robot.lower()):
+                    return True
+        return False
 
 
 def _content_type(headers: Headers) -> str:
     return (headers.get(b"Content-Type") or b"").decode("latin-1")
 
 
-def _media_type(headers: Headers) -> str:
-    return re.split("[;,]", _content_type(headers))[0].strip().lower()
+def _media_type(content_type: str) -> str:
+    return re.split("[;,]", content_type)[0].strip().lower()
 
 
-def may_be_html(headers: Headers) -> bool:
-    return _media_type(headers) in _HTML_TYPES | _UNCERTAIN_TYPES
+def may_be_read(headers: Headers, *, documents: bool = False, json: bool = False) -> bool:
+    """Return whether a response with these headers is worth downloading."""
+    kind = _media_type(_content_type(headers))
+    is_json = kind.endswith("json") or kind in {"text/plain", "text/javascript"}
+    is_document = "pdf" in kind or kind.endswith(("download", "octet-stream"))
+    return (
+        kind in _HTML_TYPES | _UNCERTAIN_TYPES or (documents and is_document) or (json and is_json)
+    )
 
 
 def is_html(response: Response) -> bool:
-    if response.body.startswith(_BINARY_STARTS) or not may_be_html(response.headers):
-        return False
-    if _media_type(response.headers) in _HTML_TYPES:
-        return True
-    return bool(_HTML_START.match(decode_text(response.body[:1024])))
+    return Download.of(response).is_html
 
 
-def page_of(response: Response) -> Page:
-    charset = http_content_type_encoding(_content_type(response.headers))
-    return Page(response.body, response.url, charset)
+def page_of(response: Response, encoding: str | None = None) -> Page:
+    return Download.of(response).page(encoding)
 
 
 def check_limits(page: Page) -> None:
@@ -59,29 +119,10 @@ def check_limits(page: Page) -> None:
         raise LimitExceeded("over the limit of links")
 
 
-def forbids_following(response: Response) -> bool:
-    rules = b",".join(response.headers.getlist(b"X-Robots-Tag")).lower()
-    return any(rule.strip() in {b"nofollow", b"none"} for rule in rules.split(b","))
+def asks_for_login(page: Page) -> bool:
+    fields = (each.get("type", "").lower() for each in page.root.iter("input"))
+    return "password" in fields and len(page.text) < _LONGEST_BLOCK_PAGE
 
 
-def read_sitemap(response: Response) -> tuple[list[str], bool] | None:
-    """Return a sitemap's URLs and whether they are sitemaps too; None if it is no sitemap."""
-    body = response.body
-    if body.startswith(b"\x1f\x8b"):
-        try:
-            body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES + 1)
-        except zlib.error:
-            return None
-        if len(body) > MAX_SITEMAP_BYTES:
-            raise LimitExceeded("over the size limit")
-    root = _SITEMAP_ROOT.search(body, 0, 2048)
-    if root:
-        urls = [entry["loc"] for entry in Sitemap(body[body.find(b"<") :])]
-        nested = root[1] == b"sitemapindex"
-    elif urlsplit(response.url).path == "/robots.txt":
-        urls, nested = re.findall(r"(?im)^\s*sitemap:\s*(\S+)", decode_text(body)), True
-    elif body.lstrip(b"\xef\xbb\xbf \r\n").startswith((b"http://", b"https://")):
-        urls, nested = decode_text(body).split(), False
-    else:
-        return None
-    return [url for written in urls if (url := resolve(response.url, written))], nested
+def is_captcha(page: Page) -> bool:
+    return len(page.text) < _LONGEST_BLOCK_PAGE and bool(_CAPTCHA.search(page.html))

@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
 from scrapy import signals
 
-from wiescrapy.crawl import causes, feeding, log, progress
+from wiescrapy.crawl import causes, log, progress
+from wiescrapy.crawl.closing import VERDICT
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.summary import timestamp
+from wiescrapy.crawl.summary import counted, timestamp
 from wiescrapy.errors import InputError, StoreError
-from wiescrapy.store import Outcome
+from wiescrapy.scrapy_internals import exit_non_zero
+from wiescrapy.store import Outcome, Store
+from wiescrapy.store.runs import at_seat
+
+_STOP_WHEN_DRY = "With -a stop_when_dry=true a crawl ends there."
 
 
 class Ending:
-    def __init__(self, run: Run, summary_paths: list[Path]) -> None:
-        self._run = run
+    def __init__(
+        self, run: Run, summary_paths: list[Path], write_report: Callable[[Store, str], None]
+    ) -> None:
+        self._run, self._report_writer = run, write_report
         self._paths = summary_paths
         self._began = monotonic()
         self._reason = "shutdown"
@@ -36,12 +45,12 @@ class Ending:
         with suppress(InputError):
             run.summary.write(self._paths)
         if run.resumed:
-            log.say(f"Resuming run {run.summary.run} at {run.summary.pages:,} pages.")
+            log.say(f"Resuming run {run.summary.run} at {counted(run.summary.pages, 'page')}.")
         interval = run.crawler.settings.getfloat("LOGSTATS_INTERVAL")
         self._progress = run.spawn(progress.show(self._counts, interval))
 
     def _counts(self) -> progress.Counts:
-        self._run.counts.records = self._run.summary.records + self._run.outlet.exported
+        self._run.counts.records = self._run.counts.records_before + self._run.sink.exported
         return self._run.counts
 
     def _on_closed(self, reason: str) -> None:
@@ -57,9 +66,9 @@ class Ending:
         counts = self._counts()
         summary.pages, summary.relevant = counts.pages, counts.relevant
         summary.records = counts.records
-        for step in (run.extractor.close, self._conclude, self._write_report):
+        for step in (self._save_taught, self._conclude, self._write_report):
             try:
-                await run.call(step)
+                await step()
             except (InputError, StoreError) as error:
                 if not run.aborted:
                     run.fail(str(error))
@@ -68,41 +77,52 @@ class Ending:
         run.close()
         self._tell()
 
-    def _conclude(self) -> None:
+    async def _save_taught(self) -> None:
+        await self._run.call(self._run.extraction.save_taught)
+
+    async def _conclude(self) -> None:
         run, summary, store = self._run, self._run.summary, self._run.store
-        summary.count(store)
-        summary.notes = dict(run.extractor.notes)
-        complete = self._reason == "finished" and not run.aborted
-        if complete and (problem := summary.nothing_read(store)):
+        await run.in_store(summary.count, store)
+        summary.notes, summary.choices = dict(run.extraction.notes), run.extraction.choices()
+        for problem in run.extraction.problems():
             run.fail(problem)
-            complete = False
-        for problem in run.extractor.problems():
-            run.fail(problem)
-        summary.warnings += run.extractor.warnings()
-        if down := summary.failed.get(causes.HOST_DOWN):
-            summary.warnings.append(f"{down:,} pages were not tried, as their host had gone down.")
-        if not (summary.records or summary.problems) and complete:
-            options = run.options
-            reason = summary.likely_reason(
-                run.navigator.threshold, bool(options.wrapper), bool(options.tagger)
-            )
-            summary.warnings.append(f"no records: {reason}")
+        complete = run.is_complete and self._reason == "finished" and not run.aborted
+        summary.warnings += run.extraction.warnings() + self._warnings(complete)
         self._name_outcome()
         if run.options.state or run.options.report:
-            run.checkpoint({"run/summary": summary.to_bytes()})
-        feeding.note_ends(run.feeds, store)
+            await run.checkpoint()
+            name = at_seat("run/summary", store.fleet.seat)
+            await run.in_store(store.runs.save, {name: summary.to_bytes()})
 
         def leave() -> None:
-            if store.fleet.leave(run.rest_on_leaving) and complete:
-                store.runs.finish()
+            is_last = store.fleet.leave(run.rest_on_leaving)
+            if is_last and complete and (verdict := store.runs.load(VERDICT)):
+                store.runs.finish(collapsed=run.has_collapsed or bool(json.loads(verdict)))
 
-        store.db.transact(leave, write=True)
+        await run.in_store(lambda: store.db.transact(leave, write=True, alone=True))
 
-    def _write_report(self) -> None:
+    def _warnings(self, complete: bool) -> list[str]:
+        run, summary, warnings = self._run, self._run.summary, []
+        if down := summary.failed.get(causes.HOST_DOWN):
+            warnings.append(f"{down:,} pages were not tried, as their host had gone down.")
+        if (spell := run.navigator.dry_spell).dried_up and spell.wanted:
+            summary.dried_up_at = spell.last_wanted
+            ending = "It ended there." if run.options.stop_when_dry else _STOP_WHEN_DRY
+            warnings.append(
+                f"the harvest dried up after page {spell.last_wanted:,}: the {spell.length:,} "
+                f"since gave nothing. {ending}"
+            )
+        if complete and not (summary.records or summary.problems):
+            reasons = [extractor.when_empty for extractor in run.extraction.extractors]
+            when_empty = reasons[-1] if reasons else "the spider gave no items."
+            warnings.append(
+                f"no records: {summary.likely_reason(run.navigator.threshold, when_empty)}"
+            )
+        return warnings
+
+    async def _write_report(self) -> None:
         if path := self._run.options.report:
-            from wiescrapy.ui.report import write_report
-
-            write_report(self._run.store, path)
+            await self._run.in_store(self._report_writer, self._run.store, path)
             self._report = path
 
     def _name_outcome(self) -> None:
@@ -120,9 +140,9 @@ class Ending:
             summary.warnings.append(str(error))
         for name in ("pages", Outcome.RELEVANT, Outcome.IRRELEVANT, "duplicates", "records"):
             run.crawler.stats.set_value(f"wiescrapy/{name}", getattr(summary, name))
-        if summary.relevant or summary.irrelevant or not summary.problems:
+        if summary.relevant or summary.irrelevant or summary.parsed or not summary.problems:
             lines = summary.lines(monotonic() - self._began)
-            if not run.feeds:
+            if not run.crawler.settings.getdict("FEEDS"):
                 lines.append("No feed was named. Add one, as in -O records.csv")
             if self._report:
                 lines.append(f"Report: {self._report}")
@@ -134,5 +154,4 @@ class Ending:
         for problem in summary.problems:
             log.say(f"wiescrapy: {problem}", logging.ERROR)
         if summary.outcome in {"failed", "interrupted"}:
-            # The one way to a non-zero exit that every Scrapy command honours.
-            run.crawler.spider = None
+            exit_non_zero(run.crawler)

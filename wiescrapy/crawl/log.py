@@ -9,7 +9,7 @@ import sys
 from scrapy.utils.log import get_scrapy_root_handler
 
 from wiescrapy.errors import InputError
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 
 logger = logging.getLogger("wiescrapy")
 
@@ -39,7 +39,6 @@ def show_live(text: str) -> None:
 def tidy() -> None:
     """Drop the tracebacks for what we report in plain words, and keep passwords out."""
     logging.getLogger("asyncio").addFilter(_is_not_bad_input)
-    logging.getLogger("scrapy.downloadermiddlewares.robotstxt").addFilter(_has_no_traceback)
     logging.getLogger("twisted").addFilter(_is_not_bad_certificate)
     if handler := get_scrapy_root_handler():
         handler.addFilter(_prepare)
@@ -51,10 +50,6 @@ def _is_not_bad_input(record: logging.LogRecord) -> bool:
 
 def _is_not_bad_certificate(record: logging.LogRecord) -> bool:
     return not record.getMessage().startswith("while verifying certificate")
-
-
-def _has_no_traceback(record: logging.LogRecord) -> bool:
-    return not record.exc_info
 
 
 def _prepare(record: logging.LogRecord) -> bool:

@@ -1,102 +1,155 @@
-"""Judges each page and turns its links into entries of the frontier. Runs in the worker thread."""
+"""Judges pages, learns from them, and turns their links into entries of the frontier."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
-from scrapy.http import Response
 from scrapy.linkextractors import IGNORED_EXTENSIONS
 
-from wiescrapy.crawl import causes, content
-from wiescrapy.crawl.requests import START_BOOST
-from wiescrapy.crawl.scope import Scope, digest, locate
+from wiescrapy.crawl.analysis import Analysis
+from wiescrapy.crawl.scope import Scope
+from wiescrapy.crawl.sitemaps import Sitemap
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.options import Options
 from wiescrapy.page import Link
 from wiescrapy.relevance import STRATEGIES, Guide, Target
-from wiescrapy.store import Entry, Fetched, Outcome, Store
+from wiescrapy.relevance.stopping import DrySpell
+from wiescrapy.store import Entry, Fetched, Known, Outcome
+from wiescrapy.store.frontier import FOLLOW_BOOST, START_BOOST
 from wiescrapy.templates.index import TemplateIndex
-from wiescrapy.templates.shape import shape_of
+from wiescrapy.urls import locate
+
+SITEMAP_DEPTH = -1
+"""The depth of a sitemap that another one lists. The pages that it lists have depth 0."""
 
 # A link that looks like a download goes last. It is not dropped, as `/wiki/Node.js` is a page.
 _DOWNLOAD_BOOST = -1e6
 _DOWNLOAD_ENDINGS = frozenset(IGNORED_EXTENSIONS) | {"gz", "txt", "json", "csv"}
+# With no goal any page will do, so the next sitemap is read only once the pages run out.
+_SPARE_SITEMAP_BOOST = -1e5
+_UNLIMITED = 2**16
+
+Offers = dict[bytes, tuple[Entry, list[Link]]]
 
 
-def make_guide(options: Options) -> Guide:
+def make_guide(options: Options, wants_records: bool | None = None) -> Guide:
     return Guide(
         topic=options.topic,
         references=options.references,
         classifier=options.classifier,
         strategy=options.strategy or STRATEGIES[0],
-        wants_records=bool(options.wrapper),
+        wants_records=bool(options.wrapper) if wants_records is None else wants_records,
     )
 
 
 class Navigator:
+    """Its methods run in the learner's thread."""
+
     def __init__(
-        self, options: Options, scope: Scope, guide: Guide, store: Store, *, follows_links: bool
+        self, options: Options, scope: Scope, *, follows_links: bool, wants_records: bool
     ) -> None:
-        self._options = options
-        self._scope = scope
-        self._store = store
-        self._follows_links = follows_links
+        self._options, self._scope, self._follows_links = options, scope, follows_links
         self._reportable = bool(options.state or options.report)
-        self._bodies_under_way: set[bytes] = set()
-        self.guide = guide
+        self._download_endings = _DOWNLOAD_ENDINGS - ({"pdf"} if options.documents else set())
+        self._wants_records = wants_records
+        self.has_goal = options.has_topic or wants_records
+        self.guide = make_guide(options, wants_records)
         self.templates = TemplateIndex()
-        default = guide.default_threshold if options.has_topic else 0.0
+        self.dry_spell = DrySpell()
+        default = self.guide.default_threshold if options.has_topic else 0.0
         self.threshold = default if options.threshold is None else options.threshold
-        self.max_in_flight = guide.max_in_flight()
 
-    def judge(self, visit: Visit, response: Response) -> None:
-        if not content.is_html(response):
-            if self._follows_links and visit.lease.depth == 0:
-                visit.sitemap = content.read_sitemap(response)
-            visit.end(Outcome.SKIPPED, causes.SITEMAP if visit.sitemap else causes.NOT_HTML)
-            return
-        page, row = visit.page or content.page_of(response), visit.row
-        content.check_limits(page)
-        judgement = self.guide.judge(page)
-        visit.page, visit.judgement = page, judgement
-        row.relevance = round(judgement.relevance, 4)
-        if self._reportable:
-            row.title = page.title[:300]
-            host = locate(response.url).host
-            row.template = self.templates.assign(host, shape_of(page.root), response.url)
-        body = digest(response.body)
-        if body in self._bodies_under_way or self._store.results.has_body(body):
-            visit.end(Outcome.DUPLICATE)
+    def max_in_flight(self) -> int:
+        """The order of pages matters only to a crawl that will not fetch them all."""
+        options = self._options
+        is_selective = (options.budget or options.stop_when_dry) and not options.path
+        return self.guide.max_in_flight() if is_selective else _UNLIMITED
+
+    def judge(self, visit: Visit, analysis: Analysis, is_duplicate: bool) -> None:
+        row = visit.row
+        visit.judgement = self.guide.judge(analysis.features)
+        row.relevance = round(visit.judgement.relevance, 4)
+        if analysis.shape is not None:
+            row.title = analysis.title
+            row.template = self.templates.assign(locate(row.url).host, analysis.shape, row.url)
+        if is_duplicate:
+            visit.end(Outcome.DUPLICATE, analysis.block)
         else:
-            self._bodies_under_way.add(body)
-            row.digest = body
-            visit.end(Outcome.RELEVANT if row.relevance >= self.threshold else Outcome.IRRELEVANT)
+            wanted = row.relevance >= self.threshold or visit.is_own_page
+            visit.end(Outcome.RELEVANT if wanted else Outcome.IRRELEVANT)
 
-    def commit(self, visit: Visit) -> None:
-        """Learn from a visit, and store it."""
-        lease, row = visit.lease, visit.row
-        fetched = Fetched(row, lease.host, None, visit.requests, {}, visit.harvest, visit.held)
-        if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
-            row.evidence = self.guide.explain(lease.evidence)
-        if visit.judgement is not None:
-            fetched.links = self._learn(visit)
-            fetched.value = visit.judgement.value
-            fetched.scores = self._rescore()
-        elif visit.sitemap is not None:
-            fetched.links = self._suggest(row.url, *visit.sitemap)
-        elif row.counted and lease.evidence:
-            self.guide.miss(lease.evidence)
-            fetched.scores = self._rescore()
-        row.records = visit.harvest.count
-        self.max_in_flight = self.guide.max_in_flight()
-        self._store.commit(fetched)
-        self._bodies_under_way.discard(row.digest or b"")
+    def offers(self, visit: Visit) -> Offers:
+        """Return, by key, each URL that a visit leads on to, with its links there."""
+        analysis, depth = visit.analysis, visit.lease.depth + 1
+        if analysis is None:
+            return {}
+        if analysis.sitemap is not None:
+            return {each.key: (each, []) for each in self._listed(analysis.sitemap, visit.row.url)}
+        if visit.judgement is None:
+            return {}
+        if not self._follows_links:
+            links = {offer.address.key: offer.links for offer in analysis.offers}
+            offers: Offers = {}
+            for entry in visit.requests:
+                found = links.get(locate(entry.url).key) or [Link(entry.url)]
+                offers.setdefault(entry.key, (entry, found))
+            return offers
+        limit, parent = self._options.depth, visit.row.url
+        if limit is not None and depth > limit:
+            return {}
+        offers = {
+            address.key: (self._entry(url, depth, parent), links)
+            for url, address, links in analysis.offers
+        }
+        onward = analysis.next_url
+        if onward and visit.is_list and not visit.is_own_page and self._scope.follows(onward):
+            entry = self._entry(onward, depth, parent)._replace(boost=0)
+            offers[entry.key] = entry, offers.get(entry.key, (entry, [Link(onward)]))[1]
+        return offers
 
-    def _learn(self, visit: Visit) -> list[Entry]:
-        assert visit.page is not None and visit.judgement is not None
-        offers = self._offers(visit)
-        known = self._store.frontier.look_up(list(offers))
+    def _listed(self, sitemap: Sitemap, parent: str) -> Iterator[Entry]:
+        if not sitemap.nested:
+            yield from (self._entry(u, 0, parent) for u in sitemap.urls if self._scope.follows(u))
+            return
+        boost = START_BOOST if self._options.has_topic else _SPARE_SITEMAP_BOOST
+        for url in sitemap.urls:
+            address = locate(url)
+            beside_it = address[1:] == locate(parent)[1:]
+            if self._scope.covers(address) or beside_it or (sitemap.vouches and address.is_web):
+                yield Entry(address.key, address.host, url, 0.0, boost, SITEMAP_DEPTH, parent)
+
+    def learn(
+        self, visits: Iterable[tuple[Visit, Offers]], known: dict[bytes, Known]
+    ) -> list[Fetched]:
+        """Learn from visits in turn. `known` has what the frontier holds of the URLs they offer."""
+        batch = []
+        for visit, offers in visits:
+            lease, row = visit.lease, visit.row
+            row.records = visit.harvest.count
+            fetched = Fetched(row, lease.host, None, visit.requests, {}, visit.harvest, visit.held)
+            if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
+                row.evidence = self.guide.explain(lease.evidence)
+            if visit.judgement is not None:
+                fetched.links = [*self._score(visit, offers, known), *self._own_pages(visit)]
+                fetched.value, fetched.copy = visit.judgement.value, visit.copy
+            elif offers:
+                fetched.links = self._suggest([e for e, _ in offers.values() if e.key not in known])
+            elif row.counted and lease.evidence:
+                self.guide.miss(lease.evidence)
+            if row.counted and self.has_goal:
+                has_records = bool(visit.found) or not self._wants_records
+                self.dry_spell.add(row.outcome is Outcome.RELEVANT and has_records)
+            # Later visits of the batch must see what the frontier is about to hold.
+            known[lease.key] = Known(lease.id, True, lease.evidence, fetched.value, lease.depth)
+            for entry in fetched.links:
+                if entry.evidence is not None:
+                    known[entry.key] = Known(0, False, entry.evidence, None, entry.depth)
+            batch.append(fetched)
+        return batch
+
+    def _score(self, visit: Visit, offers: Offers, known: dict[bytes, Known]) -> Iterator[Entry]:
+        assert visit.analysis is not None and visit.judgement is not None
         targets = [
             Target(entry.url, links, old.evidence, old.fetched, old.value)
             if (old := known.get(key))
@@ -104,66 +157,36 @@ class Navigator:
             for key, (entry, links) in offers.items()
         ]
         scores = self.guide.learn(
-            visit.page, visit.judgement, visit.lease.evidence, targets, visit.found
+            visit.analysis.features, visit.judgement, visit.lease.evidence, targets, visit.found
         )
-        entries = []
         for (key, (entry, _)), scored in zip(offers.items(), scores, strict=True):
             old = known.get(key)
             if scored is not None and not (old and old.fetched):
                 depth = min(entry.depth, old.depth) if old else entry.depth
-                entries.append(
-                    entry._replace(score=scored.priority, evidence=scored.evidence, depth=depth)
-                )
+                yield entry._replace(score=scored.priority, evidence=scored.evidence, depth=depth)
             elif old is None:
-                entries.append(entry)
-        return entries
+                yield entry
 
-    def _offers(self, visit: Visit) -> dict[bytes, tuple[Entry, list[Link]]]:
-        """Return, by key, each URL that the page leads on to, with its links there."""
-        page, depth = visit.page, visit.lease.depth + 1
-        assert page is not None and visit.response is not None
-        if not (self._follows_links or visit.requests):
-            return {}
-        links: dict[bytes, list[Link]] = {}
-        for link in page.links:
-            if not link.nofollow:
-                links.setdefault(locate(link.url).key, []).append(link)
-        if not self._follows_links:
-            offers: dict[bytes, tuple[Entry, list[Link]]] = {}
-            for entry in visit.requests:
-                found = links.get(locate(entry.url).key) or [Link(entry.url)]
-                offers.setdefault(entry.key, (entry, found))
-            return offers
-        limit = self._options.depth
-        if (limit is not None and depth > limit) or content.forbids_following(visit.response):
-            return {}
-        return {
-            key: (_entry(found[0].url, depth, page.url), found)
-            for key, found in links.items()
-            if self._scope.follows(found[0].url)
-        }
+    def _own_pages(self, visit: Visit) -> Iterator[Entry]:
+        for url in visit.own_pages:
+            yield self._entry(url, visit.lease.depth + 1, visit.row.url)._replace(
+                boost=FOLLOW_BOOST
+            )
 
-    def _suggest(self, sitemap: str, urls: Sequence[str], nested: bool) -> list[Entry]:
-        if nested:
-            inside = (url for url in urls if self._scope.covers(locate(url)))
-            return [_entry(url, 0, sitemap)._replace(boost=START_BOOST) for url in inside]
-        urls = [url for url in urls if self._scope.follows(url)]
-        known = self._store.frontier.look_up([locate(url).key for url in urls])
-        urls = [url for url in urls if locate(url).key not in known]
+    def _suggest(self, entries: Sequence[Entry]) -> list[Entry]:
+        if entries and entries[0].depth == SITEMAP_DEPTH:
+            return list(entries)
+        scores = self.guide.suggest([entry.url for entry in entries])
         return [
-            _entry(url, 0, sitemap)._replace(score=scored.priority, evidence=scored.evidence)
-            for url, scored in zip(urls, self.guide.suggest(urls), strict=True)
+            entry._replace(score=scored.priority, evidence=scored.evidence)
+            for entry, scored in zip(entries, scores, strict=True)
         ]
 
-    def _rescore(self) -> dict[int, float]:
-        count = self.guide.rescore_due()
-        due = self._store.frontier.due_for_rescoring(count) if count else {}
-        scores = self.guide.rescore(list(due.values())) if due else []
-        return dict(zip(due, map(float, scores), strict=True))
+    def rescore(self, due: dict[int, bytes]) -> dict[int, float]:
+        return dict(zip(due, map(float, self.guide.rescore(list(due.values()))), strict=True))
 
-
-def _entry(url: str, depth: int, parent: str | None) -> Entry:
-    address = locate(url)
-    ending = url.rpartition(".")[2].lower()
-    download = ending in _DOWNLOAD_ENDINGS and urlsplit(url).path.lower().endswith(ending)
-    return Entry(address.key, address.host, url, 0.0, _DOWNLOAD_BOOST * download, depth, parent)
+    def _entry(self, url: str, depth: int, parent: str) -> Entry:
+        address = locate(url)
+        ending = url.rpartition(".")[2].lower()
+        download = ending in self._download_endings and urlsplit(url).path.lower().endswith(ending)
+        return Entry(address.key, address.host, url, 0.0, _DOWNLOAD_BOOST * download, depth, parent)

@@ -15,6 +15,7 @@ from scrapy.crawler import Crawler
 
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.visit import Visit
+from wiescrapy.scrapy_internals import download_slot
 
 SLOW_SECONDS = 1.0
 _LEASE_AHEAD_SECONDS = 0.1
@@ -71,7 +72,7 @@ class Pacing:
         self.hosts[visit.lease.host].visits.discard(visit)
 
     def delay(self, name: str) -> float:
-        slot = self._crawler.engine.downloader.slots.get(name)
+        slot = download_slot(self._crawler, name)
         return max(slot.delay if slot else self._usual_delay, self.hosts[name].crawl_delay)
 
     def rest(self, name: str) -> float:
@@ -91,7 +92,7 @@ class Pacing:
         host, now = self.hosts[name], monotonic()
         if now < host.paused_until:
             return 0
-        slot = self._crawler.engine.downloader.slots.get(name)
+        slot = download_slot(self._crawler, name)
         most = slot.concurrency if slot else self._usual_concurrency
         if len(self._busy) > 1:  # hosts that stall together must leave a share for the next
             most = min(most, math.ceil(self._total / (len(self._busy) + 1)))
@@ -103,7 +104,7 @@ class Pacing:
         unsent = sum(visit.response is None for visit in host.visits) - len(slot.transferring)
         return min(room, math.floor((idle + _LEASE_AHEAD_SECONDS) / delay) - max(unsent, 0))
 
-    def is_brisk(self, name: str) -> bool:
+    def is_responsive(self, name: str) -> bool:
         """Return whether a host will soon have room again."""
         host, now = self.hosts[name], monotonic()
         return (

@@ -21,6 +21,8 @@ class Counts:
     relevant: int = 0
     records: int = 0
     failed: int = 0
+    records_before: int = 0
+    """Those of the run that this process did not export."""
 
 
 def duration(seconds: float) -> str:

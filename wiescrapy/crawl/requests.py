@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 from base64 import b64decode, b64encode
 from collections import Counter
@@ -13,14 +14,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.utils.request import request_from_dict
+from w3lib.url import safe_url_string
 
-from wiescrapy.crawl.scope import digest, locate
 from wiescrapy.errors import InputError
-from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.spiders.base import BaseSpider, Seed
 from wiescrapy.store import Entry, Lease
+from wiescrapy.store.frontier import START_BOOST
+from wiescrapy.urls import digest, locate
 
-START_BOOST = 1e9
 _IN_MEMORY = "null"
+_PLAIN_URL = re.compile(r"[a-z]+://[a-z0-9.:-]*/[A-Za-z0-9._~/?&=+,%-]*")
 
 
 class RequestKeeper:
@@ -40,9 +43,7 @@ class RequestKeeper:
         key = self.key(request)
         is_start = parent is None and request.meta.get("is_start_request", False)
         if request.dont_filter and is_start:
-            # The same key in every process, so that resuming does not start over.
-            self._repeated_starts[key] += 1
-            key = digest(key + b"start %d" % self._repeated_starts[key])
+            key = self._repeated(key)
         elif request.dont_filter:
             key = secrets.token_bytes(16)
         try:
@@ -60,13 +61,27 @@ class RequestKeeper:
         host = locate(request.url).host
         return Entry(key, host, request.url, 0.0, boost, depth, parent, None, stored)
 
+    def _repeated(self, key: bytes) -> bytes:
+        """Return the same key in every process, so that resuming does not start over."""
+        self._repeated_starts[key] += 1
+        return digest(key + b"start %d" % self._repeated_starts[key])
+
+    def seed(self, seed: Seed) -> Entry:
+        """Return the entry for a start URL of our own spiders, with no request made for it."""
+        url = seed.url if _PLAIN_URL.fullmatch(seed.url) else safe_url_string(seed.url)
+        address = locate(url)
+        key = self._repeated(address.key) if seed.may_repeat else address.key
+        stored = json.dumps({"meta": seed.meta}) if seed.meta else None
+        return Entry(key, address.host, url, 0.0, START_BOOST, 0, None, None, stored)
+
     def request(self, lease: Lease) -> Request:
         if lease.request == _IN_MEMORY:
             return self._in_memory.pop(lease.key)
-        if lease.request is not None:
-            return request_from_dict(_unpack(json.loads(lease.request)), spider=self._spider)
+        stored = json.loads(lease.request or '{"meta": {}}')
+        if "meta" not in stored:
+            return request_from_dict(_unpack(stored), spider=self._spider)
         assert isinstance(self._spider, BaseSpider)
-        request = self._spider.request_for(lease.url, depth=lease.depth)
+        request = self._spider.request_for(lease.url, depth=lease.depth, **stored["meta"])
         referer = self._crawler.get_spider_middleware(RefererMiddleware)
         if referer and lease.parent:
             referer.get_processed_request(request, Response(lease.parent))

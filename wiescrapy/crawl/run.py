@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from time import monotonic
 from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakKeyDictionary
@@ -15,112 +15,136 @@ from weakref import WeakKeyDictionary
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
-from wiescrapy.crawl import causes, feeding
-from wiescrapy.crawl.extractors import make_extractor
-from wiescrapy.crawl.navigator import Navigator, make_guide
-from wiescrapy.crawl.outlet import Outlet, mark_of
+from wiescrapy.crawl import causes
+from wiescrapy.crawl.analysis import Analyser
+from wiescrapy.crawl.checkpoints import Checkpoints, describe_job
+from wiescrapy.crawl.extraction import Extraction
+from wiescrapy.crawl.following import Following
+from wiescrapy.crawl.navigator import Navigator
 from wiescrapy.crawl.pacing import Pacing
+from wiescrapy.crawl.pool import Pool
 from wiescrapy.crawl.progress import Counts
 from wiescrapy.crawl.requests import RequestKeeper
-from wiescrapy.crawl.scope import Scope, digest, locate
+from wiescrapy.crawl.robots import product_token
+from wiescrapy.crawl.scope import Scope
+from wiescrapy.crawl.sink import RecordSink
 from wiescrapy.crawl.summary import Summary
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import InputError, StoreError
 from wiescrapy.files import check_writable
 from wiescrapy.options import Options
+from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Outcome, Store
+from wiescrapy.urls import locate
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 
 _CHECKPOINT_SECONDS = 3
-_runs: dict[Crawler, Run] = {}
+_TIME_BETWEEN_CHECKPOINTS = 30  # times what the last one took
 
 
 class Run:
     @staticmethod
     def of(crawler: Crawler) -> Run:
-        return _runs[crawler]
+        """Return the run that the crawler's add-on has made."""
+        runs = (getattr(addon, "run", None) for addon in crawler.addons.addons)
+        return next(run for run in runs if isinstance(run, Run))
 
-    def __init__(
-        self, crawler: Crawler, spider: Spider, options: Options, feeds: list[feeding.Feed]
-    ) -> None:
-        """Check everything that can be checked, and open the store. No request is made yet."""
-        self.crawler, self.options, self.feeds = crawler, options, feeds
+    def __init__(self, crawler: Crawler, spider: Spider, options: Options) -> None:
+        """Check everything that can be checked. Neither the store nor a host is touched yet."""
+        self.crawler, self.options, self._spider = crawler, options, spider
         self.own_spider = isinstance(spider, BaseSpider)
+        self.follows_links = isinstance(spider, BaseSpider) and spider.follows_links
         self.summary = Summary(job=getattr(spider, "_job", None))
         self.scope = Scope(options, crawler.settings.getint("URLLENGTH_LIMIT"))
-        self._check_outputs()
-        guide = make_guide(options)
-        self.extractor = make_extractor(options, own_spider=self.own_spider)
-        self.columns = self.extractor.columns + ["_change"] * options.changes
-        if options.key and options.key not in self.columns:
-            fields = ", ".join(self.extractor.columns)
-            raise InputError(f"key must be one of the fields {fields}, not {options.key!r}.")
-        self.store = self.extractor.store = Store.open(options.state)
-        follows_links = isinstance(spider, BaseSpider) and spider.follows_links
-        self.navigator = Navigator(
-            options, self.scope, guide, self.store, follows_links=follows_links
-        )
-        try:
-            self._begin(spider)
-        except BaseException:
-            self.store.close()
-            raise
-        self.requests = RequestKeeper(crawler, spider, lasting=bool(options.state))
-        self.pacing = Pacing(crawler)
-        self.outlet = Outlet(self)
-        self.visits: dict[Request, Visit] = {}
-        self.origins: WeakKeyDictionary[Request, Visit] = WeakKeyDictionary()
-        """The visit that each request on its way to the scheduler came from."""
-        self.is_focused = options.has_topic or bool(options.wrapper)
-        self.has_reached_a_page = bool(self.summary.relevant or self.summary.irrelevant)
-        self.has_only_our_pipeline = len(crawler.settings.getdict("ITEM_PIPELINES")) == 1
-        self.aborted = False
-        self.rest_on_leaving = 0.0
-        self._thread = ThreadPoolExecutor(1, "wiescrapy")
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._next_checkpoint = monotonic() + _CHECKPOINT_SECONDS
-        _runs[crawler] = self
-
-    def _check_outputs(self) -> None:
-        options = self.options
-        feeding.check_feeds(self.feeds, self.crawler.settings, lasting=bool(options.state))
         for kind in ("report", "summary", "taught"):
             if path := getattr(options, kind):
                 check_writable(path, kind, folder=kind == "taught")
+        self.extraction = Extraction(
+            options, lambda lease: self.store.results.held(lease), own_spider=self.own_spider
+        )
+        steers = self.extraction.wants_records and options.links == "all" and not options.path
+        self.navigator = Navigator(
+            options, self.scope, follows_links=self.follows_links, wants_records=steers
+        )
+        self.sign_in = None
+        if options.cookies:
+            from wiescrapy.cookies import read_sign_in
 
-    def _begin(self, spider: Spider) -> None:
-        options, store, navigator = self.options, self.store, self.navigator
-        job = {"spider": spider.name, **options.job()}
-        if self.extractor.fingerprint:
-            job["wrapper"] += f" #{self.extractor.fingerprint[:8]}"
-        goal = [job.get(name) for name in ("topic", "references", "classifier", "strategy")]
-        self._guide_name = f"guide/{digest(json.dumps([*goal, options.wrapper])).hex()}"
-        store.results.feed = feeding.identify(self.feeds)
+            if not crawler.settings.getbool("COOKIES_ENABLED"):
+                raise InputError("cookies needs COOKIES_ENABLED, and a crawl of the web.")
+            urls = options.start or getattr(spider, "start_urls", ())
+            self.sign_in = read_sign_in(options.cookies, urls)
+        self.search = None
+        if options.search:
+            self.search = search_url(options.search, options.topic or "")
+        self.columns = self.extraction.columns if self.own_spider else None
+        self.requests = RequestKeeper(crawler, spider, lasting=bool(options.state))
+        self.pacing = Pacing(crawler)
+        self.sink = RecordSink(self)
+        self.following = Following(self) if options.follow else None
+        self.visits: dict[Request, Visit] = {}
+        self.origins: WeakKeyDictionary[Request, Visit] = WeakKeyDictionary()
+        """The visit that each request on its way to the scheduler came from."""
+        self.aborted = self.has_collapsed = False
+        self.ran_out = False
+        """Whether the engine has gone idle with nothing left to fetch."""
+        self.is_drained = self.is_complete = False
+        """Whether every record found has been exported; and whether the crawl had also run out."""
+        self.rest_on_leaving = 0.0
+        self._bodies_under_way: set[bytes] = set()
+        self._learner = ThreadPoolExecutor(1, "wiescrapy-learner")
+        self._storer = ThreadPoolExecutor(1, "wiescrapy-store")
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._next_checkpoint = monotonic() + _CHECKPOINT_SECONDS
+        analyser = Analyser(
+            replace(options, start=(), cookies=None),
+            self.scope,
+            self.extraction.extractors,
+            getattr(self.navigator.guide, "analyser", None),
+            product_token(crawler.settings),
+        )
+        self.pool = Pool(analyser, self.call)
+
+    def begin(self, prepare_feeds: Callable[[Store], None]) -> None:
+        """Open the store and join its run, or start one. If a feed is refused, nothing changes."""
+        options = self.options
+        job = describe_job(self._spider.name, options, self.extraction)
+        store = self.store = Store.open(options.state)
 
         def join() -> None:
-            store.fleet.beat()
+            store.fleet.join()
             last = store.runs.latest()
             self.resumed = store.runs.begin(job, options.budget, retry=options.retry)
-            if last and last.job.get("key") != options.key:  # it marked its records another way
-                records = store.results.records(previous=True, unchanged=True)
-                store.results.mark_last_run([mark_of(record, options.key) for record in records])
-            feeding.prepare_appending(self.feeds, store, self.columns if self.own_spider else None)
+            if last and last.job.get("key") != options.key:
+                store.history.identify_by(options.key)
+            latest = store.runs.latest()
+            assert latest is not None
+            self.summary.run = latest.number
+            self.started = latest.started + store.fleet.seat
+            """The time in a feed's name. A second apart, so that two workers never share a file."""
+            prepare_feeds(store)
 
-        store.db.transact(join, write=True)
-        if state := store.runs.load(self._guide_name):
-            navigator.guide.restore(state)
-            navigator.max_in_flight = navigator.guide.max_in_flight()
-        if state := store.runs.load("templates"):
-            navigator.templates.restore(state)
-        self.extractor.restore()
+        try:
+            store.db.transact(join, write=True, alone=True)
+            self.checkpoints = Checkpoints(store, job, options, self.navigator, self.extraction)
+            self.checkpoints.restore()
+        except BaseException:
+            store.close()
+            raise
         summary = self.summary
-        summary.run = getattr(store.runs.latest(), "number", None)
         summary.count(store)
         self.counts = Counts(options.budget, summary.pages, summary.relevant, 0, summary.errors)
+        self.counts.records_before = summary.records
+        self.has_reached_a_page = bool(summary.relevant or summary.irrelevant)
+
+    @property
+    def is_stopping(self) -> bool:
+        """Whether a signal has told the crawl to stop."""
+        return not self.crawler.engine.running
 
     def admits(self, request: Request, origin: Visit | None) -> bool:
         """Return whether a request of someone else's spider is within our limits."""
@@ -131,8 +155,12 @@ class Run:
         return self.scope.follows(request.url) and not too_deep
 
     async def call(self, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
-        """Run `work` in the one thread that learns, extracts and uses the store."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+        """Run `work` in the learner's thread, the only one that changes the models."""
+        return await asyncio.get_running_loop().run_in_executor(self._learner, work, *arguments)
+
+    async def in_store(self, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """Run `work` in the store's thread, so that a long vote delays no lease or heartbeat."""
+        return await asyncio.get_running_loop().run_in_executor(self._storer, work, *arguments)
 
     def spawn(self, work: Any) -> asyncio.Task[None]:
         """Start a coroutine whose errors end the crawl."""
@@ -146,39 +174,50 @@ class Run:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def commit(self, visit: Visit) -> None:
-        """Store a visit, and now and then what was learned. Runs in the worker thread."""
-        self.navigator.commit(visit)
+    def claim_body(self, digest: bytes) -> bool:
+        """Return whether no other page has had this body. Runs in the store's thread."""
+        if digest in self._bodies_under_way or self.store.results.has_body(digest):
+            return False
+        self._bodies_under_way.add(digest)
+        return True
+
+    async def commit(self, visits: Sequence[Visit]) -> None:
+        """Learn from visits, and store them in one transaction."""
+        navigator, frontier = self.navigator, self.store.frontier
+        offered = [(visit, navigator.offers(visit)) for visit in visits]
+        keys = list({key for _, offers in offered for key in offers})
+        known = await self.in_store(frontier.look_up, keys) if keys else {}
+        batch = await self.call(navigator.learn, offered, known)
+        if (count := navigator.guide.rescore_due()) and (
+            due := await self.in_store(frontier.due_for_rescoring, count)
+        ):
+            batch[-1].scores = await self.call(navigator.rescore, due)
+
+        def store() -> None:
+            self.store.commit(*batch)
+            self._bodies_under_way -= {visit.row.digest for visit in visits}
+            if self.options.stop_when_dry and navigator.dry_spell.dried_up:
+                self.store.runs.cut_short()
+
+        await self.in_store(store)
+        for visit in visits:
+            self._count(visit)
+        if self.options.state and (began := monotonic()) > self._next_checkpoint:
+            await self.checkpoint()
+            pause = max(_CHECKPOINT_SECONDS, _TIME_BETWEEN_CHECKPOINTS * (monotonic() - began))
+            self._next_checkpoint = monotonic() + pause
+
+    def _count(self, visit: Visit) -> None:
         row, counts = visit.row, self.counts
-        self.has_reached_a_page |= visit.page is not None or row.cause == causes.NOT_HTML
+        is_read = row.cause == causes.NOT_HTML or row.outcome is Outcome.PARSED
+        self.has_reached_a_page |= visit.judgement is not None or is_read
         counts.pages += row.counted
         counts.relevant += row.outcome is Outcome.RELEVANT
         counts.failed += row.outcome is Outcome.FAILED
-        if self.options.state and monotonic() > self._next_checkpoint:
-            started = monotonic()
-            self.checkpoint()
-            self._next_checkpoint = monotonic() + max(
-                _CHECKPOINT_SECONDS, 30 * (monotonic() - started)
-            )
 
-    def checkpoint(self, extra: Mapping[str, bytes] | None = None) -> None:
-        navigator = self.navigator
-        insights = {
-            "terms": navigator.guide.learned_terms(40),
-            "corrections": self.extractor.corrections(),
-            "drift": self.extractor.problems() + self.extractor.warnings(),
-            "columns": self.columns if self.own_spider else None,
-            "threshold": navigator.threshold,
-        }
-        self.store.runs.save(
-            {
-                self._guide_name: navigator.guide.state(),
-                "templates": navigator.templates.state(),
-                "run/insights": json.dumps(insights).encode(),
-                **self.extractor.state(),
-                **(extra or {}),
-            }
-        )
+    async def checkpoint(self) -> None:
+        values = await self.call(self.checkpoints.take, self.columns)
+        await self.in_store(self.store.runs.save, values)
 
     def fail(self, problem: str) -> None:
         """Make the crawl end non-zero, whenever it ends."""
@@ -211,13 +250,14 @@ class Run:
 
     @contextmanager
     def failing_page_on_error(self, visit: Visit) -> Iterator[None]:
-        """Keep a fault of ours on one page from costing the other pages."""
+        """Keep a fault on one page, ours or an extractor's, from costing the other pages."""
         try:
             yield
         except StoreError as error:
             self.abort(str(error))
         except Exception as error:
-            visit.row.digest = visit.judgement = None
+            self._bodies_under_way.discard(visit.row.digest or b"")
+            visit.row.digest = visit.row.found = visit.judgement = visit.held = None
             visit.end(Outcome.FAILED, "an error in wiescrapy")
             self.fail(self.log_own_error(error))
 
@@ -229,6 +269,7 @@ class Run:
     def close(self) -> None:
         for task in self._tasks - {asyncio.current_task()}:
             task.cancel()
-        del _runs[self.crawler]
-        self._thread.shutdown()
+        self.pool.close()
+        self._learner.shutdown()
+        self._storer.shutdown()
         self.store.close()

@@ -1,86 +1,90 @@
-"""Which URLs a crawl may fetch, and which are the same page."""
+"""Which URLs a crawl may fetch."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
-from hashlib import blake2b
-from typing import NamedTuple
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from w3lib.url import canonicalize_url, safe_url_string
+from w3lib.url import safe_url_string
 
+from wiescrapy.crawl.logins import SIGN_OUT
 from wiescrapy.options import Options
+from wiescrapy.urls import Address, digest, locate
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
-_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|phpsessid|jsessionid)=", re.IGNORECASE)
-_SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+__all__ = ["Address", "Scope", "digest", "locate"]
 
+_ORIGIN = re.compile(r"[^/]*//[^/?#]*")
 
-class Address(NamedTuple):
-    key: bytes
-    """The same for every spelling of a URL. Only de-duplication uses it."""
-    host: str
-    port: int | None
-    """None for the scheme's own."""
-    is_web: bool
+Hosts = set[tuple[str | None, int | None]]
 
 
-@lru_cache(maxsize=65_536)
-def locate(url: str) -> Address:
-    try:
-        parts = urlsplit(url)
-        host = parts.hostname or ""
-        port = None if parts.port == _DEFAULT_PORTS.get(parts.scheme) else parts.port
-        rest = _SESSION_IN_PATH.sub("", parts.path) or "/"
-        if parts.query or "%" in rest:
-            query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
-            rest = canonicalize_url(f"http://host{rest}?{query}").removeprefix("http://host")
-    except ValueError:
-        return Address(digest(url), "", None, is_web=False)
-    is_web = parts.scheme in _DEFAULT_PORTS and bool(host)
-    return Address(digest(f"{parts.scheme}://{host}:{port}{rest}"), host, port, is_web)
+def _sites_of(urls: Iterable[str]) -> Hosts:
+    origins = {found[0] for url in urls if (found := _ORIGIN.match(url))}
+    addresses = (locate(safe_url_string(origin)) for origin in origins)
+    return {(address.host.removeprefix("www."), address.port) for address in addresses}
 
 
-def digest(content: str | bytes) -> bytes:
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    return blake2b(data, digest_size=16).digest()
+def _named_hosts(names: Iterable[str]) -> Hosts:
+    split = (urlsplit(f"//{name}") for name in names if name != "any")
+    return {(parts.hostname, parts.port) for parts in split}
+
+
+def _is_site(address: Address, sites: Hosts) -> bool:
+    return (address.host.removeprefix("www."), address.port) in sites
+
+
+def _is_within(address: Address, named: Hosts) -> bool:
+    labels = address.host.split(".")
+    domains = (".".join(labels[first:]) for first in range(len(labels)))
+    return any({(domain, None), (domain, address.port)} & named for domain in domains)
 
 
 class Scope:
     def __init__(self, options: Options, longest_url: int = 0) -> None:
-        starts = [locate(safe_url_string(url)) for url in options.start]
-        self._starts = {(start.host.removeprefix("www."), start.port) for start in starts}
-        named = [urlsplit(f"//{host}") for host in options.scope if host != "any"]
-        self._named = {(host.hostname, host.port) for host in named}
-        self._open = "any" in options.scope or not (starts or named)
+        self._starts = _sites_of(options.start)
+        self._results: Hosts = set()
+        self._named = _named_hosts(options.scope)
+        self._assets = _named_hosts(options.assets)
+        self._any_asset = "any" in options.assets
+        self._open = "any" in options.scope or not (self._starts or self._named or options.search)
+        self.is_signed_in = bool(options.cookies)
         self._allow = [re.compile(pattern) for pattern in options.allow]
         self._deny = [re.compile(pattern) for pattern in options.deny]
         self._longest_url = longest_url
 
-    def names(self, address: Address) -> bool:
-        """Return whether the user named this host, in `start` or in `scope`."""
-        is_start = (address.host.removeprefix("www."), address.port) in self._starts
-        return is_start or self._lists(address)
+    def add_results(self, urls: Iterable[str]) -> None:
+        """Take in the hosts of a search's results. They are covered, but no user named them."""
+        self._results |= _sites_of(urls)
 
-    def _lists(self, address: Address) -> bool:
-        labels = address.host.split(".")
-        domains = (".".join(labels[first:]) for first in range(len(labels)))
-        return any({(domain, None), (domain, address.port)} & self._named for domain in domains)
+    def names(self, address: Address) -> bool:
+        """Return whether the user named this host, in `start`, `scope` or `assets`."""
+        return _is_site(address, self._starts) or _is_within(address, self._named | self._assets)
 
     def covers(self, address: Address) -> bool:
-        """Return whether a redirect or a script may lead here. A start page needs its own host."""
-        return address.is_web and (self._open or self.names(address))
+        """Return whether a redirect may lead here. A start page needs its own host."""
+        return address.is_web and (
+            self._open
+            or _is_site(address, self._starts)
+            or _is_site(address, self._results)
+            or _is_within(address, self._named)
+        )
+
+    def covers_asset(self, address: Address) -> bool:
+        """Return whether a rendered page may load from here."""
+        allowed = self._any_asset or _is_within(address, self._assets)
+        return (address.is_web and allowed) or self.covers(address)
 
     def denies(self, url: str) -> bool:
-        return any(pattern.search(url) for pattern in self._deny)
+        signs_out = self.is_signed_in and SIGN_OUT.search(_ORIGIN.sub("", url, 1))
+        return bool(signs_out) or any(pattern.search(url) for pattern in self._deny)
 
     def follows(self, url: str) -> bool:
         """Return whether a link to `url` is to be followed."""
         if 0 < self._longest_url < len(url) or not self.covers(locate(url)):
             return False
-        if self._named and not self._open and not self._lists(locate(url)):
+        if self._named and not self._open and not _is_within(locate(url), self._named):
             return False
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return False
-        return not (self._deny and self.denies(url))
+        return not self.denies(url)

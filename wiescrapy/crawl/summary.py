@@ -17,18 +17,28 @@ from scrapy.settings import BaseSettings
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.progress import duration
 from wiescrapy.files import write_atomically
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 from wiescrapy.store import Outcome, Store, is_database_url
 
 _MOST_LISTED = 1000
 _MOST_SHOWN = 5
-_BLOCKED = {"HTTP 401", "HTTP 403", "HTTP 429", "HTTP 451", "HTTP 503"}
 _ADVICE = {
     causes.ROBOTS: "The site asks not to be crawled there.",
     causes.OUT_OF_SCOPE: "It redirects there: start from that URL, or add its host to scope.",
-    "TLS certificate not trusted": "Check the URL, or the site's certificate.",
-    **dict.fromkeys(_BLOCKED, "The site has blocked the crawl, or wants a login."),
+    causes.UNTRUSTED: "Check the URL, or the site's certificate.",
+    causes.LOGIN_REDIRECT: "Sign in with `wiescrapy login`, and give its file as cookies.",
+    **dict.fromkeys(causes.BLOCKED, "The site has blocked the crawl, or wants a login."),
 }
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def advice_for(cause: str | None) -> str:
+    if str(cause).startswith(causes.NO_ROBOTS):
+        return "Until it can, the site counts as closed to crawlers. Try later."
+    return _ADVICE.get(str(cause), "Check the URL and the network.")
 
 
 def timestamp() -> str:
@@ -54,6 +64,14 @@ class Summary:
     failed: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
     failed_pages: list[dict[str, str | None]] = field(default_factory=list)
+    parsed: int = 0
+    """Responses that are no pages to us, and that the user's own spider read."""
+    documents: list[str] = field(default_factory=list)
+    """PDFs that were passed over."""
+    data_sources: list[str] = field(default_factory=list)
+    """JSON requests that rendered pages took their content from."""
+    dried_up_at: int | None = None
+    choices: list[str] = field(default_factory=list)
     notes: dict[str, int] = field(default_factory=dict)
     feeds: list[str] = field(default_factory=list)
 
@@ -69,51 +87,61 @@ class Summary:
                 (self.failed if outcome is Outcome.FAILED else self.skipped)[str(cause)] = number
         self.relevant, self.irrelevant = urls[Outcome.RELEVANT], urls[Outcome.IRRELEVANT]
         self.duplicates, self.errors = urls[Outcome.DUPLICATE], urls[Outcome.FAILED]
+        self.parsed = urls[Outcome.PARSED]
+        self.records += store.results.count_closing()
+        self.documents = store.results.documents(_MOST_LISTED)
         failures = islice(store.results.pages(Outcome.FAILED), _MOST_LISTED)
         self.failed_pages = [{"url": redact(row.url), "cause": row.cause} for row in failures]
 
     def nothing_read(self, store: Store) -> str | None:
         """Return the message for a crawl that could read no page at all."""
-        if self.relevant or self.irrelevant or causes.NOT_HTML in self.skipped:
+        if self.relevant or self.irrelevant or self.parsed or causes.NOT_HTML in self.skipped:
             return None
         for row in store.results.pages():
             if row.cause != causes.SITEMAP:
-                advice = _ADVICE.get(str(row.cause), "Check the URL and the network.")
-                return f"no start page could be read: {row.url}: {row.cause}. {advice}"
+                return (
+                    f"no start page could be read: {row.url}: {row.cause}. {advice_for(row.cause)}"
+                )
         return None
 
-    def likely_reason(self, threshold: float, wrapper: bool, tagger: bool) -> str:
+    def likely_reason(self, threshold: float, when_empty: str) -> str:
         """Return why there are no records."""
         read = self.relevant + self.irrelevant
         if "records unchanged since the last run" in self.notes:
             return "nothing changed since the last run."
-        if sum(self.failed.get(status, 0) for status in _BLOCKED) >= max(read, 1):
+        if sum(self.failed.get(status, 0) for status in causes.BLOCKED) >= max(read, 1):
             return "the site blocked the crawl. Try a longer DOWNLOAD_DELAY."
         if self.skipped.get(causes.ROBOTS, 0) >= max(read, 1):
             return "most pages were refused by robots.txt."
-        if not read:
+        if self.failed.get(causes.LOGIN_REDIRECT, 0) >= max(read, 1):
+            return f"most pages redirect to a login page. {_ADVICE[causes.LOGIN_REDIRECT]}"
+        if not read and not self.parsed:
             return "no HTML page was found."
-        if not self.relevant:
+        if read and not self.relevant:
             return (
                 f"no page was over the threshold of {threshold:g}. Lower it, or reword the topic."
             )
-        if wrapper:
-            return (
-                "no page was like the wrapper's examples. Start nearer to such pages, raise the "
-                "budget, or add -a render=auto if scripts fill them."
-            )
-        return "the tagger found no place." if tagger else "the spider gave no items."
+        return when_empty
 
     def lines(self, seconds: float) -> list[str]:
         lines = [
-            f"{self.outcome.capitalize()} after {duration(seconds)}: {self.pages:,} pages, "
-            f"{self.relevant:,} relevant, {self.records:,} records, {self.errors:,} errors."
+            f"{self.outcome.capitalize()} after {duration(seconds)}: "
+            f"{counted(self.pages, 'page')}, {self.relevant:,} relevant, "
+            f"{counted(self.records, 'record')}, {counted(self.errors, 'error')}."
         ]
         skipped = {**self.skipped, **({"duplicate": self.duplicates} if self.duplicates else {})}
         for name, counts in (("Skipped", skipped), ("Failed", self.failed)):
             if counts:
                 lines.append(f"{name}: " + ", ".join(f"{k} ({n:,})" for k, n in counts.items()))
         lines += [f"  {row['url']}: {row['cause']}" for row in self.failed_pages[:_MOST_SHOWN]]
+        if self.documents:
+            passed = counted(len(self.documents), "PDF")
+            lines.append(f"Passed over {passed}; -a documents=true reads them:")
+            lines += [f"  {url}" for url in self.documents[:_MOST_SHOWN]]
+        lines += [
+            f"The content came from JSON, which needs no browser: {s}" for s in self.data_sources
+        ]
+        lines += self.choices
         lines += [f"{count:,} {note}" for note, count in self.notes.items()]
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return lines + [f"Feed: {feed}" for feed in self.feeds]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from scrapy import Request
 from scrapy.http import Response
 
-from wiescrapy.page import Page
+from wiescrapy.crawl.analysis import Analysis
 from wiescrapy.store import Entry, Harvest, HeldPage, Lease, Outcome, PageRow
+from wiescrapy.store.copies import Copy
 
 if TYPE_CHECKING:
     from wiescrapy.relevance import Judgement
@@ -23,19 +24,27 @@ class Visit:
     request: Request
     """The latest of its requests: redirects and retries stay under the one lease."""
     row: PageRow
+    is_own_page: bool = False
+    """Whether a list's record waits to be joined with this page."""
+    is_over_limit: bool = False
+    """Whether it is one sitemap too many."""
     sent: float | None = None
     """When the download under way began."""
     successor: Request | None = None
     response: Response | None = None
-    page: Page | None = None
+    copy: Copy | None = None
+    analysis: Analysis | None = None
     judgement: Judgement | None = None
-    sitemap: tuple[list[str], bool] | None = None
     found: int | None = None
-    """How many records a wrapper found, exported or not."""
+    """How many records it has, exported or not. For a held page, a guess."""
+    is_list: bool = False
     requests: list[Entry] = field(default_factory=list)
     """What someone else's spider asked for from this page."""
+    own_pages: list[str] = field(default_factory=list)
+    """The URLs that `follow` wants for its records."""
     harvest: Harvest = field(default_factory=Harvest)
     held: HeldPage | None = None
+    abandoned: bool = False
 
     def end(self, outcome: Outcome, cause: str | None = None) -> None:
         self.row.outcome, self.row.cause = outcome, cause

@@ -11,15 +11,13 @@ from scrapy.http import Headers
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.error import DNSLookupError
 
-from wiescrapy.crawl import causes, content
-from wiescrapy.crawl.addresses import leads_inward
+from wiescrapy.crawl import causes, content, sitemaps
+from wiescrapy.crawl.addresses import WANTED_BY, leads_inward
+from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.scope import locate
 from wiescrapy.middlewares.base import Component
 from wiescrapy.store import Outcome
-
-WANTED_BY = "wie_wanted_by"
-"""The meta key for the URL of the page on whose behalf the browser asks."""
+from wiescrapy.urls import locate
 
 _SITEMAP_NAME = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 
@@ -27,6 +25,7 @@ _SITEMAP_NAME = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 class GuardMiddleware(Component):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
+        self._reads_json = any(each.reads_json for each in run.extraction.extractors)
         if run.own_spider:
             run.crawler.signals.connect(self._on_headers, signals.headers_received)
 
@@ -35,25 +34,26 @@ class GuardMiddleware(Component):
         visit = run.visits.get(request)
         if visit is not None and run.pacing.hosts[target.host].given_up:
             raise causes.Declined(causes.HOST_DOWN, Outcome.FAILED)
+        if visit is not None and visit.is_over_limit:
+            raise causes.Declined(causes.TOO_MANY_SITEMAPS, Outcome.FAILED)
         hops = meta.get("redirect_urls", [])
-        bound = WANTED_BY in meta or (visit is not None and hops)
-        if bound and (not run.scope.covers(target) or run.scope.denies(request.url)):
-            raise causes.Declined(causes.OUT_OF_SCOPE)
+        is_sitemap = visit is not None and visit.lease.depth == SITEMAP_DEPTH
+        if WANTED_BY in meta or (visit is not None and hops and not is_sitemap):
+            covers = run.scope.covers_asset if WANTED_BY in meta else run.scope.covers
+            if not covers(target) or run.scope.denies(request.url):
+                raise causes.Declined(causes.OUT_OF_SCOPE)
         for source in (meta.get(WANTED_BY), visit and visit.lease.parent, *hops[-1:]):
             if source and await leads_inward(source, request.url, run.scope, _resolve):
                 raise causes.Declined(causes.PRIVATE)
-        if (
-            visit
-            and run.own_spider
-            and visit.lease.depth == 0
-            and _SITEMAP_NAME.search(request.url)
-        ):
-            meta.setdefault("download_maxsize", content.MAX_SITEMAP_BYTES)
+        may_be_sitemap = visit and visit.lease.depth == 0 and _SITEMAP_NAME.search(request.url)
+        if run.own_spider and (is_sitemap or may_be_sitemap):
+            meta.setdefault("download_maxsize", sitemaps.MAX_BYTES)
 
     def _on_headers(self, headers: Headers, request: Request) -> None:
-        visit = self.run.visits.get(request)
-        # A start URL may be a sitemap.
-        if visit and visit.lease.depth and not content.may_be_html(headers):
+        run, visit = self.run, self.run.visits.get(request)
+        if visit is None or visit.lease.depth <= 0:  # a start URL may be a sitemap
+            return
+        if not content.may_be_read(headers, documents=run.options.documents, json=self._reads_json):
             raise StopDownload(fail=False)
 
 

@@ -8,6 +8,9 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from wiescrapy.crawl import causes, content
+from wiescrapy.crawl.analysis import Analysis, Task
+from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.middlewares.base import Component
 from wiescrapy.pipelines.records import PageItem
@@ -25,7 +28,9 @@ class RelevanceMiddleware(Component):
         if visit is not None and 200 <= response.status < 300:
             with run.failing_page_on_error(visit):
                 try:
-                    await run.call(run.navigator.judge, visit, response)
+                    await self._judge(visit, response)
+                except causes.Abandoned:
+                    visit.abandoned = True
                 except LimitExceeded as error:
                     visit.end(Outcome.FAILED, str(error))
             if visit.row.outcome in (Outcome.RELEVANT, Outcome.IRRELEVANT):
@@ -34,3 +39,37 @@ class RelevanceMiddleware(Component):
             if visit is not None and isinstance(output, Request):
                 run.origins[output] = visit
             yield output
+
+    async def _judge(self, visit: Visit, response: Response) -> None:
+        run = self.run
+        task = Task(
+            content.Download.of(response),
+            may_be_sitemap=run.follows_links and visit.lease.depth <= 0,
+            wants_links=run.follows_links or not run.own_spider,
+            is_own_page=visit.is_own_page,
+            wants_copy=visit.copy is not None and not visit.copy.body,
+        )
+        analysis = visit.analysis = await run.pool.analyse(task)
+        if analysis.features is None:
+            self._pass_over(visit, analysis)
+            return
+        is_redirected = run.own_spider and visit.request.meta.get("redirect_urls")
+        if analysis.block == content.LOGIN_PAGE and is_redirected:
+            visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
+            return
+        if visit.copy and analysis.copy:
+            visit.copy = visit.copy._replace(body=analysis.copy)
+        # Two records may have own pages that are the same to the letter.
+        is_first = await run.in_store(run.claim_body, analysis.digest)
+        visit.row.digest = analysis.digest if is_first else None
+        await run.call(run.navigator.judge, visit, analysis, not (is_first or visit.is_own_page))
+
+    def _pass_over(self, visit: Visit, analysis: Analysis) -> None:
+        if analysis.sitemap is not None:
+            visit.row.counted = 0
+            visit.end(Outcome.SKIPPED, causes.SITEMAP)
+        elif not self.run.own_spider:
+            visit.end(Outcome.PARSED)
+        else:
+            visit.row.media = content.PDF if analysis.is_document else None
+            visit.end(Outcome.SKIPPED, causes.NOT_HTML)

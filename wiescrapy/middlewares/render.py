@@ -11,13 +11,13 @@ from wiescrapy.crawl import content
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
 from wiescrapy.middlewares.base import Component
-from wiescrapy.page import Page
+from wiescrapy.page import Page, route_of
 
 
 class RenderMiddleware(Component):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._renderer = Renderer(run.crawler, run.extractor.notes)
+        self._renderer = Renderer(run)
         self._templates = Templates()
         run.crawler.signals.connect(self._renderer.close, signals.spider_closed)
 
@@ -26,15 +26,16 @@ class RenderMiddleware(Component):
         if visit is None or response.status != 200 or not content.is_html(response):
             return response
         visit.row.counted = 1
-        static = content.page_of(response)
+        # An app shows the view that the fragment names, which Scrapy leaves out of a response.
+        url = response.url.partition("#")[0] + route_of(request.url)
+        static = content.Download.of(response)._replace(url=url).page(run.options.encoding)
         await run.call(content.check_limits, static)
         try:
-            always = run.options.render == "always"
+            always = run.options.render == "always" or route_of(url)
             page = await (self._renderer.render(static) if always else self._as_needed(static))
         except InputError as error:
             run.abort(str(error))
             raise
-        visit.page = page
         if page is static:
             return response
         headers = response.headers.copy()

@@ -6,12 +6,19 @@ from scrapy import Request
 from scrapy.http import Response
 
 from wiescrapy.archives import read_saved
+from wiescrapy.crawl.causes import Declined
+from wiescrapy.crawl.run import Run
 from wiescrapy.middlewares.base import Component
 
 
 class SavedMiddleware(Component):
-    async def process_request(self, request: Request) -> Response:
-        path, offset = request.meta["saved"]
-        limit = self.run.crawler.settings.getint("DOWNLOAD_MAXSIZE")
-        saved = await self.run.call(read_saved, path, offset, limit)
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._limit = run.crawler.settings.getint("DOWNLOAD_MAXSIZE")
+
+    def process_request(self, request: Request) -> Response:
+        if "saved" not in request.meta:
+            raise Declined("not among the saved pages")
+        path, offset, *member = request.meta["saved"]
+        saved = read_saved(path, offset, self._limit, *member)
         return Response(request.url, saved.status, {"Content-Type": saved.content_type}, saved.body)

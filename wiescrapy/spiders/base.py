@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, ClassVar, NamedTuple
 
 from scrapy import Request, Spider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from wiescrapy.options import Options
+
+_ADD_ON = "wiescrapy.addon.Addon"
+
+
+class Seed(NamedTuple):
+    url: str
+    meta: dict[str, Any] | None = None
+    may_repeat: bool = False
 
 
 class BaseSpider(Spider):
@@ -17,22 +27,36 @@ class BaseSpider(Spider):
     options: Options
 
     def __init__(self, name: str | None = None, _job: str | None = None, **arguments: Any) -> None:
-        # Not kept as attributes: `start` would hide the method of that name.
         super().__init__(name, _job=_job)
         self.arguments = {k: v for k, v in arguments.items() if k not in {"_version", "_project"}}
+        # As attributes they fill a feed's name, such as `%(topic)s.csv`. `start` is a method too.
+        for name, value in self.arguments.items():
+            if not hasattr(self, name) and name != "cookies":
+                setattr(self, name, value)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        from wiescrapy.addon import Addon
-
         super().update_settings(settings)
-        settings.setdefault_in_component_priority_dict("ADDONS", Addon, 100)
+        settings.setdefault_in_component_priority_dict("ADDONS", load_object(_ADD_ON), 100)
         # A response gives one item, and Scrapy would start a hundred tasks to wait for more.
         settings.set("CONCURRENT_ITEMS", 1, "addon")
 
     def accept(self, options: Options) -> None:
         """Take the parsed arguments, or raise `InputError` if they do not suit this spider."""
         self.options = options
+
+    def seeds(self) -> Iterator[Seed]:
+        return map(Seed, self.options.start)
+
+    @property
+    def is_seeded(self) -> bool:
+        """Whether the scheduler takes `seeds` straight into the store, which is far quicker."""
+        return type(self).start is BaseSpider.start
+
+    async def start(self) -> AsyncIterator[Request]:
+        """For a subclass that changes the start requests."""
+        for seed in () if self.is_seeded else self.seeds():
+            yield self.request_for(seed.url, **seed.meta or {}).replace(dont_filter=seed.may_repeat)
 
     def request_for(self, url: str, **meta: Any) -> Request:
         return Request(url, errback=self.ignore, meta=meta)

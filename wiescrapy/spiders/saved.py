@@ -1,16 +1,13 @@
 from __future__ import annotations
 
-import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-from scrapy import Request
 
 from wiescrapy import archives
 from wiescrapy.errors import InputError
 from wiescrapy.options import Options
-from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.spiders.base import BaseSpider, Seed
 
 
 class SavedSpider(BaseSpider):
@@ -26,11 +23,12 @@ class SavedSpider(BaseSpider):
         "METAREFRESH_ENABLED": False,
         "RETRY_ENABLED": False,
         "COOKIES_ENABLED": False,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 32,
     }
 
     def accept(self, options: Options) -> None:
-        if options.start:
-            raise InputError("start is for the spider `focused`. Give `saved` a path.")
+        if options.start or options.search:
+            raise InputError("start and search are for the spider `focused`. Give `saved` a path.")
         if options.render != "never":
             raise InputError("saved pages are not rendered, as their scripts would go online.")
         if not options.path:
@@ -38,11 +36,8 @@ class SavedSpider(BaseSpider):
         self._files = archives.list_files(Path(options.path))
         super().accept(options)
 
-    async def start(self) -> AsyncIterator[Request]:
-        for path in self._files:
-            if not archives.is_warc(path):
-                yield self.request_for(path.as_uri(), saved=[str(path), None])
-                continue
-            for url, offset in await asyncio.to_thread(archives.index_warc, path):
-                # An archive may hold several captures of one URL.
-                yield self.request_for(url, saved=[str(path), offset]).replace(dont_filter=True)
+    def seeds(self) -> Iterator[Seed]:
+        for url, *where in archives.captures(self._files):
+            # An archive may hold several captures of one URL. A link can lead to only one.
+            may_repeat = not (url.startswith("file:") or self.options.follow)
+            yield Seed(url, {"saved": where}, may_repeat=may_repeat)

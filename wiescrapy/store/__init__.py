@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from wiescrapy.errors import InputError
+from wiescrapy.store.copies import Copies, Copy
 from wiescrapy.store.database import Database, Part, writes
 from wiescrapy.store.fleet import Fleet
 from wiescrapy.store.frontier import Entry, Frontier, Known, Lease
-from wiescrapy.store.results import Harvest, HeldPage, Mark, Outcome, PageRow, Results
+from wiescrapy.store.history import History, Mark
+from wiescrapy.store.joins import Joins
+from wiescrapy.store.migrations import prepare
+from wiescrapy.store.results import Harvest, HeldPage, Outcome, PageRow, Results
 from wiescrapy.store.runs import Runs
-from wiescrapy.store.schema import prepare
 from wiescrapy.store.sqlite import Sqlite
 
 __all__ = [
@@ -44,6 +47,7 @@ class Fetched:
     scores: Mapping[int, float] = field(default_factory=dict)
     harvest: Harvest = field(default_factory=Harvest)
     held: HeldPage | None = None
+    copy: Copy | None = None
 
 
 class Store(Part):
@@ -51,48 +55,39 @@ class Store(Part):
         super().__init__(database)
         self.frontier = Frontier(database)
         self.fleet = Fleet(database, self.frontier)
-        self.runs = Runs(database, self.frontier)
-        self.results = Results(database)
+        self.history, self.joins, self.copies = History(database), Joins(database), Copies(database)
+        self.runs = Runs(database, self.frontier, self.history, self.copies)
+        self.results = Results(database, self.history, self.joins)
 
     @classmethod
     def open(cls, state: str | None, *, read_only: bool = False) -> Store:
         """Open a folder or a PostgreSQL URL; with None, a temporary store."""
         database = _connect(state, read_only)
         try:
-            database.transact(lambda: prepare(database, create=not read_only), write=not read_only)
+            create = not read_only
+            database.transact(lambda: prepare(database, create=create), write=create, alone=create)
         except BaseException:
             database.close()
             raise
         return cls(database)
 
     @writes
-    def commit(self, fetched: Fetched) -> None:
-        """Store a page's links and records and acknowledge its lease: all of it, or none."""
-        page = fetched.page
-        if not self.frontier.acknowledge(page.lease, fetched.value):
-            return
-        if fetched.scores:
-            self.frontier.rescore(fetched.scores)
-        if fetched.links:
-            self.frontier.add(fetched.links)
-        if not page.counted:
-            self.frontier.spend(-1)
-        if self._lost_race(page):
-            self.results.add_page(replace(page, outcome=Outcome.DUPLICATE, records=0))
-            return
-        self.results.add_page(page)
-        self.results.add_records(fetched.harvest)
-        if fetched.held:
-            self.results.hold(page.lease, fetched.host, fetched.held)
-
-    def _lost_race(self, page: PageRow) -> bool:
-        """Return whether another worker stored the same body while this one read it."""
-        return (
-            self.db.shared
-            and page.outcome is Outcome.RELEVANT
-            and page.digest is not None
-            and self.results.has_body(page.digest)
-        )
+    def commit(self, *fetched: Fetched) -> None:
+        """Store pages' links and records and acknowledge their leases: all of it, or none."""
+        mine = self.frontier.acknowledge({each.page.lease: each.value for each in fetched})
+        pages = [each for each in fetched if each.page.lease in mine]
+        if links := [link for each in pages for link in each.links]:
+            self.frontier.add(links)
+        if scores := {number: score for each in pages for number, score in each.scores.items()}:
+            self.frontier.rescore(scores)
+        duplicates = self.results.add_pages([each.page for each in pages])
+        kept = [each for each in pages if each.page.lease not in duplicates]
+        self.results.add_records([(each.page.lease, each.harvest) for each in kept])
+        self.copies.add([each.copy for each in kept if each.copy])
+        for each in kept:
+            if each.held:
+                self.results.hold(each.page.lease, each.host, each.held)
+        self.frontier.budget.refund(sum(not each.page.counted for each in pages))
 
     def close(self) -> None:
         self.db.close()

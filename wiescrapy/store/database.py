@@ -13,14 +13,19 @@ T = TypeVar("T")
 P = ParamSpec("P")
 Row = tuple[Any, ...]
 
+_VALUES_A_QUERY = 20_000  # SQLite takes 32,766
+
 
 class Database(ABC):
-    """One connection, used by one thread at a time. Statements mark parameters with `?`."""
+    """One connection, which threads take turns at. Statements mark parameters with `?`."""
 
     types: ClassVar[dict[str, str]]
     """The dialect's names for the column types `serial` and `blob`."""
     shared: ClassVar[bool]
     """Whether several workers may use it at once."""
+    for_update: ClassVar[str] = ""
+    skip_locked: ClassVar[str] = ""
+    """The ends of a query that locks its rows, waiting for them or leaving them out."""
     name: str
     """Where it is, fit to be shown."""
 
@@ -30,23 +35,38 @@ class Database(ABC):
         self.impatient = threading.Event()
         """Set from any thread to stop waiting for a database that is down."""
         self._in_transaction = False
+        self._turn = threading.RLock()
 
-    def transact(self, work: Callable[[], T], *, write: bool) -> T:
-        """Run `work`, again if the connection broke. Writers take turns; calls may nest."""
-        if self._in_transaction:
-            return work()
-        self._in_transaction = True
-        try:
-            return self._transact(work, write)
-        finally:
-            self._in_transaction = False
+    def transact(self, work: Callable[[], T], *, write: bool, alone: bool = False) -> T:
+        """Run `work`, again if the connection broke. Calls may nest.
+
+        Workers write at the same time, but none does while another writes `alone`.
+        """
+        with self._turn:
+            if self._in_transaction:
+                return work()
+            self._in_transaction = True
+            try:
+                return self._transact(work, write, alone)
+            finally:
+                self._in_transaction = False
+
+    def rows_among(
+        self, sql: str, column: str, values: Iterable[object], *before: object
+    ) -> list[Row]:
+        """Run a query for any number of values. `{among}` stands for the condition on `column`."""
+        listed, found = list(values), []
+        for start in range(0, len(listed), _VALUES_A_QUERY):
+            among, parameters = self.among(column, listed[start : start + _VALUES_A_QUERY])
+            found += self.rows(sql.format(among=among), *before, *parameters)
+        return found
 
     def value(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
         return rows[0][0] if rows else None
 
     @abstractmethod
-    def _transact(self, work: Callable[[], T], write: bool) -> T: ...
+    def _transact(self, work: Callable[[], T], write: bool, alone: bool) -> T: ...
 
     @abstractmethod
     def rows(self, sql: str, *parameters: object) -> list[Row]: ...
@@ -57,6 +77,16 @@ class Database(ABC):
 
     @abstractmethod
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    def rows_many(self, sql: str, rows: Iterable[Sequence[object]]) -> list[Row]:
+        """Return what a query gives for each row of parameters, one after another."""
+
+    @abstractmethod
+    def insert(
+        self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]], tail: str = ""
+    ) -> int:
+        """Insert rows in order, and return how many went in. `tail` says what a conflict does."""
 
     @abstractmethod
     def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
@@ -88,11 +118,11 @@ S = TypeVar("S", bound=Part)
 
 
 def _transactional(
-    method: Callable[Concatenate[S, P], T], write: bool
+    method: Callable[Concatenate[S, P], T], write: bool, alone: bool = False
 ) -> Callable[Concatenate[S, P], T]:
     @functools.wraps(method)
     def wrapped(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self.db.transact(lambda: method(self, *args, **kwargs), write=write)
+        return self.db.transact(lambda: method(self, *args, **kwargs), write=write, alone=alone)
 
     return wrapped
 
@@ -104,3 +134,8 @@ def reads(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P],
 def writes(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
     """Make a method one transaction. It must be safe to repeat, as a commit's reply can be lost."""
     return _transactional(method, write=True)
+
+
+def writes_alone(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
+    """As `writes`, for the few steps that concern a whole run: all other workers wait."""
+    return _transactional(method, write=True, alone=True)

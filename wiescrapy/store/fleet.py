@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from itertools import count
 
-from wiescrapy.store.database import Database, Part, writes
+from wiescrapy.store.database import Database, Part, reads, writes, writes_alone
 from wiescrapy.store.frontier import Frontier
 
 
@@ -13,6 +14,17 @@ class Fleet(Part):
     def __init__(self, database: Database, frontier: Frontier) -> None:
         super().__init__(database)
         self._frontier = frontier
+        self.seat = 0
+        """A small number that no other living worker has. It names this worker's checkpoints."""
+
+    @writes_alone
+    def join(self) -> None:
+        """Take the lowest free seat, and with it the checkpoints of the last worker there."""
+        self.beat()
+        db = self.db
+        taken = {seat for (seat,) in db.rows("SELECT seat FROM workers WHERE id <> ?", db.worker)}
+        self.seat = next(seat for seat in count() if seat not in taken)
+        db.run("UPDATE workers SET seat = ? WHERE id = ?", self.seat, db.worker)
 
     @writes
     def beat(self) -> set[str]:
@@ -23,9 +35,11 @@ class Fleet(Part):
         db = self.db
         now = db.now()
         db.run(
-            "INSERT INTO workers VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET seen = excluded.seen",
+            "INSERT INTO workers (id, seen, seat) VALUES (?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET seen = excluded.seen",
             db.worker,
             now,
+            self.seat,
         )
         workers = 1
         for worker, seen in db.rows("SELECT id, seen FROM workers WHERE id <> ?", db.worker):
@@ -33,6 +47,11 @@ class Fleet(Part):
                 self._dismiss(worker, rest=0)
             else:
                 workers += 1
+        db.run(
+            "UPDATE list_records SET worker = ? WHERE worker IS NULL AND cause IS NULL", db.worker
+        )
+        if db.shared:
+            self._frontier.take_in()
         if workers == 1:
             self._frontier.claims_left = None
             return set()
@@ -77,7 +96,7 @@ class Fleet(Part):
         rows = db.rows("SELECT lease FROM held WHERE worker = ? ORDER BY lease", db.worker)
         return [lease for (lease,) in rows]
 
-    @writes
+    @reads
     def others_hold_pages(self) -> bool:
         """Return whether pages are held for a worker that has fallen silent, or for none."""
         return bool(
@@ -89,7 +108,7 @@ class Fleet(Part):
             )
         )
 
-    @writes
+    @writes_alone
     def leave(self, rest: float = 0) -> bool:
         """Give up everything. Return whether this was the last worker."""
         db = self.db
@@ -99,9 +118,13 @@ class Fleet(Part):
 
     def _dismiss(self, worker: int, rest: float) -> None:
         db = self.db
+        # The lock on its row keeps two workers from dismissing it at once.
+        spare = db.value(f"SELECT spare FROM workers WHERE id = ? {db.for_update}", worker)
+        db.run("DELETE FROM workers WHERE id = ?", worker)
         self._frontier.give_back(worker)
+        self._frontier.budget.refund(spare or 0)
         db.run(
             "UPDATE hosts SET worker = NULL, ready = ? WHERE worker = ?", db.now() + rest, worker
         )
-        db.run("UPDATE held SET worker = NULL WHERE worker = ?", worker)
-        db.run("DELETE FROM workers WHERE id = ?", worker)
+        for table in ("held", "list_records"):
+            db.run(f"UPDATE {table} SET worker = NULL WHERE worker = ?", worker)

@@ -1,16 +1,28 @@
-"""The URLs of a run: waiting by priority, leased, or done."""
+"""The URLs of a run: waiting by priority, leased, or done.
+
+A host's waiting URLs are written only under the lock on its row in `hosts`, which only its owner
+takes. So workers never wait for each other: a link to another's host goes through the inbox.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from wiescrapy.store.budget import UNSPENT, Budget
 from wiescrapy.store.database import Database, Part, reads, writes
 from wiescrapy.store.schema import WAITING
 
-_KEYS_A_QUERY = 5000
+_MOST_TAKEN_IN = 20_000
 _FARTHEST_LOOK_AHEAD = 5000
 _BEST_OF_HOST = "FROM urls WHERE status = 0 AND host = ? ORDER BY priority DESC, id"
+
+START_BOOST = 1e9
+FOLLOW_BOOST = 1e8
+"""For a record's own page. From here up, a boost also lifts a URL that is waiting already."""
+_RESUMED_BOOST = 1e7  # a crawl goes on with the pages that it had in flight
+_OUTRANKS = f"excluded.boost >= {FOLLOW_BOOST} AND excluded.boost > urls.boost"
+_NEW_BOOST = f"CASE WHEN {_OUTRANKS} THEN excluded.boost ELSE urls.boost END"
 
 
 class Entry(NamedTuple):
@@ -51,36 +63,79 @@ class Lease(NamedTuple):
 class Frontier(Part):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
+        self.budget = Budget(database)
         self.claims_left: int | None = None
         """How many more hosts this worker may take; None when it is alone."""
         self._swept_to = 0
 
     @reads
     def look_up(self, keys: Sequence[bytes]) -> dict[bytes, Known]:
-        found = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            among, values = self.db.among("key", keys[start : start + _KEYS_A_QUERY])
-            sql = f"SELECT key, id, status, evidence, value, depth FROM urls WHERE {among}"
-            for key, number, status, *rest in self.db.rows(sql, *values):
-                found[key] = Known(number, status != WAITING, *rest)
-        return found
+        sql = "SELECT key, id, status, evidence, value, depth FROM urls WHERE {among}"
+        return {
+            key: Known(number, status != WAITING, evidence, value, depth)
+            for key, number, status, evidence, value, depth in self.db.rows_among(sql, "key", keys)
+        }
 
     @writes
     def add(self, entries: Sequence[Entry]) -> None:
-        """Add new URLs. One that is waiting already takes the new evidence and score."""
-        hosts = dict.fromkeys(entry.host for entry in entries)
-        self.db.run_many(
-            "INSERT INTO urls (key, host, url, priority, boost, depth, parent, evidence, request)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET"
-            " priority = excluded.priority - excluded.boost + urls.boost,"
-            " evidence = excluded.evidence, depth = excluded.depth"
-            " WHERE urls.status = 0 AND excluded.evidence IS NOT NULL AND urls.parent IS NOT NULL",
-            [(*entry[:3], entry.score + entry.boost, *entry[4:]) for entry in entries],
+        """Add new URLs. One that is waiting already takes the new evidence, score and boost."""
+        hosts = sorted({entry.host for entry in entries})
+        self.db.insert("hosts", ["name"], [(host,) for host in hosts], "ON CONFLICT DO NOTHING")
+        mine = self._lock(hosts)
+        self.db.insert("inbox", Entry._fields, [each for each in entries if each.host not in mine])
+        self._write([entry for entry in entries if entry.host in mine])
+
+    def _lock(self, hosts: Collection[str]) -> set[str]:
+        """Lock and return those of the hosts that this worker may write to."""
+        if not self.db.shared:
+            return set(hosts)
+        sql = "SELECT name FROM hosts WHERE (worker = ? OR worker IS NULL) AND {among} "
+        rows = self.db.rows_among(sql + self.db.skip_locked, "name", hosts, self.db.worker)
+        return {name for (name,) in rows}
+
+    def _write(self, entries: Sequence[Entry]) -> None:
+        merged: dict[bytes, Entry] = {}
+        for entry in entries:
+            first = merged.setdefault(entry.key, entry)
+            if entry is not first:  # one statement cannot change a row twice
+                scored = first if entry.evidence is None or first.parent is None else entry
+                merged[entry.key] = first._replace(
+                    score=scored.score,
+                    evidence=scored.evidence,
+                    depth=scored.depth,
+                    boost=entry.boost if entry.boost >= FOLLOW_BOOST else first.boost,
+                )
+        self.db.insert(
+            "urls",
+            ("key", "host", "url", "priority", *Entry._fields[4:]),
+            [(*entry[:3], entry.score + entry.boost, *entry[4:]) for entry in merged.values()],
+            f"ON CONFLICT (key) DO UPDATE SET boost = {_NEW_BOOST},"
+            f" priority = excluded.priority - excluded.boost + {_NEW_BOOST},"
+            " evidence = coalesce(excluded.evidence, urls.evidence), depth = excluded.depth"
+            " WHERE urls.status = 0 AND urls.parent IS NOT NULL"
+            f" AND (excluded.evidence IS NOT NULL OR {_OUTRANKS})",
         )
-        self.db.run_many(
-            "INSERT INTO hosts (name) VALUES (?) ON CONFLICT DO NOTHING", [(h,) for h in hosts]
+        self.refresh({entry.host for entry in entries})
+
+    @writes
+    def take_in(self) -> None:
+        """Move links from the inbox to the hosts that this worker may write to."""
+        db = self.db
+        hosts = db.rows(
+            "SELECT name FROM hosts WHERE name IN (SELECT host FROM inbox)"
+            f" AND (worker = ? OR worker IS NULL) {db.skip_locked}",
+            db.worker,
         )
-        self.refresh(hosts)
+        rows = db.rows_among(
+            f"SELECT id, {', '.join(Entry._fields)} FROM inbox WHERE {{among}}"
+            f" ORDER BY id LIMIT {_MOST_TAKEN_IN}",
+            "host",
+            [name for (name,) in hosts],
+        )
+        if rows:
+            among, values = db.among("id", [row[0] for row in rows])
+            db.run(f"DELETE FROM inbox WHERE {among}", *values)
+            self._write([Entry(*row[1:]) for row in rows])
 
     def refresh(self, hosts: Iterable[str]) -> None:
         """Note each host's best waiting URL, so that a lease never scans a busy host's queue."""
@@ -100,32 +155,31 @@ class Frontier(Part):
         `worth_waiting_for` could fill the rest of the budget, nothing worse is leased meanwhile.
         """
         db = self.db
-        left = db.value("SELECT budget - taken FROM runs ORDER BY id DESC LIMIT 1")
+        left = self.budget.left()
         count = count if left is None else min(count, left)
         if count <= 0:
             return []
         hosts = self._open_hosts(count, [host for host, free in room.items() if free <= 0])
         sql = f"SELECT {', '.join(Lease._fields)} {_BEST_OF_HOST} LIMIT ?"
-        found = [
-            Lease(*row)
-            for host in hosts
-            for row in db.rows(sql, host, min(count, room.get(host, 1)))
-        ]
-        leases = sorted(found, key=lambda lease: (-lease.priority, lease.id))[:count]
+        rows = db.rows_many(sql, [(host, min(count, room.get(host, 1))) for host in hosts])
+        leases = sorted((Lease(*row) for row in rows), key=lambda it: (-it.priority, it.id))[:count]
         if left is not None and left <= _FARTHEST_LOOK_AHEAD:
             leases = self._without_hopeless(leases, worth_waiting_for, left)
-        if leases:
-            among, values = db.among("id", [lease.id for lease in leases])
-            db.run(f"UPDATE urls SET status = 1, worker = ? WHERE {among}", db.worker, *values)
-            used = {lease.host for lease in leases}
-            among, values = db.among("name", used)
-            claimed = db.run(
-                f"UPDATE hosts SET worker = ? WHERE worker IS NULL AND {among}", db.worker, *values
-            )
-            if self.claims_left is not None:
-                self.claims_left -= claimed
-            self.spend(len(leases))
-            self.refresh(used)
+        if not leases:
+            if db.shared:
+                self.budget.release()
+            return []
+        leases = leases[: self.budget.take(len(leases))]
+        among, values = db.among("id", [lease.id for lease in leases])
+        db.run(f"UPDATE urls SET status = 1, worker = ? WHERE {among}", db.worker, *values)
+        used = {lease.host for lease in leases}
+        among, values = db.among("name", used)
+        claimed = db.run(
+            f"UPDATE hosts SET worker = ? WHERE worker IS NULL AND {among}", db.worker, *values
+        )
+        if self.claims_left is not None:
+            self.claims_left -= claimed
+        self.refresh(used)
         return leases
 
     def _open_hosts(self, count: int, full: list[str]) -> list[str]:
@@ -134,7 +188,7 @@ class Frontier(Part):
         rows = self.db.rows(
             f"SELECT name, worker FROM hosts WHERE best IS NOT NULL AND NOT ({among})"
             " AND (worker = ? OR (worker IS NULL AND ready <= ?))"
-            " ORDER BY best DESC, first LIMIT ?",
+            f" ORDER BY best DESC, first LIMIT ? {self.db.skip_locked}",
             *values,
             self.db.worker,
             self.db.now() if claims > 0 else -1,
@@ -158,40 +212,42 @@ class Frontier(Part):
         floor = self.db.value(f"SELECT priority {_BEST_OF_HOST} LIMIT 1 OFFSET ?", best, left - 1)
         return [lease for lease in leases if floor is None or lease.priority >= floor]
 
-    def spend(self, pages: int) -> None:
-        self.db.run(
-            "UPDATE runs SET taken = taken + ? WHERE id = (SELECT max(id) FROM runs)", pages
+    def acknowledge(self, values: Mapping[int, float | None]) -> set[int]:
+        """Mark leases done, each with its page's value. Return those that were this worker's."""
+        db = self.db
+        sql = (
+            f"SELECT id FROM urls WHERE status + 0 = 1 AND worker = ? AND {{among}} {db.for_update}"
         )
-
-    def acknowledge(self, lease: int, value: float | None) -> bool:
-        """Mark a lease done. Return False if it is no longer this worker's."""
-        return bool(
-            self.db.run(
-                "UPDATE urls SET status = 2, value = ? WHERE id = ? AND status = 1 AND worker = ?",
-                value,
-                lease,
-                self.db.worker,
-            )
+        mine = {lease for (lease,) in db.rows_among(sql, "id", values, db.worker)}
+        db.run_many(
+            "UPDATE urls SET status = 2, value = ? WHERE id = ?", [(values[n], n) for n in mine]
         )
+        return mine
 
     @writes
     def give_back(self, worker: int, keep: Collection[int] = ()) -> None:
         """Let a worker's leased URLs wait again, and return their share of the budget."""
         among, values = self.db.among("id", keep)
-        rows = self.db.rows(
-            f"UPDATE urls SET status = 0 WHERE status = 1 AND worker = ? AND NOT ({among})"
-            " RETURNING host",
-            worker,
-            *values,
-        )
-        self.spend(-len(rows))
-        self.refresh({host for (host,) in rows})
+        leased = f"status = 1 AND worker = ? AND NOT ({among})"
+        hosts = self.db.rows(f"SELECT DISTINCT host FROM urls WHERE {leased}", worker, *values)
+        names = self._wait_for([host for (host,) in hosts])
+        lift = f"CASE WHEN boost < {_RESUMED_BOOST} THEN {_RESUMED_BOOST} - boost ELSE 0 END"
+        waits = f"status = 0, priority = priority + {lift}, boost = boost + {lift}"
+        self.budget.refund(self.db.run(f"UPDATE urls SET {waits} WHERE {leased}", worker, *values))
+        self.refresh(names)
+
+    def _wait_for(self, hosts: Sequence[str]) -> Sequence[str]:
+        """Lock hosts, whoever owns them. Only crashes and redirects need this."""
+        sql = f"SELECT 1 FROM hosts WHERE {{among}} ORDER BY name {self.db.for_update}"
+        self.db.rows_among(sql, "name", hosts)
+        return hosts
 
     @writes
     def follow_redirect(self, lease: Lease, key: bytes, host: str, url: str) -> bool:
         """Take a redirect's target for `lease`. Return False if it is fetched in its own right."""
         if key == lease.key:
             return True
+        self._wait_for([host])
         taken = self.db.run(
             "INSERT INTO urls (key, host, url, priority, boost, depth, status, via)"
             " VALUES (?, ?, ?, 0, 0, 0, 2, ?) ON CONFLICT (key) DO UPDATE"
@@ -201,6 +257,9 @@ class Frontier(Part):
             url,
             lease.id,
         )
+        if not taken:
+            fetched_under = "SELECT coalesce(via, id) FROM urls WHERE key = ?"
+            self.db.run(f"UPDATE urls SET via = ({fetched_under}) WHERE id = ?", key, lease.id)
         self.refresh([host])
         return bool(taken)
 
@@ -212,10 +271,9 @@ class Frontier(Part):
             " ORDER BY best DESC, first LIMIT 8",
             self.db.worker,
         )
-        rows = []
-        for (host,) in hosts:
-            share = count // 2 // len(hosts) + 1
-            rows += self.db.rows(f"SELECT id, evidence {_BEST_OF_HOST} LIMIT ?", host, share)
+        share = count // 2 // max(1, len(hosts)) + 1
+        sql = f"SELECT id, evidence {_BEST_OF_HOST} LIMIT ?"
+        rows = self.db.rows_many(sql, [(host, share) for (host,) in hosts])
         # A window of ids costs the same however many of them are done.
         wanted = max(1, count - len(rows))
         end = self._swept_to + 20 * wanted
@@ -233,13 +291,13 @@ class Frontier(Part):
 
     @writes
     def rescore(self, scores: Mapping[int, float]) -> None:
+        rows = self.db.rows_among("SELECT id, host FROM urls WHERE {among}", "id", scores)
+        mine = self._lock({host for _, host in rows})
         self.db.run_many(
             "UPDATE urls SET priority = ? + boost WHERE id = ? AND status + 0 = 0",
-            [(score, number) for number, score in scores.items()],
+            [(scores[number], number) for number, host in rows if host in mine],
         )
-        among, values = self.db.among("id", scores)
-        hosts = self.db.rows(f"SELECT DISTINCT host FROM urls WHERE {among}", *values)
-        self.refresh(host for (host,) in hosts)
+        self.refresh(mine)
 
     @reads
     def has_work(self) -> bool:
@@ -247,7 +305,8 @@ class Frontier(Part):
         return bool(
             self.db.value(
                 "SELECT EXISTS (SELECT 1 FROM urls WHERE status = 1)"
-                " OR (EXISTS (SELECT 1 FROM hosts WHERE best IS NOT NULL)"
-                " AND (SELECT budget IS NULL OR taken < budget FROM runs ORDER BY id DESC LIMIT 1))"
+                " OR ((EXISTS (SELECT 1 FROM hosts WHERE best IS NOT NULL)"
+                " OR EXISTS (SELECT 1 FROM inbox))"
+                f" AND (SELECT cut_short = 0 AND {UNSPENT} FROM runs ORDER BY id DESC LIMIT 1))"
             )
         )

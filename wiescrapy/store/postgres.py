@@ -13,12 +13,14 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from wiescrapy.errors import InputError, StoreError
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 from wiescrapy.store.database import Database, Row, T
 
 logger = logging.getLogger(__name__)
 
-_WRITERS_LOCK = 1
+# Writers share this lock. Only the start and the end of a run take it for themselves.
+_RUN_LOCK = 1
+_ENCODINGS = {"UTF8", "SQL_ASCII"}  # the second keeps the UTF-8 that it is given
 _PATIENCE_SECONDS = 3600
 # A lock also vanishes when its connection breaks, so its worker gets time to come back.
 _RECONNECT_SECONDS = 3
@@ -36,17 +38,21 @@ _SESSION = """
 class Postgres(Database):
     types: ClassVar[dict[str, str]] = {"serial": "BIGSERIAL PRIMARY KEY", "blob": "BYTEA"}
     shared = True
+    for_update = "FOR UPDATE"
+    skip_locked = "FOR UPDATE SKIP LOCKED"
 
     def __init__(self, url: str, *, read_only: bool = False) -> None:
         super().__init__()
         self.name = redact(url)
         self._url = url
+        self._column_types: dict[str, dict[str, str]] = {}
         try:
             self._options: dict[str, Any] = {
                 "connect_timeout": 10,
                 "keepalives_idle": 30,
                 "tcp_user_timeout": 60_000,
                 **conninfo_to_dict(url),
+                "client_encoding": "UTF8",
             }
         except psycopg.Error:
             # The library's message would quote the URL.
@@ -54,10 +60,11 @@ class Postgres(Database):
                 f"{self.name} is not a PostgreSQL URL. Percent-encode signs in its password."
             ) from None
         try:
+            self._check_server()
             self._connection = self._connect()
             if not read_only:
                 with self._connection.transaction():
-                    self.run("SELECT pg_advisory_xact_lock(?)", _WRITERS_LOCK)
+                    self.run("SELECT pg_advisory_xact_lock(?)", _RUN_LOCK)
                     if self.value("SELECT to_regnamespace('wiescrapy')") is None:
                         self.run("CREATE SCHEMA wiescrapy")
         except psycopg.Error as error:
@@ -65,6 +72,27 @@ class Postgres(Database):
                 f"cannot use the database {self.name}: {self._plain(error)}. "
                 "Check that it is running and that the URL is right."
             ) from None
+
+    def _check_server(self) -> None:
+        with (
+            psycopg.connect(autocommit=True, **self._options) as first,
+            psycopg.connect(autocommit=True, **self._options) as second,
+        ):
+            encoding = first.info.parameter_status("server_encoding")
+            backends = [
+                each.execute("SELECT pg_backend_pid()").fetchone()
+                for each in (first, second, first)
+            ]
+        if encoding not in _ENCODINGS:
+            raise InputError(
+                f"the database {self.name} is in {encoding}, which cannot hold every page's text. "
+                "Create one with: createdb -E UTF8 -T template0"
+            )
+        if backends[0] == backends[1] or backends[0] != backends[2]:
+            raise InputError(
+                f"{self.name} is behind a pooler in transaction mode, such as PgBouncer, and a "
+                "worker needs a session of its own. Connect directly, or set pool_mode = session."
+            )
 
     def _connect(self) -> psycopg.Connection[Row]:
         connection = psycopg.connect(autocommit=True, **self._options)
@@ -81,14 +109,17 @@ class Postgres(Database):
             return "its password has a sign that must be percent-encoded"
         return redact(message)
 
-    def _transact(self, work: Callable[[], T], write: bool) -> T:
+    def _transact(self, work: Callable[[], T], write: bool, alone: bool) -> T:
+        lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
         while True:
             try:
                 if not write:
                     return work()
                 with self._connection.transaction():
-                    self.run("SELECT pg_advisory_xact_lock(?)", _WRITERS_LOCK)
+                    self.run(f"SELECT {lock}({_RUN_LOCK})")
                     return work()
+            except psycopg.errors.DeadlockDetected:
+                continue  # as when two workers meet the same new hosts at once
             except psycopg.Error as error:
                 if not self._connection.closed:
                     raise self._failure(error) from None
@@ -127,8 +158,43 @@ class Postgres(Database):
         if batch := list(rows):
             self._connection.cursor().executemany(sql.replace("?", "%s"), batch)
 
+    def rows_many(self, sql: str, rows: Iterable[Sequence[object]]) -> list[Row]:
+        if not (batch := list(rows)):
+            return []
+        cursor = self._connection.cursor()
+        cursor.executemany(sql.replace("?", "%s"), batch, returning=True)
+        return [row for result in cursor.results() for row in result.fetchall()]
+
+    def insert(
+        self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]], tail: str = ""
+    ) -> int:
+        if not rows:
+            return 0
+        types = self._types_of(table)
+        arrays = ", ".join(f"%b::{types[column]}[]" for column in columns)
+        # The values of an array must be of one Python type.
+        values = [
+            [v if v is None else float(v) for v in held] if types[name] == "float8" else list(held)
+            for name, held in zip(columns, zip(*rows, strict=True), strict=True)
+        ]
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {tail}"
+        return self._connection.execute(sql, values).rowcount
+
+    def _types_of(self, table: str) -> dict[str, str]:
+        if table not in self._column_types:
+            self._column_types[table] = dict(
+                self.rows(
+                    "SELECT attname, typname FROM pg_attribute"
+                    " JOIN pg_type ON pg_type.oid = atttypid WHERE attrelid = ?::regclass",
+                    table,
+                )
+            )
+        return self._column_types[table]
+
     def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
-        return f"{column} = ANY(?)", (list(values),)
+        if not values:
+            return "FALSE", ()
+        return f"{column} = ANY(%b)", (list(values),)
 
     def has_tables(self) -> bool:
         return bool(

@@ -5,13 +5,26 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, field, fields
-from enum import StrEnum
+from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum, StrEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from wiescrapy.store.database import Part, reads, writes
+from wiescrapy.store.database import Database, Part, reads, writes
+from wiescrapy.store.history import History, Mark
+from wiescrapy.store.joins import Halves, Joins, Pair
+from wiescrapy.store.schema import THIS_RUN, stored_format
 
-_THIS_RUN = "(SELECT max(id) FROM runs)"
+LAST_GOOD_RUN = f"(SELECT max(id) FROM runs WHERE finished = 1 AND id < {THIS_RUN})"
+
+
+class Stage(IntEnum):
+    """When a record was made. The later stages are done again if the run is resumed."""
+
+    CRAWLING = 0
+    LEFT_OVER = 1
+    """A half that `follow` could not join."""
+    GONE = 2
 
 
 class Outcome(StrEnum):
@@ -21,6 +34,8 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
     """Left on purpose: not HTML, a sitemap, refused by robots.txt or out of scope."""
     FAILED = "failed"
+    PARSED = "parsed"
+    """Not a page to us, but given to a callback of the user's own spider."""
 
 
 @dataclass
@@ -38,6 +53,10 @@ class PageRow:
     parent: str | None = None
     evidence: str | None = None
     digest: bytes | None = None
+    found: int | None = None
+    """How many wanted records it had, changed or not. None if nothing could tell."""
+    media: str | None = None
+    """The media type of a document that was passed over."""
 
 
 class HeldPage(NamedTuple):
@@ -45,13 +64,6 @@ class HeldPage(NamedTuple):
     html: str
     added: dict[str, Any]
     """The product's own fields, for each of its records."""
-
-
-class Mark(NamedTuple):
-    """What tells the next run whether a record is new, changed or the same."""
-
-    identity: bytes
-    digest: bytes
 
 
 @dataclass
@@ -63,30 +75,57 @@ class Harvest:
     """As JSON, the way they left the pipelines."""
     unchanged: list[str] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
+    halves: Halves = field(default_factory=Halves)
 
 
-_PAGE_COLUMNS = ", ".join(column.name for column in fields(PageRow))
+_PAGE_COLUMNS = [column.name for column in fields(PageRow)]
 
 
 class Results(Part):
     feed = ""
     """Names this worker's feed, so that it can be written again after a crash."""
 
-    def add_page(self, page: PageRow) -> None:
-        # PostgreSQL's text cannot hold a NUL.
-        values = [str(v).replace("\0", "") if isinstance(v, str) else v for v in astuple(page)]
-        marks = ", ".join("?" * len(values))
-        self.db.run(f"INSERT INTO pages ({_PAGE_COLUMNS}) VALUES ({marks})", *values)
+    def __init__(self, database: Database, history: History, joins: Joins) -> None:
+        super().__init__(database)
+        self._history, self._joins = history, joins
 
-    def add_records(self, harvest: Harvest) -> None:
-        self.db.run_many(
-            f"INSERT INTO records (run, feed, unchanged, data) VALUES ({_THIS_RUN}, ?, ?, ?)",
-            [(self.feed, 0, data) for data in harvest.exported]
-            + [(self.feed, 1, data) for data in harvest.unchanged],
-        )
-        self.db.run_many(
-            f"INSERT INTO marks VALUES ({_THIS_RUN}, ?, ?) ON CONFLICT DO NOTHING", harvest.marks
-        )
+    def add_pages(self, pages: Sequence[PageRow]) -> set[int]:
+        """Store pages. Return the leases of those whose body another worker exported first."""
+
+        def insert(some: Sequence[PageRow]) -> int:
+            # PostgreSQL's text cannot hold a NUL.
+            rows = [
+                [str(v).replace("\0", "") if isinstance(v, str) else v for v in values]
+                for values in map(attrgetter(*_PAGE_COLUMNS), some)
+            ]
+            return self.db.insert("pages", _PAGE_COLUMNS, rows, "ON CONFLICT DO NOTHING")
+
+        if insert(pages) == len(pages):
+            return set()
+        sql = "SELECT lease FROM pages WHERE {among}"
+        stored = {lease for (lease,) in self.db.rows_among(sql, "lease", [p.lease for p in pages])}
+        late = [page for page in pages if page.lease not in stored]
+        insert([replace(page, outcome=Outcome.DUPLICATE, records=0, found=None) for page in late])
+        return {page.lease for page in late}
+
+    @writes
+    def add_records(
+        self, harvests: Sequence[tuple[int | None, Harvest]], stage: Stage = Stage.CRAWLING
+    ) -> None:
+        """Store records, each harvest with the lease of its page."""
+        rows = [
+            (self.feed, unchanged, data, int(stage))
+            for _, harvest in harvests
+            for unchanged, kept in enumerate((harvest.exported, harvest.unchanged))
+            for data in kept
+        ]
+        run = self.db.value(f"SELECT {THIS_RUN}") if rows else None
+        columns = ("run", "feed", "unchanged", "data", "stage")
+        self.db.insert("records", columns, [(run, *row) for row in rows])
+        self._history.add([(m, lease, int(stage)) for lease, h in harvests for m in h.marks])
+        for lease, harvest in harvests:
+            if lease is not None:
+                self._joins.add(lease, harvest.halves)
 
     @reads
     def has_body(self, digest: bytes) -> bool:
@@ -106,27 +145,53 @@ class Results(Part):
         return None
 
     @writes
-    def release(self, lease: int, harvest: Harvest) -> None:
+    def release(self, lease: int, harvest: Harvest, found: int | None = None) -> None:
         """Swap a held page for its records."""
         if self.db.run("DELETE FROM held WHERE lease = ? AND worker = ?", lease, self.db.worker):
-            self.add_records(harvest)
-            self.db.run("UPDATE pages SET records = ? WHERE lease = ?", harvest.count, lease)
+            self.add_records([(lease, harvest)])
+            sql = "UPDATE pages SET records = ?, found = ? WHERE lease = ?"
+            self.db.run(sql, harvest.count, found, lease)
 
     @writes
-    def mark_last_run(self, marks: Sequence[Mark]) -> None:
-        sql = f"INSERT INTO marks VALUES ({_THIS_RUN} - 1, ?, ?) ON CONFLICT DO NOTHING"
-        self.db.run_many(sql, marks)
+    def join(self, joined: Sequence[tuple[Pair, Harvest]]) -> None:
+        """Swap list records for the whole records that were made of them."""
+        mine = [(pair, harvest) for pair, harvest in joined if self._joins.remove(pair)]
+        self.add_records([(pair.lease, harvest) for pair, harvest in mine])
+        self.db.run_many(
+            "UPDATE pages SET records = records + ? WHERE lease = ?",
+            [(harvest.count, pair.own_lease) for pair, harvest in mine],
+        )
+
+    def last_runs_marks(self, identities: Sequence[bytes]) -> set[Mark]:
+        return {Mark(*mark[:2]) for mark in self._history.last_seen(identities)}
 
     @reads
-    def last_runs_marks(self, identities: Sequence[bytes]) -> set[Mark]:
-        among, values = self.db.among("identity", identities)
-        sql = f"SELECT identity, digest FROM marks WHERE run = {_THIS_RUN} - 1 AND {among}"
-        return {Mark(*row) for row in self.db.rows(sql, *values)}
+    def count_found(self, *, previous: bool = False) -> int:
+        """Return how many records this run or the last good one found, changed or not."""
+        run = LAST_GOOD_RUN if previous else THIS_RUN
+        sql = f"SELECT count(*) FROM records WHERE run = {run} AND stage < {Stage.GONE:d}"
+        return int(self.db.value(sql))
+
+    @reads
+    def count_closing(self) -> int:
+        """Return how many exported records belong to no one page."""
+        if stored_format(self.db) == 1:
+            return 0
+        sql = f"SELECT count(*) FROM records WHERE run = {THIS_RUN} AND stage > 0 AND unchanged = 0"
+        return int(self.db.value(sql))
+
+    @reads
+    def documents(self, most: int) -> list[str]:
+        """Return the URLs of PDFs that were fetched but not read, or that were left for last."""
+        fetched = "SELECT url FROM pages WHERE media IS NOT NULL UNION ALL "
+        waiting = "SELECT url FROM urls WHERE status = 0 AND boost < 0 AND lower(url) LIKE ?"
+        sql = f"{fetched * (stored_format(self.db) > 1)}{waiting} LIMIT ?"
+        return [url for (url,) in self.db.rows(sql, "%.pdf", most)]
 
     def records(
         self, *, previous: bool = False, unchanged: bool = False, feed: str | None = None
     ) -> Iterator[dict[str, Any]]:
-        """Yield the records of the latest run, or of the one before, in the order of finding."""
+        """Yield the records of the latest run, or of the last good one before it, as they came."""
         after = 0
         while rows := self._records_after(after, previous, unchanged, feed):
             yield from (json.loads(data) for _, data in rows)
@@ -136,10 +201,11 @@ class Results(Part):
     def _records_after(
         self, after: int, previous: bool, unchanged: bool, feed: str | None
     ) -> list[tuple[Any, ...]]:
+        run = LAST_GOOD_RUN if previous else THIS_RUN
         return self.db.rows(
-            f"SELECT id, data FROM records WHERE id > ? AND run = {_THIS_RUN} - ?"
+            f"SELECT id, data FROM records WHERE id > ? AND run = {run}"
             " AND unchanged <= ? AND (feed = ? OR ? = 1) ORDER BY id LIMIT 500",
-            *(after, int(previous), int(unchanged), feed or "", int(feed is None)),
+            *(after, int(unchanged), feed or "", int(feed is None)),
         )
 
     def pages(self, outcome: Outcome | None = None) -> Iterator[PageRow]:
@@ -153,8 +219,7 @@ class Results(Part):
     def _pages_after(self, after: int, outcome: Outcome | None) -> list[tuple[Any, ...]]:
         among, values = self.db.among("outcome", [str(o) for o in Outcome if outcome in (o, None)])
         return self.db.rows(
-            f"SELECT id, {_PAGE_COLUMNS} FROM pages WHERE id > ? AND {among}"
-            " ORDER BY id LIMIT 2000",
+            f"SELECT * FROM pages WHERE id > ? AND {among} ORDER BY id LIMIT 2000",
             after,
             *values,
         )

@@ -1,15 +1,16 @@
-"""The store's tables. A change here needs a new format version and a migration."""
+"""The store's tables. A change here needs a new format version and a step in `migrations.py`."""
 
 from __future__ import annotations
 
 from wiescrapy.errors import InputError
 from wiescrapy.store.database import Database
 
-FORMAT = 1
+FORMAT = 2
 
 WAITING, LEASED, DONE = range(3)
+THIS_RUN = "(SELECT max(id) FROM runs)"
 
-_TABLES = """
+FORMAT_1 = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value {blob} NOT NULL);
 CREATE TABLE runs (
     id BIGINT PRIMARY KEY, job TEXT NOT NULL, budget BIGINT, taken BIGINT NOT NULL,
@@ -21,6 +22,7 @@ CREATE TABLE hosts (
     ready DOUBLE PRECISION NOT NULL DEFAULT 0);
 CREATE INDEX hosts_with_work ON hosts (best DESC, first) WHERE best IS NOT NULL;
 
+-- `via` is the lease under which a redirect's other end was fetched.
 CREATE TABLE urls (
     id {serial}, key {blob} NOT NULL UNIQUE, host TEXT NOT NULL, url TEXT NOT NULL,
     priority DOUBLE PRECISION NOT NULL, boost DOUBLE PRECISION NOT NULL, depth INTEGER NOT NULL,
@@ -48,18 +50,60 @@ CREATE TABLE marks (
     PRIMARY KEY (run, identity, digest))
 """
 
+FORMAT_2 = """
+-- `runs.taken` is the budget that workers have reserved, and `spare` what one has not spent.
+ALTER TABLE workers ADD COLUMN spare BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE workers ADD COLUMN seat INTEGER;
+ALTER TABLE runs ADD COLUMN cut_short INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pages ADD COLUMN found INTEGER;
+ALTER TABLE pages ADD COLUMN media TEXT;
+CREATE UNIQUE INDEX pages_exported ON pages (digest) WHERE outcome = 'relevant';
+ALTER TABLE records ADD COLUMN stage INTEGER NOT NULL DEFAULT 0;
 
-def prepare(db: Database, *, create: bool) -> None:
-    """Check the format of the store, or make its tables."""
-    if not db.has_tables():
-        if not create:
-            raise InputError(f"{db.name} holds no crawl. Give the state of one.")
-        for statement in _TABLES.format(**db.types).split(";"):
-            db.run(statement)
-        db.run("INSERT INTO meta VALUES ('format', ?)", str(FORMAT).encode())
+-- Links to hosts that another worker owns, until the owner takes them in.
+CREATE TABLE inbox (
+    id {serial}, key {blob} NOT NULL, host TEXT NOT NULL, url TEXT NOT NULL,
+    score DOUBLE PRECISION NOT NULL, boost DOUBLE PRECISION NOT NULL, depth INTEGER NOT NULL,
+    parent TEXT, evidence {blob}, request TEXT);
+CREATE INDEX inbox_by_host ON inbox (host);
+
+-- The records of this run as they were extracted, and what was last seen of each before it.
+CREATE TABLE sightings (
+    identity {blob} NOT NULL, digest {blob} NOT NULL, data TEXT, link {blob}, lease BIGINT,
+    stage INTEGER NOT NULL);
+CREATE INDEX sightings_by_identity ON sightings (identity);
+CREATE TABLE baseline (
+    id {serial}, identity {blob} NOT NULL, digest {blob} NOT NULL, data TEXT, link {blob},
+    page {blob}, url TEXT, doubts INTEGER NOT NULL DEFAULT 0, kept INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX baseline_by_identity ON baseline (identity);
+CREATE INDEX baseline_by_page ON baseline (page);
+CREATE INDEX baseline_by_link ON baseline (link) WHERE link IS NOT NULL;
+
+-- Responses with an ETag or a date, to stand in for a 304.
+CREATE TABLE copies (
+    key {blob} PRIMARY KEY, run BIGINT NOT NULL, headers TEXT NOT NULL,
+    body {blob} NOT NULL);
+
+-- What `follow` joins: a list's record, and the records of the page that it links to.
+CREATE TABLE list_records (
+    id {serial}, lease BIGINT NOT NULL, link {blob}, worker BIGINT, data TEXT NOT NULL,
+    cause TEXT);
+CREATE INDEX list_records_by_link ON list_records (link);
+CREATE INDEX list_records_waiting ON list_records (worker, id) WHERE cause IS NULL;
+CREATE TABLE own_pages (lease BIGINT PRIMARY KEY, data TEXT NOT NULL, joined INTEGER NOT NULL)
+"""
+
+
+def run_script(db: Database, script: str) -> None:
+    for statement in script.format(**db.types).split(";"):
+        db.run(statement)
+
+
+def stored_format(db: Database) -> int:
     found = int(db.value("SELECT value FROM meta WHERE name = 'format'"))
-    if found != FORMAT:
+    if found > FORMAT:
         raise InputError(
             f"the state {db.name} has format {found}, and this version reads {FORMAT}. "
             "Upgrade wiescrapy."
         )
+    return found

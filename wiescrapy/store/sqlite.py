@@ -16,6 +16,22 @@ from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.store.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"
+OLDEST_VERSION = (3, 32)
+
+_DAMAGED = "The file is damaged: restore the state from a backup, or give another folder."
+_ADVICE = {
+    "SQLITE_FULL": "The disk is full: make room and run the same command again.",
+    "SQLITE_IOERR": "If the disk is full, make room and run the same command again.",
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_READONLY": "Check who may write to its folder.",
+    "SQLITE_BUSY": "Another program is writing to it: close that, and run the same command again.",
+}
+
+
+def _advice(error: Exception) -> str:
+    kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    return _ADVICE.get(kind, "Give another folder.")
 
 
 class Sqlite(Database):
@@ -25,6 +41,11 @@ class Sqlite(Database):
     def __init__(self, folder: str | None, *, read_only: bool = False) -> None:
         """Open the store in `folder`, or a temporary one. A reader takes no lock."""
         super().__init__()
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise InputError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a crawl needs "
+                f"{OLDEST_VERSION[0]}.{OLDEST_VERSION[1]} or newer. Use a newer Python build."
+            )
         with ExitStack() as resources:
             temporary = folder is None
             self.name = folder or resources.enter_context(
@@ -50,11 +71,11 @@ class Sqlite(Database):
                 ) from error
             except (OSError, sqlite3.Error) as error:
                 raise InputError(
-                    f"cannot use {self.name} as the state: {error}. Give another folder."
+                    f"cannot use {self.name} as the state: {error}. {_advice(error)}"
                 ) from error
             self._resources = resources.pop_all()
 
-    def _transact(self, work: Callable[[], T], write: bool) -> T:
+    def _transact(self, work: Callable[[], T], write: bool, alone: bool) -> T:
         try:
             with self._connection:
                 if write:
@@ -62,8 +83,7 @@ class Sqlite(Database):
                 return work()
         except sqlite3.DatabaseError as error:
             raise StoreError(
-                f"cannot use the store in {self.name}: {error}. "
-                "If the disk is full, make room and run the same command again."
+                f"cannot use the store in {self.name}: {error}. {_advice(error)}"
             ) from error
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
@@ -74,6 +94,16 @@ class Sqlite(Database):
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._connection.executemany(sql, rows)
+
+    def rows_many(self, sql: str, rows: Iterable[Sequence[object]]) -> list[Row]:
+        return [found for row in rows for found in self._connection.execute(sql, row)]
+
+    def insert(
+        self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]], tail: str = ""
+    ) -> int:
+        marks = ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) {tail}"
+        return self._connection.executemany(sql, rows).rowcount if rows else 0
 
     def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
         return f"{column} IN ({','.join('?' * len(values))})", tuple(values)

@@ -17,11 +17,10 @@ from wiescrapy.teaching.distillation import LEAST_PAGES, Distillation, SavedDist
 from wiescrapy.teaching.sites import site_of
 from wiescrapy.teaching.teacher import Reader, Teacher
 from wiescrapy.templates.clustering import cluster
-from wiescrapy.templates.shape import Shape, jaccard_distance, shape_of
+from wiescrapy.templates.shape import RADIUS, Shape, jaccard_distance, shape_of
 from wiescrapy.wrapper import Wrapper
 
 FORMAT = 2
-RADIUS = 0.3
 QUORUM = 32
 """The pages that a cluster needs to be fitted before the crawl ends."""
 MOST_HELD = 2000
@@ -43,17 +42,25 @@ class Settled(NamedTuple):
     records: list[Record]
 
 
+class Fit(NamedTuple):
+    """What came of comparing some pages, for telling the user."""
+
+    url: str | None
+    reader: Reader
+    has_records: bool
+
+
 class _SavedTemplate(msgspec.Struct):
     name: str
     site: str
     shapes: list[Shape]
     reader: Any
-    distillation: SavedDistillation
+    distillation: msgspec.Raw
 
 
 class _SavedStream(msgspec.Struct):
     format: int
-    templates: list[msgspec.Raw]
+    templates: list[_SavedTemplate]
 
 
 @dataclass(eq=False)
@@ -68,15 +75,13 @@ class FittedTemplate:
     def distance(self, shape: Shape) -> float:
         return min(jaccard_distance(shape, known) for known in self.shapes)
 
-    def encode(self) -> msgspec.Raw:
-        """Return the template as JSON, made again only when its wrapper has changed."""
+    def saved(self) -> _SavedTemplate:
+        # The wrapper and its pages are large, and change seldom.
         version = self.distillation.attempts, self.distillation.trusted
         if not self._encoded or self._encoded[0] != version:
-            saved = _SavedTemplate(
-                self.name, self.site, self.shapes, self.reader.to_json(), self.distillation.save()
-            )
-            self._encoded = version, msgspec.Raw(msgspec.json.encode(saved))
-        return self._encoded[1]
+            self._encoded = version, msgspec.Raw(msgspec.json.encode(self.distillation.save()))
+        reader = self.reader.to_json()
+        return _SavedTemplate(self.name, self.site, self.shapes, reader, self._encoded[1])
 
 
 class TemplateStream:
@@ -92,6 +97,8 @@ class TemplateStream:
         self._next_look: dict[str, int] = {}
         self.templates: list[FittedTemplate] = []
         """The one used last comes last."""
+        self.fits: list[Fit] = []
+        """The first of this process."""
         self.last_reader: Reader | None = None
         """The reader of the page that was read or previewed last."""
 
@@ -177,7 +184,9 @@ class TemplateStream:
         found = [reader.read_member(page) for page in pages]
         for page, records in zip(pages, found, strict=True):
             distillation.collect(page, records)
-        if len(pages) >= self._least_pages:
+        if len(self.fits) < _MOST_TEMPLATES:
+            self.fits.append(Fit(pages[0].url, reader, any(found)))
+        if len(pages) >= (self._least_pages if any(found) else LEAST_PAGES):
             name = self._new_name(site)
             self.templates.append(FittedTemplate(name, site, _spread(shapes), reader, distillation))
             if len(self.templates) > _MOST_TEMPLATES:
@@ -235,7 +244,7 @@ class TemplateStream:
 
     def state(self) -> bytes:
         """Return what is known of fitted templates, as JSON. Held pages are not in it."""
-        return msgspec.json.encode(_SavedStream(FORMAT, [t.encode() for t in self.templates]))
+        return msgspec.json.encode(_SavedStream(FORMAT, [t.saved() for t in self.templates]))
 
     def restore(self, data: bytes) -> None:
         """Add the templates of a `state` to those known. One of the same name is replaced."""
@@ -244,15 +253,11 @@ class TemplateStream:
             stream = msgspec.json.decode(data, type=_SavedStream)
             if stream.format != FORMAT:
                 raise ValueError(stream.format)
-            for encoded in stream.templates:
-                saved = msgspec.json.decode(encoded, type=_SavedTemplate)
+            for saved in stream.templates:
                 reader = self.teacher.restore(saved.reader)
+                taught = msgspec.json.decode(saved.distillation, type=SavedDistillation)
                 by_name[saved.name] = FittedTemplate(
-                    saved.name,
-                    saved.site,
-                    saved.shapes,
-                    reader,
-                    Distillation(reader, saved.distillation),
+                    saved.name, saved.site, saved.shapes, reader, Distillation(reader, taught)
                 )
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(

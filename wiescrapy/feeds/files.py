@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
+import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
@@ -13,13 +15,20 @@ from lxml import etree
 from scrapy.exporters import JsonItemExporter, JsonLinesItemExporter
 
 from wiescrapy.errors import InputError
-from wiescrapy.exporters import CsvExporter, TableExporter, XlsxExporter, XmlExporter
-from wiescrapy.files import read_limited
+from wiescrapy.feeds.databases import ParquetExporter, SqliteExporter, read_parquet, read_sqlite
+from wiescrapy.feeds.exporters import (
+    CsvExporter,
+    TableExporter,
+    XlsxExporter,
+    XmlExporter,
+    csv_header,
+)
+from wiescrapy.files import read_limited, replacing
 from wiescrapy.page import Element, decode_text
+from wiescrapy.records import Record
 from wiescrapy.tables import decode_cell, read_table
 
-Record = dict[str, Any]
-
+_LARGEST_EMPTY_FEED = 2**16
 _NOT_BLANK = re.compile(r"[^\s\x1a]")
 
 EXPORTERS: dict[str, Any] = {
@@ -28,13 +37,17 @@ EXPORTERS: dict[str, Any] = {
     "xml": XmlExporter,
     "csv": CsvExporter,
     "xlsx": XlsxExporter,
+    "parquet": ParquetExporter,
+    **dict.fromkeys(("sqlite", "sqlite3", "db"), SqliteExporter),
 }
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in EXPORTERS:
-        raise InputError(f"{path} must end in .jsonl, .json, .xml, .csv or .xlsx.")
+        raise InputError(
+            f"{path} must end in .jsonl, .json, .xml, .csv, .xlsx, .sqlite or .parquet."
+        )
     return kind
 
 
@@ -54,6 +67,24 @@ def write_feed(
     return count
 
 
+def append_feed(path: Path, records: Iterable[Record]) -> int:
+    """Add records to a feed, which is replaced whole or not at all. Return how many there were."""
+    kind, added = format_of(path), list(records)
+    with replacing(path) as file:
+        if EXPORTERS[kind] is JsonLinesItemExporter:
+            with path.open("rb") as old:
+                shutil.copyfileobj(old, file)
+                old.seek(-1, os.SEEK_END)
+                file.write(b"" if old.read() == b"\n" else b"\n")
+            return write_feed(file, kind, added)
+        if kind not in {"csv", "json"}:
+            raise InputError(f"{path} cannot be added to. Add to a .jsonl, .json or .csv feed.")
+        write_feed(
+            file, kind, [*read_feed(path), *added], csv_header(path) if kind == "csv" else None
+        )
+    return len(added)
+
+
 def read_feed(path: str | os.PathLike[str]) -> list[Record]:
     """Return the records of a feed in any of our formats. Empty cells are left out."""
     kind = format_of(path)
@@ -61,12 +92,15 @@ def read_feed(path: str | os.PathLike[str]) -> list[Record]:
         return [_from_cells(cells) for _, cells in read_table(path, ["_url"])]
     data = read_limited(path, "feed")
     try:
-        if kind == "xml":
+        if issubclass(EXPORTERS[kind], TableExporter):
+            rows = (read_parquet if kind == "parquet" else read_sqlite)(Path(path))
+            records: list[Any] = [_from_typed_cells(row) for row in rows]
+        elif kind == "xml":
             root = etree.fromstring(data, etree.XMLParser(resolve_entities=False))
             records = [_from_xml(item) or {} for item in root.iterchildren("*")]
         else:
             records = _from_json(decode_text(data))
-    except (ValueError, RecursionError, etree.XMLSyntaxError) as error:
+    except (ValueError, OSError, RecursionError, etree.XMLSyntaxError, sqlite3.Error) as error:
         raise InputError(f"cannot read the feed {path} as {kind}: {error}.") from error
     if not all(isinstance(each, dict) for each in records):
         raise InputError(f"the feed {path} does not hold records. Give one that a crawl wrote.")
@@ -86,11 +120,29 @@ def _from_cells(cells: dict[str, str]) -> Record:
     joined: dict[str, str] = {}
     for name, text in cells.items():
         continued = re.fullmatch(r"(.*) \(\d+\)", name)
-        if continued and len(joined.get(continued[1], "")) > 30_000:
+        if continued and len(joined.get(continued[1], "").encode("utf-16")) > 60_000:
             joined[continued[1]] += text
         else:
             joined[name] = text
     return {name: decode_cell(text) for name, text in joined.items() if text}
+
+
+def _from_typed_cells(row: Record) -> Record:
+    def value_of(cell: Any) -> Any:
+        is_json = isinstance(cell, str) and cell.startswith(("[", "{"))
+        return decode_cell(cell) if is_json else cell
+
+    return {name: value_of(cell) for name, cell in row.items() if cell is not None}
+
+
+def has_records(path: Path, kind: str) -> bool:
+    """Return whether replacing a file would lose records. One that cannot be read may have some."""
+    if not path.is_file() or not (size := path.stat().st_size):
+        return False
+    try:
+        return size > _LARGEST_EMPTY_FEED or bool(read_feed(path))
+    except InputError:
+        return path.read_bytes().strip().count(b"\n") > 0 or kind != "csv"
 
 
 def _from_xml(element: Element) -> Any:

@@ -11,9 +11,11 @@ from scrapy import Request, signals
 from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 
+from wiescrapy.crawl.robots import product_token
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.scope import locate
 from wiescrapy.middlewares.base import Component
+from wiescrapy.scrapy_internals import download_slot
+from wiescrapy.urls import locate
 
 logger = logging.getLogger(__name__)
 
@@ -22,11 +24,10 @@ _WORTH_TELLING = 10
 _TRIES_WHEN_ASKED_TO_WAIT = 5
 
 
-class MannersMiddleware(Component):
+class PolitenessMiddleware(Component):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        settings = run.crawler.settings
-        self._agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT")
+        self._agent = product_token(run.crawler.settings)
         connect = run.crawler.signals.connect
         connect(self._on_robots, signals.robots_parsed)
         # The second comes after AutoThrottle has had its say.
@@ -43,7 +44,7 @@ class MannersMiddleware(Component):
 
     def _hold_back(self, request: Request) -> None:
         delay = self.run.pacing.hosts[locate(request.url).host].crawl_delay
-        slot = self.run.crawler.engine.downloader.slots.get(request.meta["download_slot"])
+        slot = download_slot(self.run.crawler, request.meta["download_slot"])
         if delay and slot:
             slot.delay, slot.jitter = max(slot.delay, delay), 0
 

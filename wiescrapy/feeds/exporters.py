@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import re
+import shutil
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,13 +14,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from itemadapter import ItemAdapter, is_item
 from scrapy import exporters
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from wiescrapy.tables import decode_cell, encode_cell
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LONGEST_CELL = 32_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_CELL = 32_000  # of Excel's 32,767, which it counts in UTF-16 units
+_LARGEST_NUMBER = 10**15  # Excel keeps 15 digits
+_EXPORT_OPTIONS = ("fields_to_export", "encoding", "export_empty_fields", "indent")
 _MOST_ROWS = 1_048_575
 
 
@@ -46,19 +51,29 @@ class _Encoder(ScrapyJSONEncoder):
 class TableExporter(exporters.BaseItemExporter):
     """Spools rows to a temporary file until every column is known."""
 
-    def __init__(self, file: IO[bytes], columns: Sequence[str] | None = None, **options: Any):
+    def __init__(
+        self,
+        file: IO[bytes],
+        columns: Sequence[str] | None = None,
+        added_last: bool = False,
+        **options: Any,
+    ):
+        """With `added_last`, the columns that begin with `_` go after all others."""
         super().__init__(dont_fail=True, **options)
-        self.file = file
+        self.file, self._added_last = file, added_last
         chosen = self.fields_to_export
         chosen = list(chosen.values() if isinstance(chosen, Mapping) else chosen or ())
         self.columns = dict.fromkeys(chosen or columns or ())
-        self._spool = tempfile.TemporaryFile("w+", encoding="ascii")  # noqa: SIM115
-        self._encoder = _Encoder()
+        self._spool = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
+        self._encoder = _Encoder(ensure_ascii=False)
+
+    def ordered_columns(self) -> list[str]:
+        return sorted(self.columns, key=lambda name: self._added_last and name.startswith("_"))
 
     def _encoded(self, item: Any) -> str:
         row = {str(name): value for name, value in self.get_serialized_fields(item)}
         self.columns.update(dict.fromkeys(row))
-        return self._encoder.encode(row)
+        return _SURROGATE.sub("\ufffd", self._encoder.encode(row))
 
     def export_item(self, item: Any) -> None:
         self._spool.write(self._encoded(item) + "\n")
@@ -81,8 +96,10 @@ class CsvExporter(TableExporter):
 
     def __init__(self, file: IO[bytes], include_headers_line: bool = True, **options: Any):
         super().__init__(file, **options)
-        self._errors = self._kwargs.pop("errors", None) or "xmlcharrefreplace"
-        self._join = self._kwargs.pop("join_multivalued", None)
+        others = {*_EXPORT_OPTIONS, "columns", "added_last"}
+        self._dialect = {name: value for name, value in options.items() if name not in others}
+        self._errors = self._dialect.pop("errors", None) or "xmlcharrefreplace"
+        self._join = self._dialect.pop("join_multivalued", None)
         self._streams = bool(self.columns)
         self._wants_header = include_headers_line
         self._encoding = self.encoding or "utf-8"
@@ -99,8 +116,8 @@ class CsvExporter(TableExporter):
         self._stream = io.TextIOWrapper(
             self.file, self._encoding, self._errors, newline="", write_through=True
         )
-        self._writer = csv.writer(self._stream, **self._kwargs)
-        self._header = list(self.columns)
+        self._writer = csv.writer(self._stream, **self._dialect)
+        self._header = self.ordered_columns()
         if self._earlier and set(self._header) <= set(self._earlier):
             self._header = self._earlier
         elif self._wants_header and self._header:
@@ -129,7 +146,7 @@ class XlsxExporter(TableExporter):
     def _write_table(self) -> None:
         from openpyxl import Workbook
 
-        parts = dict.fromkeys(self.columns, 1)
+        parts = dict.fromkeys(self.ordered_columns(), 1)
         for row in self._rows():
             for name, value in row.items():
                 parts[name] = max(parts[name], len(_pieces(value)))
@@ -151,17 +168,23 @@ class XlsxExporter(TableExporter):
         with tempfile.TemporaryFile() as archive:  # a zip file needs to seek
             book.save(archive)
             archive.seek(0)
-            while chunk := archive.read(2**20):
-                self.file.write(chunk)
+            shutil.copyfileobj(archive, self.file)
 
 
 def _pieces(value: Any) -> list[Any]:
     # A cell typed as text is never run, so it needs the apostrophe only to read back the same.
     if not isinstance(value, str) or decode_cell(value) != value:
         value = encode_cell(value)
-    if not isinstance(value, str) or len(value) <= _LONGEST_CELL:
+    if isinstance(value, int) and abs(value) >= _LARGEST_NUMBER:
+        value = str(value)
+    if not isinstance(value, str) or 2 * len(value) <= _LONGEST_CELL:
         return [value]
-    return [value[start : start + _LONGEST_CELL] for start in range(0, len(value), _LONGEST_CELL)]
+    pieces = []
+    while value:
+        units = value[:_LONGEST_CELL].encode("utf-16-le")[: 2 * _LONGEST_CELL]
+        pieces.append(units.decode("utf-16-le", "ignore"))  # drops half a pair at its end
+        value = value[len(pieces[-1]) :]
+    return pieces
 
 
 def _add_sheet(book: Any, header: list[str]) -> Any:
@@ -184,11 +207,21 @@ def _cell(sheet: Any, value: Any) -> Any:
 class XmlExporter(exporters.XmlItemExporter):
     """Stays well-formed whatever the fields are named and hold."""
 
-    def _export_xml_field(self, name: str, serialized_value: Any, depth: int) -> None:
-        if isinstance(serialized_value, str):
-            serialized_value = _NOT_XML.sub("\ufffd", serialized_value)
-        value = "" if serialized_value is None else serialized_value
-        super()._export_xml_field(_element_name(str(name)), value, depth)
+    def get_serialized_fields(self, item: Any, *arguments: Any, **options: Any) -> Any:
+        return _well_formed(
+            dict(super().get_serialized_fields(item, *arguments, **options))
+        ).items()
+
+
+def _well_formed(value: Any) -> Any:
+    if isinstance(value, Mapping) or is_item(value):
+        pairs = value.items() if isinstance(value, Mapping) else ItemAdapter(value).items()
+        return {_element_name(str(name)): _well_formed(held) for name, held in pairs}
+    if isinstance(value, list | tuple | set):
+        return [_well_formed(each) for each in value]
+    return (
+        _NOT_XML.sub("\ufffd", value) if isinstance(value, str) else "" if value is None else value
+    )
 
 
 def _element_name(name: str) -> str:

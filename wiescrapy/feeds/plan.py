@@ -19,12 +19,12 @@ from scrapy.utils.conf import feed_complete_default_values_from_settings
 from w3lib.url import file_uri_to_path
 
 from wiescrapy.errors import InputError
-from wiescrapy.exporters import csv_header
+from wiescrapy.feeds.exporters import csv_header
 from wiescrapy.files import check_writable
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 from wiescrapy.store import Store
 
-_NOT_APPENDABLE = {"json", "xml", "xlsx"}
+_NOT_APPENDABLE = {"json", "xml", "xlsx", "parquet", "sqlite", "sqlite3", "db"}
 
 
 @dataclass
@@ -46,22 +46,32 @@ def local_path(uri: str) -> Path | None:
     return None if scheme == "stdout" or "://" in uri else Path(uri)
 
 
-def list_feeds(settings: BaseSettings, spider: Spider) -> list[Feed]:
-    time = datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%S+00-00")
-    parameters = {
-        **vars(spider),
-        "name": spider.name,
-        "time": time,
-        "batch_time": time,
-        "batch_id": 1,
-    }
+def partial_path(path: Path) -> Path:
+    """Return where a feed is written until it is whole."""
+    target = path.resolve()
+    return target.with_name(f"{target.name}.partial")
+
+
+def time_in_names(started: float) -> str:
+    """Return what `%(time)s` stands for, in Scrapy's form."""
+    return datetime.fromtimestamp(started, UTC).strftime("%Y-%m-%dT%H-%M-%S+00-00")
+
+
+def list_feeds(settings: BaseSettings, spider: Spider, started: float | None = None) -> list[Feed]:
+    time = time_in_names(datetime.now(UTC).timestamp() if started is None else started)
+    known = {"name": spider.name, "time": time, "batch_time": time, "batch_id": 1}
+    parameters = {**{name: getattr(spider, name) for name in dir(spider)}, **known}
     feeds = []
     for written, given in settings.getdict("FEEDS").items():
         uri = str(written)
         options = feed_complete_default_values_from_settings(given, settings, uri)
         try:
             path = local_path(apply_uri_params(uri, parameters))
-        except KeyError:
+        except KeyError as error:
+            if not options["uri_params"]:
+                raise InputError(
+                    f"the feed {redact(uri)} names {error}, which is no argument of this crawl."
+                ) from None
             path = None  # filled in by a function of the user's
         feeds.append(Feed(uri, options, path))
     return feeds
@@ -75,6 +85,8 @@ def check_feeds(feeds: list[Feed], settings: BaseSettings, *, lasting: bool) -> 
             raise InputError(f"the feed {name} has no known format. End it in .jsonl or .csv.")
         if feed.path is not None:
             check_writable(feed.path, "feed")
+            if feed.path.is_file() and options.get("overwrite"):
+                check_writable(partial_path(feed.path), "feed")
         elif "://" in feed.uri and urlparse(feed.uri).scheme not in settings.getwithbase(
             "FEED_STORAGES"
         ):
@@ -95,7 +107,7 @@ def prepare_appending(feeds: list[Feed], store: Store, columns: Sequence[str] | 
         if path is None or (path.exists() and not path.is_file()):
             continue
         size = path.stat().st_size if path.exists() else 0
-        extent = json.loads(store.runs.load(_extent_name(path)) or "{}")
+        extent = _extent(store, path)
         start = extent.get("start", size)
         if size < start or (size != extent.get("end", size) and size):
             raise InputError(
@@ -103,18 +115,24 @@ def prepare_appending(feeds: list[Feed], store: Store, columns: Sequence[str] | 
             )
         if start:
             _check_appendable(feed, path, columns)
-        store.runs.save({_extent_name(path): json.dumps({"start": start}).encode()})
+        _save_extent(store, path, {"start": start})
         if size > start:
             os.truncate(path, start)
 
 
-def note_ends(feeds: list[Feed], store: Store) -> None:
-    """Note how long each `-o` file is, so that what others add later is never cut off."""
+def note_ends(feeds: list[Feed], store: Store, *, take_back: bool = False) -> None:
+    """Note how long each `-o` file is, so that what others add later is never cut off.
+
+    With `take_back`, the run's own records are first cut off again.
+    """
     for feed in feeds:
         path = feed.appended_file
-        if path and path.is_file() and (extent := store.runs.load(_extent_name(path))):
-            ended = {**json.loads(extent), "end": path.stat().st_size}
-            store.runs.save({_extent_name(path): json.dumps(ended).encode()})
+        if path and path.is_file() and (extent := _extent(store, path)):
+            if take_back:
+                os.truncate(path, extent["start"])
+            _save_extent(store, path, {**extent, "end": path.stat().st_size})
+            if take_back and not extent["start"]:
+                path.unlink()
 
 
 def identify(feeds: list[Feed]) -> str:
@@ -123,8 +141,21 @@ def identify(feeds: list[Feed]) -> str:
     return redact(" ".join([socket.gethostname(), *places]))
 
 
-def _extent_name(path: Path) -> str:
-    return f"run/feed/{socket.gethostname()}{path.resolve()}"
+def _extent_names(store: Store, path: Path) -> list[str]:
+    """A feed is known by where it lies, and to a folder also by the way there: both may move."""
+    absolute = f"run/feed/{socket.gethostname()}{path.resolve()}"
+    if store.db.shared or path.resolve().drive != Path(store.db.name).resolve().drive:
+        return [absolute]
+    return [f"run/feed/{os.path.relpath(path.resolve(), Path(store.db.name).resolve())}", absolute]
+
+
+def _extent(store: Store, path: Path) -> dict[str, int]:
+    saved = filter(None, map(store.runs.load, _extent_names(store, path)))
+    return dict(json.loads(next(saved, "{}")))
+
+
+def _save_extent(store: Store, path: Path, extent: dict[str, int]) -> None:
+    store.runs.save(dict.fromkeys(_extent_names(store, path), json.dumps(extent).encode()))
 
 
 def _check_appendable(feed: Feed, path: Path, columns: Sequence[str] | None) -> None:

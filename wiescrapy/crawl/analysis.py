@@ -1,0 +1,154 @@
+"""All that can be told from one response alone. It changes nothing, so any process can do it."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from wiescrapy.crawl import content
+from wiescrapy.crawl.content import CAPTCHA, LOGIN_PAGE, Download
+from wiescrapy.crawl.logins import SIGN_OUT
+from wiescrapy.crawl.scope import Scope
+from wiescrapy.crawl.sitemaps import Sitemap, read_sitemap
+from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
+from wiescrapy.errors import LimitExceeded
+from wiescrapy.extractors import Extractor, Found, TeachingExtractor
+from wiescrapy.options import Options
+from wiescrapy.page import Link, Page
+from wiescrapy.templates.shape import Shape, shape_of
+from wiescrapy.urls import Address, digest, locate
+
+_LONGEST_TITLE = 300
+_LONGEST_SIGN_OUT_ANCHOR = 30
+
+
+class Task(NamedTuple):
+    download: Download
+    may_be_sitemap: bool = False
+    wants_links: bool = True
+    is_own_page: bool = False
+    """Whether `follow` reached it from a list's record."""
+    wants_copy: bool = False
+
+
+class Offer(NamedTuple):
+    """A URL that a page leads on to."""
+
+    url: str
+    address: Address
+    links: list[Link]
+
+
+@dataclass
+class Analysis:
+    """Plain data. With no `features`, the response is not a page."""
+
+    features: Any = None
+    """What the guide judges and learns from."""
+    sitemap: Sitemap | None = None
+    is_document: bool = False
+    digest: bytes = b""
+    title: str = ""
+    shape: Shape | None = None
+    offers: list[Offer] = field(default_factory=list)
+    next_url: str | None = None
+    found: tuple[int, Found] | None = None
+    """The number of the extractor that took the page, and its records."""
+    page: Page | None = None
+    """The page itself, if it is left to an extractor that compares pages."""
+    block: str | None = None
+    """What kind of block page it looks like, if any."""
+    copy: bytes | None = None
+
+
+@dataclass
+class Analyser:
+    options: Options
+    scope: Scope
+    extractors: Sequence[Extractor]
+    guide: Any
+    robot: str
+    """Our product token, as robots rules name it."""
+
+    def analyse(self, task: Task) -> Analysis:
+        """Raises `LimitExceeded`, with the cause, for a page that cannot be read."""
+        download = task.download
+        if task.may_be_sitemap and (sitemap := read_sitemap(download.url, download.body)):
+            return Analysis(sitemap=sitemap)
+        page = self._page(download)
+        if page is None:
+            return Analysis(is_document=download.media_type == content.PDF or is_pdf(download.body))
+        content.check_limits(page)
+        analysis = Analysis(self.guide.analyse(page) if self.guide else page)
+        analysis.digest = digest(download.body)
+        if self.options.state or self.options.report:
+            analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)
+        if task.wants_links and not download.forbids_following(self.robot):
+            self._find_links(page, analysis)
+        analysis.found = self._extract(page, task.is_own_page)
+        if analysis.found is None and any(
+            isinstance(e, TeachingExtractor) for e in self.extractors
+        ):
+            analysis.page = page
+        if content.asks_for_login(page):
+            analysis.block = LOGIN_PAGE
+        elif not analysis.found and content.is_captcha(page):
+            analysis.block = CAPTCHA
+        analysis.copy = zlib.compress(download.body, 1) if task.wants_copy else None
+        return analysis
+
+    def _page(self, download: Download) -> Page | None:
+        if download.may_be_json and any(extractor.reads_json for extractor in self.extractors):
+            page = download.page(self.options.encoding)
+            if page.json is not None:
+                return page
+            if download.media_type.endswith("json"):
+                raise LimitExceeded("cut or damaged JSON")
+        if self.options.documents and is_pdf(download.body):
+            try:
+                return read_pdf(download.body, download.url)
+            except UnreadableDocument as error:
+                raise LimitExceeded(str(error)) from None
+        return download.page(self.options.encoding) if download.is_html else None
+
+    def _find_links(self, page: Page, analysis: Analysis) -> None:
+        if self.options.links == "next" or page.json is not None:
+            from wiescrapy.unlabelled import next_page
+
+            analysis.next_url = next_page(page)
+        if self.options.links == "next":
+            return
+        offers: dict[bytes, Offer] = {}
+        for link in page.links + (page.routes if self.options.render != "never" else []):
+            if not link.nofollow:
+                address = locate(link.url)
+                offers.setdefault(address.key, Offer(link.url, address, [])).links.append(link)
+        analysis.offers = [
+            offer
+            for offer in offers.values()
+            if self.scope.follows(offer.url) and self._is_safe(offer)
+        ]
+
+    def _is_safe(self, offer: Offer) -> bool:
+        return not self.scope.is_signed_in or not any(
+            len(link.anchor) <= _LONGEST_SIGN_OUT_ANCHOR and SIGN_OUT.search(link.anchor)
+            for link in offer.links
+        )
+
+    def _extract(self, page: Page, is_own_page: bool) -> tuple[int, Found] | None:
+        for number, extractor in enumerate(self.extractors):
+            found = extractor.extract_own_page(page) if is_own_page else extractor.extract(page)
+            if found is not None:
+                if not isinstance(found, Found):
+                    records = [dict(record) for record in found]
+                    found = Found(records, is_list=len(records) > 1)
+                return number, found
+        return None
+
+    def rehearse(self, page: Page) -> None:
+        """Have a page compared with itself, to find out under a time limit whether that ends."""
+        for extractor in self.extractors:
+            if isinstance(extractor, TeachingExtractor):
+                extractor.make_stream(lambda _: page, own_pages=False).preview(page)

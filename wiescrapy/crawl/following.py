@@ -1,0 +1,101 @@
+"""`follow`: a list's records wait in the store for their own pages, and each leaves it once."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from typing import TYPE_CHECKING
+
+from wiescrapy.crawl import causes
+from wiescrapy.crawl.visit import Visit
+from wiescrapy.extractors.joining import joined, unjoined
+from wiescrapy.page import resolve
+from wiescrapy.records import Record
+from wiescrapy.store import Harvest
+from wiescrapy.store.joins import Pair
+from wiescrapy.store.results import Stage
+from wiescrapy.urls import locate
+
+if TYPE_CHECKING:
+    from wiescrapy.crawl.run import Run
+
+
+class Following:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._joining = asyncio.Lock()
+        options = run.options
+        self._named = options.follow if isinstance(options.follow, str) else None
+        self._link = "link"
+        """The field that led to own pages last, for a page with too few records to tell."""
+        self._same_names = run.extraction.teaching is None or bool(options.fields)
+        # With `fields`, a link that was not asked for is read only to be followed.
+        self._unasked = {self._named or "link"} - set(options.fields) if options.fields else set()
+
+    def split(self, visit: Visit, records: list[Record]) -> None:
+        """Make a page's records halves of the join, and note the pages that they want."""
+        halves, named = visit.harvest.halves, self._named
+        is_list = visit.is_list or (named is not None and any(named in each for each in records))
+        if visit.is_own_page or not is_list:
+            halves.own = [self._as_asked(record) for record in records]
+            return
+        from wiescrapy.unlabelled import record_link
+
+        self._link = field = named or record_link(records) or self._link
+        for record in records:
+            url, cause = self._own_page(record.get(field), visit.row.url)
+            link = locate(url).key if url else None
+            halves.listed.append((link, self._as_asked(record), cause))
+            visit.own_pages += [url] if url and not self._run.options.path else []
+
+    def _as_asked(self, record: Record) -> Record:
+        return {name: value for name, value in record.items() if name not in self._unasked}
+
+    def _own_page(self, link: object, base: str) -> tuple[str | None, str | None]:
+        link = link[0] if isinstance(link, list) and link else link
+        url = resolve(base, link) if isinstance(link, str) and link else None
+        if url is None or locate(url).key == locate(base).key:
+            return None, "no link"
+        scope = self._run.scope
+        is_saved = bool(self._run.options.path)
+        if not is_saved and (not scope.covers(locate(url)) or scope.denies(url)):
+            return None, causes.OUT_OF_SCOPE
+        return url, None
+
+    async def join(self, *, in_order: bool = True) -> None:
+        """Export the records whose own pages have been read."""
+        run, joins = self._run, self._run.store.joins
+        async with self._joining:
+            while pairs := await run.in_store(lambda: joins.ready(in_order=in_order)):
+                done = [(pair, Harvest()) for pair in pairs if pair.own]
+                for pair, harvest in done:
+                    record = joined(pair.listed, pair.own, same_names=self._same_names)
+                    await run.sink.export([record], harvest, link=pair.link)
+                await run.in_store(run.store.results.join, done)
+                failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.own]
+                await run.in_store(joins.set_aside, failed)
+
+    async def export_left_over(self) -> None:
+        """Export the halves that stay alone. A resumed run takes these back, and tries again."""
+        run, joins = self._run, self._run.store.joins
+        await run.in_store(joins.adopt_all)
+        await self.join(in_order=False)
+        pairs, pages = joins.unjoined(), joins.unclaimed()
+        while pair := await run.in_store(lambda: next(pairs, None)):
+            run.extraction.notes["records not joined with their own page"] += 1
+            await self._export(pair.lease, await self._left_alone(pair), pair.link)
+        while page := await run.in_store(lambda: next(pages, None)):
+            await self._export(page[0], [unjoined(each, "in no list") for each in page[1]], None)
+
+    async def _left_alone(self, pair: Pair) -> list[Record]:
+        run = self._run
+        if run.options.changes and pair.link and pair.cause not in causes.NOT_FOUND:
+            # A page that failed says nothing, so the record stays as it was last seen.
+            for mark in await run.in_store(run.store.history.last_joined, pair.link):
+                return [json.loads(mark.data or "")]
+        return [unjoined(pair.listed, pair.cause or "not fetched")]
+
+    async def _export(self, lease: int, records: list[Record], link: bytes | None) -> None:
+        run, harvest = self._run, Harvest()
+        await run.sink.export(records, harvest, link=link)
+        await run.in_store(run.store.results.add_records, [(lease, harvest)], Stage.LEFT_OVER)

@@ -1,0 +1,31 @@
+"""Whom robots rules must name to be about us."""
+
+from __future__ import annotations
+
+import re
+
+from scrapy.settings import BaseSettings
+
+from wiescrapy.page import decode_text
+
+
+def product_token(settings: BaseSettings) -> str:
+    """Return the crawler's name in its user agent, such as `wiescrapy` (RFC 9309, 2.2.1)."""
+    agent = str(settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT") or "")
+    token = re.search(r"compatible;\s*([\w-]+)", agent) or re.search(r"([\w-]+)", agent)
+    return token[1] if token else "wiescrapy"
+
+
+def rules_for(token: str, body: bytes) -> bytes:
+    """Return robots.txt with the names in its groups made exact.
+
+    Parsers take a name that only begins ours, or that is a word of the user agent, for a match.
+    """
+
+    def exact(line: re.Match[str]) -> str:
+        is_ours = re.split(r"[^\w-]", line[2])[0].lower() == token.lower()
+        return line[1] + (token if is_ours else "*" if line[2] == "*" else f"{token}-not")
+
+    return re.sub(
+        r"(?im)((?:^|\r)[ \t]*user[- ]?agent[ \t]*:[ \t]*)([^\s#]+)", exact, decode_text(body)
+    ).encode()

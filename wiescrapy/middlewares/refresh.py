@@ -1,0 +1,43 @@
+"""Follows a `Refresh` header, as Scrapy follows `<meta http-equiv=refresh>`."""
+
+from __future__ import annotations
+
+import re
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from wiescrapy.page import resolve
+
+_REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+class RefreshMiddleware:
+    """It makes the response a redirect, which Scrapy's own middleware then follows."""
+
+    def __init__(self, longest_delay: float) -> None:
+        self._longest_delay = longest_delay
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> RefreshMiddleware:
+        settings = crawler.settings
+        if not (settings.getbool("METAREFRESH_ENABLED") and settings.getbool("REDIRECT_ENABLED")):
+            raise NotConfigured
+        return cls(settings.getfloat("METAREFRESH_MAXDELAY"))
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        header = response.headers.get("Refresh")
+        found = (
+            header and response.status == 200 and _REFRESH.match(header.decode(errors="replace"))
+        )
+        if not found or request.meta.get("dont_redirect"):
+            return response
+        target = resolve(response.url, found[2])
+        is_prompt = int(found[1].partition(".")[0] or 0) < self._longest_delay
+        if not (is_prompt and target and target.startswith("http")) or target == response.url:
+            return response
+        headers = response.headers.copy()
+        headers["Location"] = target
+        return response.replace(status=303, headers=headers)

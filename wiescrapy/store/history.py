@@ -1,0 +1,154 @@
+"""What was last seen of each record, and this run's sightings that will replace it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from wiescrapy.records import own_fields
+from wiescrapy.store.database import Part, reads, writes
+from wiescrapy.urls import digest
+
+KEPT, DOUBTED = 1, 2
+"""Why a record that this run did not see stays in the baseline: its page was not read, or it was
+read and gave nothing."""
+
+_PAGE_OF_BASELINE = (
+    "LEFT JOIN urls ON urls.key = baseline.page"
+    " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id)"
+)
+_ROWS_A_QUERY = 2000
+
+
+class Mark(NamedTuple):
+    """What tells a later run whether a record is new, changed or the same."""
+
+    identity: bytes
+    digest: bytes
+    data: str | None = None
+    """The record as JSON, before any pipeline."""
+    link: bytes | None = None
+    """The key of its own page, if it was joined with one."""
+
+
+class Missed(NamedTuple):
+    """A record of the baseline that this run did not see as it was, where it was."""
+
+    id: int
+    identity: bytes
+    data: str | None
+    url: str | None
+    doubts: int
+    seen: bool
+    """Whether this run saw a record of its identity."""
+    superseded: bool
+    """Whether that record can only be a later version of this one."""
+    listed: bool
+    """Whether its page was in the frontier."""
+    outcome: str | None
+    cause: str | None
+    found: int | None
+
+
+def mark_of(record: Mapping[str, Any], key: str | None, link: bytes | None = None) -> Mark:
+    # Without `_url`: a record that moves to the next page of a list has not changed.
+    content = digest(json.dumps(own_fields(record), sort_keys=True, default=str))
+    identity = record.get(key) if key else None
+    named = content if identity is None else digest(json.dumps(identity, default=str))
+    return Mark(named, content, json.dumps(record, default=str), link)
+
+
+class History(Part):
+    @reads
+    def last_seen(self, identities: Collection[bytes]) -> list[Mark]:
+        sql = "SELECT identity, digest, data, link FROM baseline WHERE {among} ORDER BY id"
+        return [Mark(*row) for row in self.db.rows_among(sql, "identity", identities)]
+
+    @reads
+    def last_joined(self, link: bytes) -> list[Mark]:
+        sql = "SELECT identity, digest, data, link FROM baseline WHERE link = ? ORDER BY id"
+        return [Mark(*row) for row in self.db.rows(sql, link)]
+
+    @writes
+    def identify_by(self, key: str | None) -> None:
+        """Give the baseline's records their identities under another `key`."""
+        rows = self.db.rows("SELECT id, data FROM baseline WHERE data IS NOT NULL")
+        self.db.run_many(
+            "UPDATE baseline SET identity = ? WHERE id = ?",
+            [(mark_of(json.loads(data), key).identity, number) for number, data in rows],
+        )
+
+    @reads
+    def unreached(self) -> list[tuple[bytes, str]]:
+        """Return the key and URL of each page that had records, and that no link has led to."""
+        return self.db.rows(
+            "SELECT DISTINCT page, url FROM baseline WHERE page IS NOT NULL"
+            " AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = baseline.page) ORDER BY url"
+        )
+
+    def missed(self) -> Iterator[Missed]:
+        after = 0
+        while rows := self._missed_after(after):
+            yield from (Missed(*row) for row in rows)
+            after = rows[-1][0]
+
+    @reads
+    def _missed_after(self, after: int) -> list[tuple[Any, ...]]:
+        sighted = "SELECT 1 FROM sightings WHERE sightings.identity = baseline.identity"
+        same = f"{sighted} AND sightings.digest = baseline.digest"
+        return self.db.rows(
+            "SELECT baseline.id, baseline.identity, baseline.data, baseline.url, baseline.doubts,"
+            f" EXISTS ({sighted}), NOT EXISTS ({same}) AND NOT EXISTS (SELECT 1 FROM baseline other"
+            " WHERE other.identity = baseline.identity AND other.digest <> baseline.digest),"
+            f" urls.id IS NOT NULL, outcome, cause, found FROM baseline {_PAGE_OF_BASELINE}"
+            f" WHERE baseline.id > ? AND NOT EXISTS ({same} AND sightings.lease = pages.lease)"
+            f" ORDER BY baseline.id LIMIT {_ROWS_A_QUERY}",
+            after,
+        )
+
+    @reads
+    def sources(self) -> list[tuple[str, int]]:
+        """Return each page that has records now or had some, with their number."""
+        return self.db.rows(
+            "SELECT url, count(*) FROM baseline WHERE url IS NOT NULL GROUP BY url UNION ALL"
+            " SELECT urls.url, found FROM pages JOIN urls ON urls.id = lease WHERE found > 0"
+        )
+
+    @reads
+    def without_records(self) -> list[tuple[str, str | None, str | None, str | None, bool]]:
+        """Return the URL, parent, outcome and cause of each URL that waits or gave no answer on its
+        records, and whether it had any."""
+        return self.db.rows(
+            "SELECT urls.url, urls.parent, outcome, cause,"
+            " EXISTS (SELECT 1 FROM baseline WHERE page = urls.key) FROM urls"
+            " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id) WHERE found IS NULL"
+        )
+
+    @writes
+    def keep(self, rows: Mapping[int, int]) -> None:
+        """Say which missed records stay in the baseline, and why."""
+        self.db.run("UPDATE baseline SET kept = 0 WHERE kept <> 0")
+        self.db.run_many(
+            "UPDATE baseline SET kept = ? WHERE id = ?", [(why, n) for n, why in rows.items()]
+        )
+
+    def add(self, sightings: Sequence[tuple[Mark, int | None, int]]) -> None:
+        """Note records, each with the lease of its page and its stage."""
+        rows = [(*mark, lease, stage) for mark, lease, stage in sightings]
+        self.db.insert("sightings", (*Mark._fields, "lease", "stage"), rows)
+
+    def promote(self) -> None:
+        """Make the run that has ended the baseline for the next."""
+        db = self.db
+        # A block page may carry a date, and the real page then never counts as modified since.
+        doubted = f"SELECT page FROM baseline WHERE kept = {DOUBTED}"
+        db.run(f"DELETE FROM copies WHERE key IN ({doubted})")
+        db.run("DELETE FROM baseline WHERE kept = 0 OR page IS NULL")
+        db.run(f"UPDATE baseline SET doubts = doubts + 1 WHERE kept = {DOUBTED}")
+        db.run("UPDATE baseline SET kept = 0")
+        db.run(
+            "INSERT INTO baseline (identity, digest, data, link, page, url)"
+            " SELECT identity, digest, data, link, urls.key, urls.url FROM sightings"
+            " LEFT JOIN urls ON urls.id = sightings.lease"
+        )
