@@ -71,9 +71,9 @@ def test_each_exported_page_names_its_best_documents(serve, feed, tmp_path):
 
 def test_scores_are_those_of_the_reference_bm25(tmp_path):
     reader, folder = DocumentReader(), write(tmp_path, NOTES)
-    corpus = [reader.read(each).terms for each in read_documents(folder, "references")]
+    corpus = [reader.read(each).all for each in read_documents(folder, "references")]
     query = reader.read(Document("", "The song of gulls, and the song of small birds."))
-    expected = BM25Plus(corpus, delta=0).get_scores(query.terms)
+    expected = BM25Plus(corpus, delta=0).get_scores(query.all)
     assert References(folder).scores(query) == pytest.approx(expected, rel=1e-5)
 
 

@@ -7,7 +7,7 @@ from tests.relevance.walking import ROOT, Walk, html
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.relevance import Guide
-from wiescrapy.relevance.languages import Analyzer, detect_language
+from wiescrapy.relevance.languages import Tokeniser
 from wiescrapy.relevance.titles import Titles
 
 SHOP = shop.make_pages()
@@ -62,9 +62,9 @@ def test_learned_words_are_as_the_site_writes_them():
 
 def test_the_sites_name_leaves_titles_once_it_recurs():
     titles = Titles()
-    own = [titles.own_part(f"Bird World | {name}") for name in ("Owls", "Contact", "Terms")]
+    own = [titles.own_part(f"Bird World | {name}", "site") for name in ("Owls", "Contact", "Terms")]
     assert own == ["Bird World Owls", "Contact", "Terms"]
-    assert titles.own_part("Bird World") == "Bird World"
+    assert titles.own_part("Bird World", "site") == "Bird World"
 
 
 TEXTS = {
@@ -119,7 +119,7 @@ TEXTS = {
 @pytest.mark.parametrize("language", TEXTS)
 def test_inflected_and_unspaced_words_match_whatever_the_page_declares(language):
     topic, wanted, other = TEXTS[language]
-    assert detect_language(wanted, "en") == language
+    assert Page(html("", wanted)).language == language
     assert is_exported(Guide(topic), html("", wanted))
     assert not is_exported(Guide(topic), html("", other))
 
@@ -133,7 +133,7 @@ def test_no_page_is_dropped_for_a_language_without_a_stemmer(topic, text):
 
 
 def test_stop_words_go_unless_they_are_the_topic():
-    assert Analyzer("de").terms("der Hund und die Katze") == ["hund", "katz"]
+    assert Tokeniser("de").terms("der Hund und die Katze") == ["hund", "katz"]
     assert is_exported(Guide("The Who"), html("The Who", "The Who played last night."))
 
 

@@ -9,6 +9,7 @@ from wiescrapy.page import Page
 from wiescrapy.relevance import Guide
 from wiescrapy.relevance.wordnet import load_wordnet, open_wordnet, source
 
+LINE = 100
 # Words, hypernym and definition; a synset's number is its place here.
 NOUNS = [
     ("thing", None, "anything at all"),
@@ -22,17 +23,22 @@ NOUNS = [
 
 
 def wordnet_files():
-    data, index = [], []
+    """In WordNet's own format, where a synset is known by its offset in its file."""
+    data, index = "", []
     for number, (words, above, definition) in enumerate(NOUNS):
         lemmas = " ".join(f"{word} 0" for word in words.split())
-        pointers = "000" if above is None else f"001 @ {above:08} n 0000"
-        data.append(f"{number:08} 03 n {len(words.split()):02x} {lemmas} {pointers} | {definition}")
-        index += [f"{word} n 1 0 1 0 {number:08}" for word in words.split()]
-    return {
-        "data.noun": "\n".join(data),
-        "index.noun": "\n".join(index),
-        "noun.exc": "geese goose",
-        "data.adj": "00000001 01 a 01 avian 0 001 \\ 00000001 n 0101 | of birds",
+        pointers = "000" if above is None else f"001 @ {above * LINE:08} n 0000"
+        line = (
+            f"{number * LINE:08} 03 n {len(words.split()):02x} {lemmas} {pointers} | {definition}"
+        )
+        data += f"{line:{LINE - 1}}\n"
+        index += [f"{word} n 1 0 1 0 {number * LINE:08}\n" for word in words.split()]
+    return dict.fromkeys(source.FILES, "") | {
+        "data.noun": data,
+        "index.noun": "".join(index),
+        "noun.exc": "geese goose\n",
+        "data.adj": f"00000000 01 a 01 avian 0 001 \\ {LINE:08} n 0101 | of birds\n",
+        "index.adj": "avian a 1 0 1 0 00000000\n",
     }
 
 

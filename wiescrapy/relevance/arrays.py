@@ -44,8 +44,3 @@ def unpack(header: bytes, data: bytes) -> Arrays:
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def own_arrays(holder: object) -> Arrays:
-    """An object's array attributes themselves. Learners keep all they know in such arrays."""
-    return {name: value for name, value in vars(holder).items() if isinstance(value, np.ndarray)}

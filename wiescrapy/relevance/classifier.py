@@ -1,4 +1,4 @@
-"""A trained page classifier: an RBF-SVM and a linear model over TF-IDF, run with NumPy alone."""
+"""A trained page classifier: an RBF-SVM and a linear model over TF-IDF."""
 
 from __future__ import annotations
 
@@ -11,26 +11,26 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited, write_atomically
 from wiescrapy.relevance.arrays import Floats, pack, sigmoid, unpack
 from wiescrapy.relevance.languages import SLOTS, slot
-from wiescrapy.relevance.postings import Postings
-from wiescrapy.relevance.reading import Reading
+from wiescrapy.relevance.terms import Terms
 
 _KIND = b"wiescrapy topic classifier "
 _HEADER = _KIND + b"1\n"
 _NUMBER = re.compile(r"\d+")
 
 
-def features(reading: Reading) -> Counter[str]:
+def features(reading: Terms) -> Counter[str]:
     """Terms; and, as they tell a page's type, its title, opening bigrams and numbers' lengths."""
     counts = reading.counts.copy()
     counts.update(map(" ".join, pairwise(reading.lead)))
     counts.update(f"#{len(number)}" for number in _NUMBER.findall(reading.text[:600]))
     for word in reading.title_words:
-        if term := f"#{len(word)}" if word.isdigit() else reading.analyzer.term(word):
+        if term := f"#{len(word)}" if word.isdigit() else reading.tokeniser.term(word):
             counts[f"^{term}"] += 3
     return counts
 
@@ -42,7 +42,7 @@ class Classifier:
     vocabulary: Sequence[str]
     idf: Floats
     linear: Floats
-    supports: Postings
+    supports: csc_array
     dual: Floats
     gamma: float
     bias: float
@@ -73,10 +73,10 @@ class Classifier:
         vector /= np.abs(vector).max() + 1e-9
         return vector
 
-    def probability(self, reading: Reading) -> float:
+    def probability(self, reading: Terms) -> float:
         return float(sigmoid(self.log_odds(reading)))
 
-    def log_odds(self, reading: Reading) -> float:
+    def log_odds(self, reading: Terms) -> float:
         counts = features(reading)
         columns = np.fromiter((self._columns.get(name, -1) for name in counts), int, len(counts))
         known = columns >= 0
@@ -85,7 +85,7 @@ class Classifier:
         weights *= np.where(known, self.idf[columns], self.idf.max())
         weights = weights[known] / (np.linalg.norm(weights) + 1e-9)
         columns = columns[known]
-        cosines = self.supports.dot(dict(zip(columns.tolist(), weights.tolist(), strict=True)))
+        cosines = self.supports[:, columns] @ weights
         kernel = np.exp(2 * self.gamma * (cosines - 1))
         return float(self.linear[columns] @ weights + self.dual @ kernel + self.bias)
 
@@ -97,7 +97,9 @@ class Classifier:
             "gamma": np.array(self.gamma),
             "bias": np.array(self.bias),
             **{name: getattr(self, name) for name in ("idf", "linear", "dual", "salience")},
-            **{name: getattr(self.supports, name) for name in ("starts", "rows", "values")},
+            "starts": self.supports.indptr,
+            "rows": self.supports.indices,
+            "values": self.supports.data,
         }
         write_atomically(path, pack(_HEADER, arrays))
 
@@ -116,7 +118,10 @@ class Classifier:
                 stored["vocabulary"].tobytes().decode().split("\n"),
                 stored["idf"],
                 stored["linear"],
-                Postings(stored["starts"], stored["rows"], stored["values"], len(stored["dual"])),
+                csc_array(
+                    (stored["values"], stored["rows"], stored["starts"]),
+                    shape=(len(stored["dual"]), len(stored["idf"])),
+                ),
                 stored["dual"],
                 float(stored["gamma"]),
                 float(stored["bias"]),
@@ -129,16 +134,11 @@ class Classifier:
         return classifier
 
     def _check(self) -> None:
-        starts, rows, values, row_count = self.supports
-        size = len(self.vocabulary)
+        self.supports.check_format()
+        size, values = len(self.vocabulary), self.supports.data
         numbers = (self.idf, self.linear, self.salience, self.dual, values, self.gamma, self.bias)
         if not (
             self.idf.shape == self.linear.shape == self.salience.shape == (size,)
-            and starts.shape == (size + 1,)
-            and starts.dtype.kind == rows.dtype.kind == "i"
-            and rows.shape == values.shape == (starts[-1],)
-            and (np.diff(starts, prepend=0) >= 0).all()
-            and ((rows >= 0) & (rows < row_count)).all()
             and all(np.isfinite(each).all() for each in numbers)
             and self.keywords
             and all(isinstance(word, str) and weight > 0 for word, weight in self.keywords.items())

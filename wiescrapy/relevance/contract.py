@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wiescrapy.page import Link
-from wiescrapy.relevance.reading import Reading
+from wiescrapy.relevance.analysis import Analysis
+from wiescrapy.relevance.meaning import Embedding
 
 
 @dataclass(slots=True)
@@ -17,9 +18,15 @@ class Judgement:
     """The names of the user's documents that match the page best."""
     value: float = 0.0
     """What fetching the page was worth, records counted. `Guide.learn` sets it."""
-    reading: Reading | None = None
+    reading: Analysis | None = None
+    """The analysis that was judged."""
     match: float = 0.0
     """How well the page matches what the user gave, leaving aside what the crawl has learned."""
+    title: str = ""
+    """The page's title without the site's name."""
+    signs: dict[str, float] = field(default_factory=dict)
+    """The evidence for its relevance, by name."""
+    embedding: Embedding | None = None
 
 
 class Target(NamedTuple):
@@ -27,6 +34,7 @@ class Target(NamedTuple):
 
     url: str
     links: list[Link]
+    """The page's links to it. They are read only if the URL is not among `Analysis.urls`."""
     evidence: bytes | None = None
     """Its stored evidence, if it is already waiting."""
     fetched: bool = False

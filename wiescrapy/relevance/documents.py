@@ -1,4 +1,4 @@
-"""Reads the user's own documents: text, Markdown and HTML files, or a folder of them."""
+"""Reads the user's own documents: text, Markdown, HTML and PDF files, or a folder of them."""
 
 from __future__ import annotations
 
@@ -9,18 +9,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wiescrapy.errors import InputError
+from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
+from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.files import read_limited
-from wiescrapy.page import Page, decode_text
-from wiescrapy.relevance.languages import Analyzer, detect_language
-from wiescrapy.relevance.reading import MAX_CHARACTERS, Reading
+from wiescrapy.page import Page, decode_text, language_of
+from wiescrapy.relevance.languages import Tokeniser, language_code
+from wiescrapy.relevance.terms import MAX_CHARACTERS, Terms
 
 logger = logging.getLogger(__name__)
 
 _HTML = {".html", ".htm", ".xhtml", ".shtml"}
 _MARKDOWN = {".md", ".markdown"}
 _TEXT = {".txt", ".text", ".rst", ""}
-_NOT_TEXT = {".pdf", ".docx", ".zip", ".gz", ".mp4", ".mov", ".iso", ".svg", ".js", ".json"}
+_NOT_TEXT = {".docx", ".zip", ".gz", ".mp4", ".mov", ".iso", ".svg", ".js", ".json"}
 _LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype html|html|head|title|body)[\s>]", re.IGNORECASE)
 _ADDRESS = re.compile(r"\]\([^)\s]{0,500}\)|https?://\S+")
 _MARKDOWN_TITLE = re.compile(r"(?:^|[\r\n])# +([^\r\n]+)")
@@ -37,13 +38,13 @@ class DocumentReader:
     """Turns documents into terms, each in its own language."""
 
     def __init__(self) -> None:
-        self._analyzers: dict[str, Analyzer] = {}
+        self._tokenisers: dict[str, Tokeniser] = {}
 
-    def read(self, document: Document, limit: int = MAX_CHARACTERS) -> Reading:
-        language = detect_language(document.text or document.title, document.language)
-        if language not in self._analyzers:
-            self._analyzers[language] = Analyzer(language)
-        return Reading(self._analyzers[language], document.text, document.title, limit=limit)
+    def read(self, document: Document, limit: int = MAX_CHARACTERS) -> Terms:
+        language = language_code(document.language or language_of(document.text or document.title))
+        if language not in self._tokenisers:
+            self._tokenisers[language] = Tokeniser(language)
+        return Terms(self._tokenisers[language], document.text, document.title, limit=limit)
 
 
 def read_documents(path: str | os.PathLike[str], kind: str) -> list[Document]:
@@ -55,19 +56,23 @@ def read_documents(path: str | os.PathLike[str], kind: str) -> list[Document]:
     for file in _files(root) if root.is_dir() else [root]:
         name = file.relative_to(root).as_posix() if root.is_dir() else file.name
         name = os.fsencode(name).decode(errors="replace")
-        document = read_document(file, name)
+        try:
+            document = read_document(file, name)
+        except (UnreadableDocument, LimitExceeded) as error:
+            skipped.append(f"{name} ({error})")
+            continue
         if document and (document.text.strip() or document.title):
             documents.append(document)
         else:
             skipped.append(name)
     if not documents:
         raise InputError(
-            f"found no text in the {kind} {path}. Give text, Markdown or HTML files; "
-            "save PDF and Word documents as text first."
+            f"found no text in the {kind} {path}{f', such as {skipped[0]}' if skipped else ''}. "
+            "Give text, Markdown, HTML or PDF files; save Word documents as one of those."
         )
     if skipped:
         logger.warning(
-            "Skipped %d of the files in %s as empty or not text, Markdown or HTML, such as %s.",
+            "Skipped %d of the files in %s as empty or not text, HTML or PDF, such as %s.",
             *(len(skipped), path, skipped[0]),
         )
     return documents
@@ -79,8 +84,9 @@ def read_document(file: Path, name: str) -> Document | None:
     if suffix in _NOT_TEXT:
         return None
     data = read_limited(file, "document")
-    if suffix in _HTML or (suffix not in _MARKDOWN and _LOOKS_LIKE_HTML.search(data[:500])):
-        page = Page(data)
+    is_html = suffix in _HTML or (suffix not in _MARKDOWN and _LOOKS_LIKE_HTML.search(data[:500]))
+    if is_html or suffix == ".pdf" or (not suffix and is_pdf(data)):
+        page = Page(data) if is_html else read_pdf(data)
         return Document(name, page.text, page.title, page.language)
     if suffix not in _MARKDOWN | _TEXT:
         return None

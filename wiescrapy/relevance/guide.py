@@ -2,53 +2,57 @@
 
 from __future__ import annotations
 
-import struct
-import zlib
 from collections.abc import Sequence
-from itertools import compress
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Link, Page
-from wiescrapy.relevance.arrays import Arrays, own_arrays, pack, prefixed, unpack
-from wiescrapy.relevance.classifier import Classifier
+from wiescrapy.relevance import released
+from wiescrapy.relevance.analysis import Analyser, Analysis
+from wiescrapy.relevance.arrays import Arrays, Floats, pack, prefixed, unpack
+from wiescrapy.relevance.blobs import HEAD, BlobFormat
 from wiescrapy.relevance.contract import Judgement, Scored, Target
-from wiescrapy.relevance.judge import Judge
-from wiescrapy.relevance.pagination import is_next_page, page_number
-from wiescrapy.relevance.references import References
+from wiescrapy.relevance.encoder import chosen_name
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.page_scorer import PageScorer
+from wiescrapy.relevance.semantics import Semantics
 from wiescrapy.relevance.strategies import BY_NAME, STRATEGIES
-from wiescrapy.relevance.strategies.base import Candidate, Strategy, Visit
+from wiescrapy.relevance.strategies.adaptive import Adaptive
+from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 from wiescrapy.relevance.strategies.simple import BreadthFirst
-from wiescrapy.relevance.traps import Traps, leads_elsewhere, oddness, suspect_family
-from wiescrapy.relevance.urls import Url, parse_url
+from wiescrapy.relevance.topic import Topic, topic_words
+from wiescrapy.relevance.traps import Traps
+from wiescrapy.relevance.urls import parse_url
+from wiescrapy.relevance.weights import load_weights
+from wiescrapy.relevance.wordnet import load_wordnet
 
-_STATE_HEADER = b"wiescrapy guide 2\n"
-# A link's evidence is this head, then the strategy's notes, then the start of its anchor.
-_HEAD = struct.Struct("<BHHB")
-_HEAD_FIELDS = np.dtype([("kind", "u1"), ("depth", "<u2"), ("family", "<u2"), ("oddness", "u1")])
-_ANCHOR_BYTES = 48
+if TYPE_CHECKING:
+    from wiescrapy.relevance.classifier import Classifier
+    from wiescrapy.relevance.references import References
+
+_STATE_HEADER = b"wiescrapy guide 3\n"
 RESCORED_LINKS = 400
+# Waiting links are scored again after each page at first, and one page later after each 50.
 RESCORE_EVERY = 50
+_LONGEST_WAIT = 24
 IN_FLIGHT_SHARE = 4
 # Later than this, one unwanted page in a few adds to the evidence on links that already wait.
 _THOROUGH_PAGES = 256
 _SAMPLED_ONE_IN = 6
-
-
-class _Evidence(NamedTuple):
-    depth: int
-    family: int
-    oddness: int
-    notes: bytes
-    anchor: bytes
+# A search for more words than this often finds nothing.
+_QUERY_WORDS = 3
 
 
 class Guide:
     """Decides which pages are wanted and which links come first.
 
     With no topic, references, classifier or records to find, it orders links breadth first.
+    `encoder` is a sentence encoder's name or folder, `none`, or None for the default choice.
+
+    Most of the work on a page is `analyser.analyse(page)`, which may run in another process.
+    `judge` and `learn` take its result wherever they take a page.
     """
 
     def __init__(
@@ -58,38 +62,54 @@ class Guide:
         classifier: str | None = None,
         strategy: str = STRATEGIES[0],
         wants_records: bool = False,
+        encoder: str | None = None,
     ) -> None:
         if strategy not in BY_NAME:
             raise InputError(f"strategy must be one of {', '.join(STRATEGIES)}, not {strategy!r}.")
-        self._judge = None
-        if topic or references or classifier:
-            self._judge = Judge(
-                topic or None,
-                References(references) if references else None,
-                Classifier.load(classifier) if classifier else None,
-            )
-        elif strategy not in ("adaptive", "breadth-first"):
+        has_topic = bool(topic or references or classifier)
+        if not has_topic and strategy not in ("adaptive", "breadth-first"):
             raise InputError(
                 f"the strategy {strategy} needs a topic. Give topic, references or classifier."
             )
-        self._has_goal = self._judge is not None or wants_records
+        self._has_goal = has_topic or wants_records
         chosen = BY_NAME[strategy] if self._has_goal else BreadthFirst
-        self._strategy: Strategy = chosen(self._judge, wants_records)
-        self._kind = zlib.crc32(_STATE_HEADER + chosen.__name__.encode()) % 256
+        self.analyser = analyser = Analyser(
+            None, *_examples(references, classifier), None, chosen.reads_links, chosen.reads_marks
+        )
+        self.query: str | None = None
+        """The words to give a search engine."""
+        self._scorer, self._semantics, weights = None, None, load_weights()
+        if has_topic:
+            examples = analyser.classifier or analyser.references
+            keywords = examples.keywords if examples else {}
+            words = dict.fromkeys(topic_words(topic), 1.0) if topic else keywords
+            self.query = topic or " ".join(list(words)[:_QUERY_WORDS])
+            analyser.topic = Topic(words, wordnet := load_wordnet())
+            # The paper's strategies stay as published, without an encoder.
+            if (name := chosen_name(encoder)) != "none" and not chosen.reads_marks:
+                openings = analyser.references.openings if analyser.references else []
+                described = topic or ("" if openings else " ".join(words))
+                self._semantics = Semantics(name, described, openings, wordnet)
+                analyser.encoders = self._semantics.choice
+            alone = not topic and not references
+            self._scorer = PageScorer(analyser, self._semantics, weights.pages, alone)
+        self._strategy: Strategy = chosen(analyser, self._scorer, wants_records, weights)
+        self._blobs = BlobFormat(chosen)
         self._traps = Traps()
         self._pages = np.zeros((), np.int64)
         self._rescored_at = np.zeros((), np.int64)
         self._traps_changed = np.zeros((), np.bool_)
         self.default_threshold = self._strategy.threshold
 
-    def judge(self, page: Page) -> Judgement:
-        judgement = self._strategy.assess(page)
+    def judge(self, page: Page | Analysis) -> Judgement:
+        analysis = page if isinstance(page, Analysis) else self.analyser.analyse(page)
+        judgement = self._strategy.judge(analysis)
         judgement.value = judgement.relevance
         return judgement
 
     def learn(
         self,
-        page: Page,
+        page: Page | Analysis,
         judgement: Judgement,
         evidence: bytes | None,
         targets: Sequence[Target],
@@ -99,38 +119,45 @@ class Guide:
 
         The result is aligned with `targets`; None means no change.
         """
+        if not isinstance(page, Analysis):
+            page = judgement.reading or self.analyser.analyse(page)
         self._pages += 1
-        arrival = self._open(evidence)
+        arrival, links = self._blobs.open(evidence), self._links_to(targets, page)
         if self._strategy.wants_records:
             judgement.value = judgement.relevance if records else 0.0
-        url = parse_url(page.url or "")
-        new = (parse_url(each.url) for each in targets if not each.fetched and not each.evidence)
-        fruitful = leads_elsewhere(url, new)
+        new = [not each.fetched and not each.evidence for each in targets]
+        fruitful = bool((links.forms["leads_elsewhere"] & np.array(new, np.bool_)).any())
         if arrival is not None and arrival.family:
-            barren = not fruitful and self._gave_nothing(page, url, judgement)
+            barren = not fruitful and self._gave_nothing(page, judgement)
             self._traps_changed |= self._traps.record(arrival.family, barren)
         weight = self._weight_as_in_link(judgement)
-        visit = Visit(page, judgement, arrival.notes if arrival else None, targets, weight or 1)
-        self._strategy.learn(visit.notes, visit)
-        if self._judge is not None:
-            self._judge.learn(judgement)
+        notes = arrival.notes if arrival else None
+        judged = JudgedPage(page, judgement, notes, targets, links, weight or 1)
+        self._strategy.learn(notes, judged)
+        if self._scorer is not None:
+            self._scorer.learn(page, judgement)
         depth = arrival.depth + 1 if arrival else 1
         due = [
-            not each.fetched and bool(weight or self._comes_nearer(each.evidence, depth))
-            for each in targets
+            row
+            for row, each in enumerate(targets)
+            if not each.fetched and (weight or self._blobs.comes_nearer(each.evidence, depth))
         ]
-        scored = iter(self._score(list(compress(targets, due)), visit, depth, fruitful))
-        return [next(scored) if is_due else None for is_due in due]
+        old = [targets[row].evidence for row in due]
+        results: list[Scored | None] = [None] * len(targets)
+        scores = self._score(links.take(due), old, judged, depth, fruitful)
+        for row, before, scored in zip(due, old, scores, strict=True):
+            results[row] = None if scored.evidence == before else scored
+        return results
 
     def suggest(self, urls: Sequence[str]) -> list[Scored]:
         """Score URLs that no page links to, such as a sitemap's."""
-        scored = self._score([Target(url, []) for url in urls], None, 1, False)
-        return [each for each in scored if each is not None]
+        links = self._links_to([Target(url, []) for url in urls], None)
+        return self._score(links, [None] * len(urls), None, 1, False)
 
     def miss(self, evidence: bytes | None) -> None:
         """Learn that a link led to an error, or to something that is not a page."""
         self._pages += 1
-        if (arrival := self._open(evidence)) is not None:
+        if (arrival := self._blobs.open(evidence)) is not None:
             if arrival.family:
                 self._traps_changed |= self._traps.record(arrival.family, barren=True)
             self._strategy.learn(arrival.notes, None)
@@ -138,7 +165,7 @@ class Guide:
     def rescore_due(self) -> int:
         """How many waiting links to pass to `rescore` now. Asking restarts the wait."""
         pages = int(self._pages)
-        wait = min(1 + pages // RESCORE_EVERY, 24)
+        wait = min(1 + pages // RESCORE_EVERY, _LONGEST_WAIT)
         if self._traps_changed or (self._strategy.learns and pages - self._rescored_at >= wait):
             self._traps_changed[...], self._rescored_at[...] = False, pages
             return RESCORED_LINKS
@@ -146,19 +173,21 @@ class Guide:
 
     def rescore(self, blobs: Sequence[bytes]) -> Sequence[float]:
         """The priority now of each link with this evidence."""
-        end = _HEAD.size + self._strategy.notes_size
-        blobs = [blob if self._is_own(blob) else bytes(end) for blob in blobs]
-        heads = np.frombuffer(b"".join([blob[: _HEAD.size] for blob in blobs]), _HEAD_FIELDS)
-        notes = b"".join([blob[_HEAD.size : end] for blob in blobs])
-        scores = self._strategy.score(notes, heads["depth"].astype(np.float32))
+        heads, notes = self._blobs.columns(blobs)
+        scores = self._strategy.rescore(notes, heads["depth"].astype(np.float32))
         return list((scores - self._traps.demotions(heads["family"], heads["oddness"])).tolist())
+
+    def link_features(self, blobs: Sequence[bytes]) -> Floats:
+        """The adaptive order's `FEATURES` now of each link with this evidence, for a fit."""
+        assert isinstance(self._strategy, Adaptive)
+        return self._strategy.features(self._blobs.columns(blobs)[1])
 
     def max_in_flight(self) -> int:
         """Early pages teach the most, so few are requested before their lessons are in."""
         return max(1, int(self._pages) // IN_FLIGHT_SHARE) if self._strategy.learns else 2**16
 
     def explain(self, evidence: bytes | None) -> str:
-        link = self._open(evidence)
+        link = self._blobs.open(evidence)
         if link is None:
             return "a start page"
         anchor = link.anchor.decode(errors="ignore")
@@ -167,32 +196,43 @@ class Guide:
 
     def learned_terms(self, n: int) -> list[tuple[str, float]]:
         """The words that mark the topic on this site, strongest first."""
-        return self._strategy.learned_words(n)
+        return self._scorer.profile.strongest_words(n) if self._scorer else []
 
     def state(self) -> bytes:
         return pack(_STATE_HEADER, self._arrays())
 
     def restore(self, data: bytes) -> None:
-        live = self._arrays()
+        """What was learned with another encoder, or other features, is learned afresh."""
         try:
-            saved = unpack(_STATE_HEADER, data)
-            if _layout(saved) != _layout(live):
+            is_released = data.startswith(released.STATE_HEADER)
+            saved = released.read_state(data) if is_released else unpack(_STATE_HEADER, data)
+            if _learners(saved) != _learners(self._arrays()):
                 raise ValueError("another strategy or kind of topic")
         except ValueError as error:
             raise InputError(
                 f"cannot resume what the crawl had learned ({error}). Start with a new state."
             ) from error
-        for name, array in live.items():
-            array[...] = saved[name]
-        if self._judge is not None:
-            self._judge.after_restore()
+        if self._semantics and saved.get("scorer.meaning.changed"):
+            self._semantics.become_multilingual()
+        for name, array in self._arrays().items():
+            if name in saved and (saved[name].shape, saved[name].dtype) == (
+                array.shape,
+                array.dtype,
+            ):
+                array[...] = saved[name]
+        if self._semantics and self._semantics.profile:
+            self._semantics.profile.after_restore()
 
     def _arrays(self) -> Arrays:
         return (
-            own_arrays(self)
-            | prefixed("traps", own_arrays(self._traps))
-            | prefixed(type(self._strategy).__name__, self._strategy.arrays())
-            | prefixed("judge", self._judge.arrays() if self._judge else {})
+            {
+                "pages": self._pages,
+                "rescored_at": self._rescored_at,
+                "traps_changed": self._traps_changed,
+            }
+            | prefixed("traps", self._traps.arrays())
+            | prefixed(self._strategy.name, self._strategy.arrays())
+            | prefixed("scorer", self._scorer.arrays() if self._scorer else {})
         )
 
     def _weight_as_in_link(self, judgement: Judgement) -> int:
@@ -202,70 +242,72 @@ class Guide:
             return 1
         return 0 if pages % _SAMPLED_ONE_IN else _SAMPLED_ONE_IN
 
-    def _comes_nearer(self, blob: bytes | None, depth: int) -> bool:
-        """Whether a link is new, or now has a shorter way from a start page."""
-        return blob is None or not self._is_own(blob) or _HEAD.unpack_from(blob)[1] > depth
-
-    def _gave_nothing(self, page: Page, url: Url, judgement: Judgement) -> bool:
+    def _gave_nothing(self, page: Analysis, judgement: Judgement) -> bool:
+        url = parse_url(page.url)
         wanted = self._has_goal and judgement.value >= self.default_threshold
         # A calendar or a sorted list may repeat the topic's words on every one of its pages.
         free_keys = 1 if self._strategy.wants_records else 0
         if wanted and not url.dated and len(url.keys) <= free_keys:
             return False
-        return not self._traps.has_new_text(page, url)
+        return not self._traps.has_new_text(page.text, url)
+
+    def _links_to(self, targets: Sequence[Target], page: Analysis | None) -> Outlinks:
+        """A row for each target. Those that the analysis did not read are read now."""
+        url, language = (page.url, page.language) if page else ("", "en")
+        links = page.links if page else self.analyser.read_links([], url, language)
+        rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
+        unread = [
+            link._replace(url=each.url)
+            for each in targets
+            if each.url not in rows
+            for link in each.links or [Link("")]
+        ]
+        if unread:
+            links = links.followed_by(self.analyser.read_links(unread, url, language))
+            rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
+        return links.take([rows[each.url] for each in targets])
 
     def _score(
-        self, targets: Sequence[Target], visit: Visit | None, depth: int, fruitful: bool
-    ) -> list[Scored | None]:
-        if not targets:
+        self,
+        links: Outlinks,
+        old: Sequence[bytes | None],
+        page: JudgedPage | None,
+        depth: int,
+        fruitful: bool,
+    ) -> list[Scored]:
+        if not old:
             return []
-        address = (visit.page.url or "") if visit else ""
-        parent, number = parse_url(address) if visit else None, page_number(address)
-        known = [self._open(target.evidence) for target in targets]
-        candidates = [
-            Candidate(
-                each.url, _most_telling(each), is_next_page(each.links, number), old and old.notes
-            )
-            for each, old in zip(targets, known, strict=True)
+        known = list(map(self._blobs.open, old))
+        notes = self._strategy.describe(page, links, [each and each.notes for each in known])
+        heads = np.zeros(len(known), HEAD)
+        heads["depth"] = [min(depth, each.depth if each else 2**16 - 1) for each in known]
+        trusted = links.forms["is_next_page"] & fruitful
+        trusted |= [each is not None and not each.family for each in known]
+        heads["family"], heads["oddness"] = links.forms["family"] * ~trusted, links.forms["oddness"]
+        scores = self._strategy.score(notes, heads["depth"].astype(np.float32))
+        scores = scores - self._traps.demotions(heads["family"], heads["oddness"])
+        anchors = [
+            (each and each.anchor) or anchor.encode(errors="replace")
+            for each, anchor in zip(known, links.anchors, strict=True)
         ]
-        blobs = []
-        described = self._strategy.describe(visit, candidates)
-        for candidate, old, notes in zip(candidates, known, described, strict=True):
-            url = parse_url(candidate.url)
-            trusted = (candidate.is_next_page and fruitful) or (old is not None and not old.family)
-            head = _HEAD.pack(
-                self._kind,
-                min(depth, old.depth if old else 2**16 - 1),
-                0 if trusted else suspect_family(url, parent),
-                oddness(url),
-            )
-            anchor = (old and old.anchor) or candidate.link.anchor.encode(errors="replace")
-            blobs.append(head + notes + anchor[:_ANCHOR_BYTES])
-        return [
-            None if blob == target.evidence else Scored(blob, priority)
-            for target, blob, priority in zip(targets, blobs, self.rescore(blobs), strict=True)
-        ]
-
-    def _is_own(self, blob: bytes) -> bool:
-        return len(blob) >= _HEAD.size + self._strategy.notes_size and blob[0] == self._kind
-
-    def _open(self, blob: bytes | None) -> _Evidence | None:
-        if blob is None or not self._is_own(blob):
-            return None
-        end = _HEAD.size + self._strategy.notes_size
-        _, depth, family, odd = _HEAD.unpack_from(blob)
-        return _Evidence(depth, family, odd, blob[_HEAD.size : end], blob[end:])
+        return list(map(Scored, self._blobs.join(heads, notes, anchors), scores.tolist()))
 
 
-def _most_telling(target: Target) -> Link:
-    if len(target.links) == 1:
-        return target.links[0]
-    return max(
-        target.links,
-        key=lambda link: (bool(link.anchor) and not link.in_navigation, min(len(link.anchor), 20)),
-        default=Link(target.url),
-    )
+def _examples(
+    references: str | None, classifier: str | None
+) -> tuple[References | None, Classifier | None]:
+    """Their libraries load only when they are given."""
+    documents = trained = None
+    if references:
+        from wiescrapy.relevance.references import References
+
+        documents = References(references)
+    if classifier:
+        from wiescrapy.relevance.classifier import Classifier
+
+        trained = Classifier.load(classifier)
+    return documents, trained
 
 
-def _layout(arrays: Arrays) -> dict[str, object]:
-    return {name: (array.shape, array.dtype) for name, array in arrays.items()}
+def _learners(arrays: Arrays) -> set[str]:
+    return {name.partition(".")[0] for name in arrays}

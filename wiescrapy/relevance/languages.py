@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
@@ -22,7 +21,8 @@ STEMMED_LANGUAGES = (
     *("en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "no", "fi", "ru", "pl", "cs"),
     *("ro", "hu", "el", "tr", "ca", "et", "lt"),
 )
-_ALIASES = {"nb": "no", "nn": "no"}
+TREATED_LANGUAGES = (*STEMMED_LANGUAGES, "zh")
+"""Those with stop words of their own. Any other language is cut into terms as English is."""
 
 # The published English lists hold words that are topics, such as "computer" and "research".
 _ENGLISH_STOP_TEXT = """
@@ -87,9 +87,14 @@ def _pairs(run: str) -> list[str]:
     return [run[i : i + 2] for i in range(max(1, len(run) - 1))]
 
 
+def language_code(identified: str | None) -> str:
+    """Text too short to tell is taken for English, and both kinds of Norwegian share a stemmer."""
+    return "no" if identified in ("nb", "nn") else identified or "en"
+
+
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    if language == "en":
+    if language == "en" or language not in TREATED_LANGUAGES:
         return _ENGLISH_STOP_WORDS
     import stopwordsiso
 
@@ -108,34 +113,6 @@ def _long_english_list() -> frozenset[str]:
     return frozenset(stopwordsiso.stopwords("en"))
 
 
-@cache
-def _languages_by_stop_word() -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
-    for language in (*STEMMED_LANGUAGES, "zh"):
-        for word in stop_words(language):
-            if len(word) > 1 or not word.isascii():
-                index.setdefault(word, []).append(language)
-    return index
-
-
-def detect_language(text: str, declared: str | None = None) -> str:
-    """The language whose stop words the text uses. Templates often declare the wrong one."""
-    code = re.split("[-_]", (declared or "en").strip().lower())[0]
-    code = _ALIASES.get(code, code)
-    if code not in STEMMED_LANGUAGES and code != "zh":
-        code = "en"
-    chunks = _chunks(text[:1500])
-    if code == "en" and 6 * sum(map(_ENGLISH_STOP_WORDS.__contains__, chunks)) >= len(chunks):
-        return code
-    words = split_words(text[:1500])
-    index = _languages_by_stop_word()
-    votes = Counter(language for word in set(words) for language in index.get(word, ()))
-    for language, count in votes.most_common(1):
-        if count >= max(1.5 * votes[code] + 2, len(set(words)) / 12):
-            return language
-    return code
-
-
 class _Memo(dict[str, T]):
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
@@ -149,7 +126,7 @@ class _Memo(dict[str, T]):
         return value
 
 
-class Analyzer:
+class Tokeniser:
     """Turns the text of one language into terms. `protected` words are never stop words."""
 
     def __init__(self, language: str = "en", protected: Iterable[str] = ()) -> None:
@@ -176,6 +153,17 @@ class Analyzer:
 
     def slots(self, text: str) -> list[int]:
         return list(chain.from_iterable(map(self._chunk_slots, _chunks(text))))
+
+    def spellings(self, text: str, slots: list[int]) -> list[str]:
+        """The text's first word for each of these slots."""
+        spelled, missing = dict.fromkeys(slots, ""), set(slots)
+        for chunk in dict.fromkeys(_chunks(text)):
+            if not missing.isdisjoint(self._chunk_slots(chunk)):
+                for word in self._chunk_words(chunk):
+                    if (at := self.term_slot(self.term(word))) in missing:
+                        spelled[at] = word
+                        missing.remove(at)
+        return [spelled[at] for at in slots]
 
     def _split_chunk(self, chunk: str) -> tuple[str, ...]:
         if chunk.isascii() and chunk.isalpha():

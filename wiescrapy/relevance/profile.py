@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots
 from wiescrapy.relevance.languages import SLOTS
-from wiescrapy.relevance.reading import Reading
 
 _BEST = 96
 _LATEST = 96
@@ -20,7 +21,7 @@ _EXAMPLES_WEIGHT = 1.0
 _SHARPNESS = 3.0
 
 
-class Profile:
+class TopicProfile:
     """Made from a bounded sample: the best pages so far, and the latest as their background."""
 
     def __init__(self) -> None:
@@ -35,35 +36,52 @@ class Profile:
         self._best_match = np.zeros((), np.float64)
         self._words = np.zeros((_BEST, _NAMED_TERMS), "S32")
 
+    def arrays(self) -> Arrays:
+        return {
+            "vector": self.vector,
+            "idf": self.idf,
+            "pages_with": self._pages_with,
+            "pages": self._pages,
+            "slots": self._slots,
+            "frequencies": self._frequencies,
+            "matches": self._matches,
+            "best_match": self._best_match,
+            "words": self._words,
+        }
+
     def best_match(self) -> float:
         """The mean match of the three best pages so far."""
         return float(self._best_match)
 
-    def similarity(self, reading: Reading) -> float:
+    def similarity(self, slots: Slots, frequencies: Floats) -> float:
         """The cosine of a page to the profile, or 0 if it is negative."""
-        slots, frequencies = reading.vector
         weights = frequencies * self.idf.take(slots)
         kept = _strongest(weights)
         weights = weights[kept]
         return max(float(weights @ self.vector[slots[kept]] / (np.linalg.norm(weights) + 1e-9)), 0)
 
-    def cosines(self, rows: Slots, vector: Floats) -> Floats:
-        """The cosine of each row of term slots to a unit vector, or 0 where it is negative."""
+    def cosines(self, rows: Slots) -> Floats:
+        """The cosine of each row of term slots to the profile, or 0 where it is negative."""
         weights = self.idf.take(rows)
         lengths = np.sqrt(np.einsum("ij,ij->i", weights, weights)) + 1e-9
-        cosines: Floats = np.einsum("ij,ij->i", weights, vector.take(rows)).clip(0) / lengths
-        return cosines
+        cosines: Floats = np.einsum("ij,ij->i", weights, self.vector.take(rows)) / lengths
+        return np.maximum(cosines, 0)
 
-    def add(self, reading: Reading, match: float) -> None:
-        slots, frequencies = reading.vector
+    def add(
+        self,
+        slots: Slots,
+        frequencies: Floats,
+        match: float,
+        spell: Callable[[list[int]], list[str]],
+    ) -> None:
+        """`spell` gives the page's words for some of its slots."""
         self._pages_with[slots] += 1
         kept = _strongest(frequencies * self.idf.take(slots))
         rows = [_BEST + int(self._pages) % _LATEST]
         weakest = int(self._matches[:_BEST].argmin())
         if match > self._matches[weakest]:
             rows.append(weakest)
-            terms = list(reading.counts)
-            words = reading.spellings([terms[index] for index in kept[:_NAMED_TERMS]])
+            words = spell(slots[kept[:_NAMED_TERMS]].tolist())
             self._words[weakest] = b""
             self._words[weakest, : len(words)] = [word.encode() for word in words]
         for row in rows:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Floats, Slots, sigmoid
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots, sigmoid
 from wiescrapy.relevance.languages import SLOTS
 
 MEMORY = 512
@@ -25,8 +25,8 @@ class OnlineModel:
     """
 
     def __init__(self, prior: Floats, key_strengths: Floats) -> None:
-        self._prior = tuple(prior)
-        self._strengths = tuple(key_strengths)
+        self._prior = np.array(prior, np.float32)
+        self._strengths = np.array(key_strengths, np.float32)
         self.weights = np.array(prior, np.float32)
         self.key_weights = np.zeros(SLOTS, np.float32)
         self.key_counts = np.zeros(SLOTS, np.float32)
@@ -37,13 +37,23 @@ class OnlineModel:
         self._dense = np.zeros((MEMORY, len(prior)), np.float32)
         self.keys = np.zeros((MEMORY, len(key_strengths)), np.uint16)
 
+    def arrays(self) -> Arrays:
+        return {
+            "weights": self.weights,
+            "key_weights": self.key_weights,
+            "key_counts": self.key_counts,
+            "bias": self.bias,
+            "labels": self.labels,
+            "seen": self.seen,
+            "offsets": self._offsets,
+            "dense": self._dense,
+            "keys": self.keys,
+        }
+
     def scores(self, dense: Floats, keys: Slots) -> Floats:
         """Log-odds less the bias, which drifts and would make old priorities incomparable."""
-        scores: Floats = dense @ self.weights + self.key_scores(keys).sum(axis=1)
+        scores: Floats = dense @ self.weights + self.key_weights.take(keys) @ self._strengths
         return scores
-
-    def key_scores(self, keys: Slots) -> Floats:
-        return self.key_weights.take(keys) * np.array(self._strengths, np.float32)
 
     def add(self, dense: Floats, keys: Slots, label: float, offset: float = 0) -> int:
         """Remember an example, and return its row in `labels`."""
@@ -74,7 +84,7 @@ class OnlineModel:
         # Each gradient is divided by a bound on its curvature, so one step size suits all features.
         centred = dense - dense.mean(axis=0)
         pull = DENSE_STIFFNESS * len(rows) / held
-        gradient = errors @ centred + pull * (self.weights - np.array(self._prior, np.float32))
+        gradient = errors @ centred + pull * (self.weights - self._prior)
         self.weights -= STEP * gradient / ((centred**2).sum(axis=0) / 4 + pull + 0.2)
 
         used, where, counts = np.unique(keys.ravel(), return_inverse=True, return_counts=True)

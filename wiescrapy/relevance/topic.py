@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wiescrapy.errors import InputError
-from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.page import language_of
+from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.languages import (
     SLOTS,
-    Analyzer,
-    detect_language,
+    Tokeniser,
+    language_code,
     slot,
     split_words,
     stop_words,
@@ -44,7 +45,7 @@ def topic_words(text: str) -> list[str]:
     words = list(dict.fromkeys(split_words(text)))
     if not words:
         raise InputError(f'the topic {text!r} has no words. Give a few, as in "bird species".')
-    short = stop_words(detect_language(text))
+    short = stop_words(language_code(language_of(text)))
     if not text.isascii():
         short |= {word for word in stop_words("zh") if not word.isascii()}
     kept = [
@@ -63,33 +64,42 @@ class Topic:
         total = sum(words.values())
         self.words = {word: weight / total for word, weight in words.items()}
         self.wordnet = wordnet
-        self.vector = np.zeros(SLOTS, np.float32)
-        """Unit length over the words; it takes in each language's stems as pages need them."""
         self.whole = 1 / math.hypot(*self.words.values())
-        """The sum of `vector` over all the words."""
-        self._analyzers: dict[str, Analyzer] = {}
+        """The sum of a `vector` over all the words."""
+        self._tokenisers: dict[str, Tokeniser] = {}
         self._concepts: dict[str, list[Concept]] = {}
         self._nouns = list(filter(None, map(wordnet.noun, words))) if wordnet else []
         self.lin = lru_cache(50_000)(self._lin)
-        self.analyzer("en")
+        self._vectors: dict[str, Floats] = {}
+        self._given = words
 
-    def analyzer(self, language: str) -> Analyzer:
-        if language not in self._analyzers:
-            analyzer = self._analyzers[language] = Analyzer(language, self.words)
-            self._concepts[language] = self._express(analyzer)
+    def __reduce__(self) -> tuple[type[Topic], tuple[object, ...]]:
+        return Topic, (self._given, self.wordnet)
+
+    def tokeniser(self, language: str) -> Tokeniser:
+        if language not in self._tokenisers:
+            tokeniser = self._tokenisers[language] = Tokeniser(language, self.words)
+            self._concepts[language] = self._express(tokeniser)
+            vector = self._vectors[language] = np.zeros(SLOTS, np.float32)
             for concept in self._concepts[language]:
                 for term, strength in concept.terms.items():
                     at = slot(term)
-                    self.vector[at] = max(self.vector[at], strength * concept.weight * self.whole)
-        return self._analyzers[language]
+                    vector[at] = max(vector[at], strength * concept.weight * self.whole)
+        return self._tokenisers[language]
 
-    def concepts(self, analyzer: Analyzer) -> Sequence[Concept]:
-        return self._concepts[analyzer.language]
+    def concepts(self, language: str) -> Sequence[Concept]:
+        self.tokeniser(language)
+        return self._concepts[language]
 
-    def shares(self, rows: Slots, whole: float = 1) -> Floats:
-        """How much of the topic each row of term slots holds, from 0 to 1."""
-        shares: Floats = np.minimum(self.vector.take(rows).sum(axis=1) / whole, 1)
-        return shares
+    def vector(self, language: str) -> Floats:
+        """The weight of each term slot, of unit length over the typed words."""
+        self.tokeniser(language)
+        return self._vectors[language]
+
+    def weights(self, language: str) -> dict[int, float]:
+        """The share of the topic that each of its term slots stands for."""
+        vector = self.vector(language)
+        return {at: float(vector[at]) / self.whole for at in np.flatnonzero(vector).tolist()}
 
     def _lin(self, phrase: tuple[str, ...]) -> float:
         """Lin's similarity of a phrase to the nearest of the topic's nouns."""
@@ -97,14 +107,14 @@ class Topic:
             return 0.0
         return max((self.wordnet.lin(noun, own) for own in self._nouns), default=0.0)
 
-    def _express(self, analyzer: Analyzer) -> list[Concept]:
-        typed = {analyzer.term(word) for word in self.words}
+    def _express(self, tokeniser: Tokeniser) -> list[Concept]:
+        typed = {tokeniser.term(word) for word in self.words}
         concepts = []
         for word, weight in self.words.items():
-            english = self.wordnet if analyzer.language == "en" else None
+            english = self.wordnet if tokeniser.language == "en" else None
             close, loose = english.related(word) if english else ([], [])
-            relatives = dict.fromkeys(map(analyzer.term, loose), _LOOSE_STRENGTH)
-            relatives |= dict.fromkeys(map(analyzer.term, close), _CLOSE_STRENGTH)
+            relatives = dict.fromkeys(map(tokeniser.term, loose), _LOOSE_STRENGTH)
+            relatives |= dict.fromkeys(map(tokeniser.term, close), _CLOSE_STRENGTH)
             terms = {term: sure for term, sure in relatives.items() if term and term not in typed}
-            concepts.append(Concept(weight, {analyzer.term(word): 1.0, **terms}))
+            concepts.append(Concept(weight, {tokeniser.term(word): 1.0, **terms}))
         return concepts

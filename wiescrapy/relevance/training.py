@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csc_array, csr_matrix
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import StratifiedKFold
@@ -19,8 +19,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.classifier import Classifier, features
 from wiescrapy.relevance.documents import Document, DocumentReader
-from wiescrapy.relevance.postings import Postings
-from wiescrapy.relevance.reading import Reading
+from wiescrapy.relevance.terms import Terms
 
 Labels = NDArray[np.bool_]
 
@@ -80,12 +79,11 @@ def train(
     salience = np.asarray(rows[labels].mean(axis=0)).ravel()
     if negatives:
         salience -= np.asarray(rows[~labels].mean(axis=0)).ravel()
-    supports = model.supports.tocsc()
     classifier = Classifier(
         vocabulary,
         idf,
         (slope * model.linear).astype(np.float32),
-        Postings(supports.indptr, supports.indices, supports.data.astype("f4"), supports.shape[0]),
+        csc_array(model.supports, dtype=np.float32),
         slope * model.dual,
         GAMMA,
         slope * model.bias + offset,
@@ -100,29 +98,29 @@ def train(
     )
 
 
-def _distinct(documents: Sequence[Document], kind: str) -> list[Reading]:
+def _distinct(documents: Sequence[Document], kind: str) -> list[Terms]:
     """Copies would stand on both sides of a fold and flatter the scores."""
     reader = DocumentReader()
     distinct = {(each.title, each.text): each for each in documents}.values()
-    readings = [reading for reading in map(reader.read, distinct) if reading.terms]
-    if documents and len(readings) < 2:
+    texts = [terms for terms in map(reader.read, distinct) if terms.all]
+    if documents and len(texts) < 2:
         raise InputError(
             f"training needs at least two different {kind} examples with words in them, "
-            f"and got {len(readings)}. Add more."
+            f"and got {len(texts)}. Add more."
         )
-    return readings
+    return texts
 
 
-def _vectorise(readings: list[Reading], weigh_rare: bool) -> tuple[list[str], Floats, Any]:
+def _vectorise(texts: list[Terms], weigh_rare: bool) -> tuple[list[str], Floats, Any]:
     """Unit TF-IDF rows. Among relevant examples alone the common words are the topic: no IDF."""
     vectoriser = DictVectorizer()
-    rows = csr_matrix(vectoriser.fit_transform(map(features, readings)))
+    rows = csr_matrix(vectoriser.fit_transform(map(features, texts)))
     rows = csr_matrix((1 + np.log(rows.data), rows.indices.astype("i4"), rows.indptr.astype("i4")))
     pages_with = np.bincount(rows.indices)
-    idf = 1 + weigh_rare * np.log((len(readings) + 1) / (pages_with + 1))
+    idf = 1 + weigh_rare * np.log((len(texts) + 1) / (pages_with + 1))
     rows.data *= idf[rows.indices]
     common = np.argsort(-pages_with, kind="stable")[:_MAX_FEATURES]
-    kept = np.sort(common[pages_with[common] >= (2 if len(readings) > 200 else 1)])
+    kept = np.sort(common[pages_with[common] >= (2 if len(texts) > 200 else 1)])
     vocabulary = [vectoriser.feature_names_[column] for column in kept]
     if not vocabulary:
         raise InputError("no two examples share a word. Give longer texts.")
@@ -190,7 +188,7 @@ def _calibrate(margins: Floats, labels: Labels) -> tuple[float, float]:
     return max(float(platt.coef_[0, 0]), 1.0), float(platt.intercept_[0])
 
 
-def _keywords(relevant: list[Reading], irrelevant: list[Reading]) -> dict[str, float]:
+def _keywords(relevant: list[Terms], irrelevant: list[Terms]) -> dict[str, float]:
     """The words that best mark the relevant examples, to score links by."""
     wanted, others = _prominence(relevant), _prominence(irrelevant)
     marks = {term: share - others.get(term, 0) for term, share in wanted.items()}
@@ -205,10 +203,10 @@ def _keywords(relevant: list[Reading], irrelevant: list[Reading]) -> dict[str, f
     return keywords
 
 
-def _prominence(readings: list[Reading]) -> dict[str, float]:
+def _prominence(texts: list[Terms]) -> dict[str, float]:
     """For each term, the shares of the texts, of their openings and of their titles that use it."""
     counts: Counter[str] = Counter()
-    for reading in readings:
-        for terms in (reading.terms, reading.lead, reading.title):
-            counts.update(dict.fromkeys(terms, 1))
-    return {term: count / len(readings) for term, count in counts.items()}
+    for terms in texts:
+        for part in (terms.all, terms.lead, terms.title):
+            counts.update(dict.fromkeys(part, 1))
+    return {term: count / len(texts) for term, count in counts.items()}

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wiescrapy.page import Page
-from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots
 from wiescrapy.relevance.languages import SLOTS, slot
 from wiescrapy.relevance.urls import Url
 
 _FREE_BARREN_PAGES = 4
 _FREE_PARAMETERS = 3
 _WORD = re.compile(r"[^\W\d]{1,12}")
-_SAMPLE_CHARACTERS = 12_000
+SAMPLE_CHARACTERS = 12_000
 
 
 def suspect_family(url: Url, parent: Url | None) -> int:
@@ -40,8 +38,8 @@ def oddness(url: Url) -> int:
     )
 
 
-def leads_elsewhere(url: Url, new_links: Iterable[Url]) -> bool:
-    return any(not link.dated and not _is_variant(link, url) for link in new_links)
+def leads_elsewhere(url: Url, parent: Url | None) -> bool:
+    return not url.dated and (parent is None or not _is_variant(url, parent))
 
 
 def _is_variant(url: Url, parent: Url) -> bool:
@@ -57,6 +55,9 @@ class Traps:
         self._barren = np.zeros(SLOTS, np.float32)
         self._phrases = np.zeros(2**17, np.uint16)
 
+    def arrays(self) -> Arrays:
+        return {"barren": self._barren, "phrases": self._phrases}
+
     def demotions(self, families: Slots, oddness: NDArray[Any]) -> Floats:
         demotions: Floats = np.maximum(self._barren[families] - _FREE_BARREN_PAGES, 0) ** 2
         demotions += oddness
@@ -70,9 +71,9 @@ class Traps:
             return False
         return not barren or after < 4 * _FREE_BARREN_PAGES or after % 8 == 0
 
-    def has_new_text(self, page: Page, url: Url) -> bool:
+    def has_new_text(self, text: str, url: Url) -> bool:
         """Whether enough of its word pairs are unseen. Numbers are not words."""
-        words = _WORD.findall(page.text[:_SAMPLE_CHARACTERS])
+        words = _WORD.findall(text[:SAMPLE_CHARACTERS])
         codes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32, len(words))
         pairs = np.unique(codes[:-1] * np.uint32(2654435761) + codes[1:])
         places, marks = pairs % len(self._phrases), (pairs >> 16).astype(np.uint16)

@@ -1,4 +1,4 @@
-"""The default order: a prior over all the evidence on a link, corrected online for this site."""
+"""The default order: fitted weights over all the evidence on a link, corrected for this site."""
 
 from __future__ import annotations
 
@@ -7,59 +7,97 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats, own_arrays, prefixed, sigmoid
-from wiescrapy.relevance.evidence import RECORD, LinkReader, Records, merge, page_id
-from wiescrapy.relevance.experience import Experience
-from wiescrapy.relevance.features import KEY_STRENGTHS, features_of, keys_of
-from wiescrapy.relevance.judge import Judge
-from wiescrapy.relevance.languages import Analyzer
-from wiescrapy.relevance.priors import FEATURES, prior_weights
+from wiescrapy.relevance.analysis import Analyser
+from wiescrapy.relevance.arrays import Arrays, Floats, prefixed, sigmoid
+from wiescrapy.relevance.evidence import RECORD, Records, columns_of, merge, page_id
+from wiescrapy.relevance.features import FEATURES, KEY_STRENGTHS, REASONS, features_of, keys_of
+from wiescrapy.relevance.meaning import SemanticProfile
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.page_scorer import PageScorer
 from wiescrapy.relevance.sgd import MEMORY, OnlineModel
-from wiescrapy.relevance.strategies.base import Candidate, Strategy, Visit
-from wiescrapy.relevance.survey import Survey
+from wiescrapy.relevance.site_statistics import SiteStatistics
+from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
+from wiescrapy.relevance.strategies.crawl_evidence import add_crawl_evidence
+from wiescrapy.relevance.weights import Weights
 
 # The most that a page can be worth for leading to others, when records or a topic are the goal.
 _HUB_WORTH_RECORDS = 0.7
 _HUB_WORTH_TOPIC = 0.3
 _CREDITED_ANCESTORS = 3
 # Records are facts, but relevance is the crawl's own guess, and what it teaches counts for less.
-_TRUST_IN_RELEVANCE = 0.4
+TRUST_IN_RELEVANCE = 0.4
+# The encoder reads only links that could come next: those that rank among this many.
+CONTENDERS = 150
+# It may read this many at once, and earns more with each page: many at first, then few. Counting
+# links rather than time, and cached ones too, keeps a crawl the same on every machine and run.
+MOST_ALLOWANCE = 200
+EARLY_PAGES, EARLY_ALLOWANCE, LATE_ALLOWANCE = 200, 10, 1
+_LEAST_REASON = 0.05
+# Weights fitted to right answers never learn what it is worth to try something new. So while
+# little is found, links lose this much for each e-fold of misses in their URL pattern.
+EXPLORATION = 1.0
+_EXHAUSTED = FEATURES.index("exhausted")
+_HAS_MEANING = FEATURES.index("has_meaning")
 
 
 class Adaptive(Strategy):
-    notes_size = RECORD.itemsize
-    learns = True
+    name, notes_size, notes_format = "Adaptive", RECORD.itemsize, 3
+    learns = reads_links = True
 
-    def __init__(self, judge: Judge | None, wants_records: bool) -> None:
-        super().__init__(judge, wants_records)
-        self._model = OnlineModel(np.zeros(len(FEATURES)), KEY_STRENGTHS)
-        self._trust = 1.0 if wants_records else _TRUST_IN_RELEVANCE
-        self._experience = Experience()
-        self._readers: dict[str, LinkReader] = {}
-        self._plain = judge.topic.analyzer("en") if judge else Analyzer()
-        # Aligned with the model's memory: each page, the page that found it, and what it led to.
+    def __init__(
+        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
+    ) -> None:
+        super().__init__(analyser, scorer, wants_records, weights)
+        goals = [goal for goal, on in (("topic", scorer), ("records", wants_records)) if on]
+        self._networks = [
+            (network, np.array([FEATURES.index(name) for name in network.features]))
+            for network in map(weights.links.__getitem__, goals)
+        ]
+        self._online = OnlineModel(np.zeros(len(FEATURES)), KEY_STRENGTHS)
+        self._trust = 1.0 if wants_records else TRUST_IN_RELEVANCE
+        self._site = SiteStatistics()
+        # Aligned with the online model's memory: each page, who found it, and what it led to.
         self._pages = np.zeros(MEMORY, np.uint32)
         self._parents = np.zeros(MEMORY, np.uint32)
         self._gains = np.zeros(MEMORY, np.float32)
+        self._allowance = np.array(MOST_ALLOWANCE)
+        self._contending_score = np.array(-np.inf)
 
-    def learn(self, notes: bytes | None, visit: Visit | None) -> None:
+    def arrays(self) -> Arrays:
+        return (
+            {"pages": self._pages, "parents": self._parents, "gains": self._gains}
+            | {"allowance": self._allowance, "contending_score": self._contending_score}
+            | prefixed("online", self._online.arrays())
+            | prefixed("site", self._site.arrays())
+        )
+
+    @property
+    def _space(self) -> SemanticProfile | None:
+        return self.scorer.semantics.profile if self.scorer and self.scorer.semantics else None
+
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
+        earned = EARLY_ALLOWANCE if self._online.seen < EARLY_PAGES else LATE_ALLOWANCE
+        self._allowance[...] = min(int(self._allowance) + earned, MOST_ALLOWANCE)
         if notes is None:
             return
         record = np.frombuffer(notes, RECORD)
-        value = visit.judgement.value if visit else 0.0
-        features, keys = self._features(record)[0], keys_of(record)[0]
-        row = self._model.add(features, keys, value, offset=float(features @ self._prior()))
-        self._pages[row] = page_id(visit.page.url or "") if visit else 0
+        reward = page.judgement.value if page else 0.0
+        keys = keys_of(record)
+        features = features_of(record, keys, self._site, self.scorer)
+        row = self._online.add(features[0], keys[0], reward, float(self._prior(features)[0]))
+        self._pages[row] = page_id(page.analysis.url) if page else 0
         self._parents[row], self._gains[row] = record["parent"][0], 0
-        self._credit_ancestors(row, value)
-        self._model.step()
-        new = sum(not each.fetched and not each.evidence for each in visit.targets) if visit else 0
-        self._experience.add_page(keys, record["gloss"][0], value, new)
+        self._credit_ancestors(row, reward)
+        self._online.step()
+        new = sum(not each.fetched and not each.evidence for each in page.targets) if page else 0
+        self._site.add_page(keys[0], record["gloss"][0], reward, new)
+        if page and (space := self._space):
+            space.add_link(record["label"][0], reward)
 
     def _credit_ancestors(self, row: int, gain: float) -> None:
         """Raise the labels of the pages that led here, so that lists and menus are followed."""
         worth = _HUB_WORTH_RECORDS if self.wants_records else _HUB_WORTH_TOPIC
-        labels = self._model.labels
+        labels = self._online.labels
         for _ in range(_CREDITED_ANCESTORS):
             found = np.flatnonzero(self._pages == self._parents[row])
             if gain < 0.01 or not self._parents[row] or not len(found):
@@ -70,72 +108,73 @@ class Adaptive(Strategy):
             gain = max(earned - float(labels[row]), 0)
             labels[row] += gain
             if self.wants_records:
-                self._experience.values.credit(self._model.keys[row], gain)
+                self._site.by_key.credit(self._online.keys[row], gain)
 
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        survey = Survey(self._reader(visit), candidates, (visit.page.url or "") if visit else "")
-        self._experience.add_links(survey.records, survey.count_subjects())
-        if self.judge is not None:
-            survey.add_topic(self.judge)
-        if visit is not None:
-            survey.add_parent(visit, self.judge, int(self._experience.top))
-            if self.wants_records and visit.judgement.value > 0.5:
-                survey.set_routes_apart(visit.page)
-            self._add_next_pages(survey, visit, candidates)
-        records = survey.records
-        if known := [index for index, each in enumerate(candidates) if each.notes]:
-            old = np.frombuffer(b"".join(each.notes for each in candidates if each.notes), RECORD)
-            records["sums"][known] *= visit.weight if visit else 1
-            records[known] = merge(old, records[known])
-        data, size = records.tobytes(), RECORD.itemsize
-        return [data[at : at + size] for at in range(0, len(data), size)]
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        records: Records = links.readings["record"].copy()
+        self._site.add_links(records)
+        if page is not None:
+            add_crawl_evidence(records, links, page, self)
+            onward = links.forms["is_next_page"]
+            if onward.any():
+                entries = records[~onward & [notes is None for notes in old]]
+                columns = columns_of(records)
+                columns["is_next"][onward] = 1
+                columns["next_page"][onward] = max(page.judgement.value, self._promise(entries))
+        if known := [index for index, notes in enumerate(old) if notes]:
+            records["sums"][known] *= page.weight if page else 1
+            earlier = np.frombuffer(b"".join(filter(None, old)), RECORD)
+            records[known] = merge(earlier, records[known])
+        return records.tobytes()
 
-    def _add_next_pages(self, survey: Survey, visit: Visit, links: Sequence[Candidate]) -> None:
-        """A list's next page is worth as much as this page, or as its new entries promise."""
-        onward = np.array([each.is_next_page for each in links])
-        if onward.any():
-            entries = survey.records[~onward & [each.notes is None for each in links]]
-            expected = float(sigmoid(self._scores(entries) + self._model.bias).sum())
-            promise = 1 - math.exp(-expected / 3)
-            survey.columns["next_page"][onward] = max(visit.judgement.value, promise)
-
-    def _reader(self, visit: Visit | None) -> LinkReader:
-        reading = visit.judgement.reading if visit else None
-        analyzer = reading.analyzer if reading else self._plain
-        if analyzer.language not in self._readers:
-            wordnet = self.judge.topic.wordnet if self.judge else None
-            english = wordnet if analyzer.language == "en" else None
-            self._readers[analyzer.language] = LinkReader(analyzer, english)
-        return self._readers[analyzer.language]
+    def _promise(self, entries: Records) -> float:
+        """A list's next page is worth as much as this page's new entries are expected to be."""
+        expected = float(sigmoid(self._evaluate(entries)[1] + self._online.bias).sum())
+        return 1 - math.exp(-expected / 3)
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
-        return self._scores(np.frombuffer(notes, RECORD))
-
-    def _scores(self, records: Records) -> Floats:
-        features = self._features(records)
-        learned = self._model.scores(features, keys_of(records))
-        scores: Floats = features @ self._prior() + self._trust * learned
+        records = np.frombuffer(notes, RECORD)
+        features, scores = self._evaluate(records)
+        if (space := self._space) and self._allowance:
+            unread = (features[:, _HAS_MEANING] == 0) & (records["label"] != b"")
+            rows = np.flatnonzero(unread & (scores >= self._contending_score))
+            rows = rows[np.argsort(-scores[rows], kind="stable")[: int(self._allowance)]]
+            if len(rows):
+                self._allowance -= len(rows)
+                space.encode_links(records["label"][rows].tolist())
+                scores[rows] = self._evaluate(records[rows])[1]
         return scores
 
-    def _features(self, records: Records) -> Floats:
-        return features_of(records, self.judge, self._experience)
+    def rescore(self, notes: bytes, depths: Floats) -> Floats:
+        scores = self.score(notes, depths)
+        crowded = len(scores) > CONTENDERS
+        self._contending_score[...] = np.sort(scores)[-CONTENDERS] if crowded else -np.inf
+        return scores
 
-    def _prior(self) -> Floats:
-        site, has_topic = self._experience, self.judge is not None
-        return prior_weights(site.encyclopedic, site.has_glosses, has_topic, self.wants_records)
+    def features(self, notes: bytes) -> Floats:
+        return self._evaluate(np.frombuffer(notes, RECORD))[0]
+
+    def _evaluate(self, records: Records) -> tuple[Floats, Floats]:
+        """The records' features, and their scores."""
+        keys = keys_of(records)
+        features = features_of(records, keys, self._site, self.scorer)
+        scores = self._prior(features) + self._trust * self._online.scores(features, keys)
+        return features, scores - EXPLORATION * self._site.miss_rate * features[:, _EXHAUSTED]
+
+    def _prior(self, features: Floats) -> Floats:
+        miss_rate = float(self._site.miss_rate)
+        scores = [network.scores(features[:, used], miss_rate) for network, used in self._networks]
+        mean: Floats = sum(scores[1:], scores[0]) / len(scores)
+        return mean
 
     def explain(self, notes: bytes) -> str:
-        weights = self._prior() + self._trust * self._model.weights
-        parts = self._features(np.frombuffer(notes, RECORD))[0] * weights
-        totals = {"the best link left": 0.05}
-        for feature, part in zip(FEATURES.values(), parts.tolist(), strict=True):
-            if feature.reason:
-                totals[feature.reason] = totals.get(feature.reason, 0) + part
-        return max(totals, key=totals.__getitem__)
-
-    def arrays(self) -> Arrays:
-        return (
-            own_arrays(self)
-            | prefixed("model", own_arrays(self._model))
-            | prefixed("experience", self._experience.arrays())
-        )
+        row, slopes = self.features(notes)[0], self._trust * self._online.weights
+        for network, used in self._networks:
+            own = network.slopes(row[used], float(self._site.miss_rate))
+            slopes[used] += own / len(self._networks)
+        parts = dict(zip(FEATURES, (row * slopes).tolist(), strict=True))
+        totals = {reason: sum(parts[name] for name in names) for reason, names in REASONS.items()}
+        best = max(totals, key=totals.__getitem__)
+        return best if totals[best] > _LEAST_REASON else "the best link left"

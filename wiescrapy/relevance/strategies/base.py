@@ -6,63 +6,67 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from wiescrapy.page import Link, Page
+from wiescrapy.relevance.analysis import Analyser, Analysis
 from wiescrapy.relevance.arrays import Arrays, Floats
 from wiescrapy.relevance.contract import Judgement, Target
-from wiescrapy.relevance.judge import Judge
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.page_scorer import PageScorer
+from wiescrapy.relevance.weights import Weights
 
 
-class Candidate(NamedTuple):
-    """A link to a page that is not fetched yet."""
-
-    url: str
-    link: Link
-    """The most telling of the page's links to it."""
-    is_next_page: bool
-    notes: bytes | None
-    """The strategy's earlier notes on it."""
-
-
-class Visit(NamedTuple):
-    page: Page
+class JudgedPage(NamedTuple):
+    analysis: Analysis
     judgement: Judgement
     notes: bytes | None
     """The notes on the link that led here."""
     targets: Sequence[Target]
+    links: Outlinks
+    """A row for each target."""
     weight: int = 1
     """How many pages it stands for as an in-link of links that are already waiting."""
 
 
 class Strategy(ABC):
+    name: ClassVar[str]
+    """Its name in stored states, which must never change."""
     notes_size: ClassVar[int]
+    notes_format = 2
     learns = False
     """Whether the scores of waiting links change as the crawl goes on."""
+    reads_links = False
+    """Whether it needs `Outlinks.readings`."""
+    reads_marks = False
+    """Whether it needs `Analysis.marked`."""
 
-    def __init__(self, judge: Judge | None, wants_records: bool) -> None:
-        self.judge = judge
-        self.wants_records = wants_records
-        self.threshold = judge.threshold if judge else 0.5
+    def __init__(
+        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
+    ) -> None:
+        self.analyser, self.scorer, self.wants_records = analyser, scorer, wants_records
+        self.threshold = scorer.threshold if scorer else 0.5
 
-    def assess(self, page: Page) -> Judgement:
-        return self.judge.judge(page) if self.judge else Judgement(1.0)
+    def judge(self, page: Analysis) -> Judgement:
+        return self.scorer.judge(page) if self.scorer else Judgement(1.0, reading=page)
 
     @abstractmethod
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        """Return notes of `notes_size` bytes on each candidate. Sitemap entries have no visit."""
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        """Return new notes on the links, end to end. A sitemap's entries are on no page."""
 
     @abstractmethod
     def score(self, notes: bytes, depths: Floats) -> Floats:
         """Return the priorities of links, given their notes end to end."""
 
+    def rescore(self, notes: bytes, depths: Floats) -> Floats:
+        """As `score`, for the best of the waiting links and a sample of the others."""
+        return self.score(notes, depths)
+
     @abstractmethod
     def explain(self, notes: bytes) -> str:
         """The strongest reason to follow a link, in a few words."""
 
-    def learn(self, notes: bytes | None, visit: Visit | None) -> None:  # noqa: B027
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:  # noqa: B027
         """Take in the outcome of a link: a page, or None for an error or another kind of file."""
-
-    def learned_words(self, count: int) -> list[tuple[str, float]]:
-        return self.judge.profile.strongest_words(count) if self.judge else []
 
     def arrays(self) -> Arrays:
         """All that it has learned, as the very arrays that hold it."""

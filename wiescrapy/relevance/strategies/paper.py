@@ -9,16 +9,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from wiescrapy.page import Page
-from wiescrapy.relevance.arrays import Arrays, Floats, own_arrays, prefixed, sigmoid
+from wiescrapy.relevance.analysis import Analyser, Analysis
+from wiescrapy.relevance.arrays import Arrays, Floats, prefixed, sigmoid
 from wiescrapy.relevance.bm25 import saturation
 from wiescrapy.relevance.contract import Judgement
-from wiescrapy.relevance.judge import Judge
 from wiescrapy.relevance.languages import slot
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.page_scorer import PageScorer
 from wiescrapy.relevance.sgd import MEMORY, OnlineModel
-from wiescrapy.relevance.strategies.base import Candidate, Strategy, Visit
+from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 from wiescrapy.relevance.strategies.simple import FixedScore
+from wiescrapy.relevance.terms import MAX_CHARACTERS
 from wiescrapy.relevance.urls import parse_url
+from wiescrapy.relevance.weights import Weights
 
 THRESHOLD = 0.5
 _LIN_WORDS = 20
@@ -31,48 +34,50 @@ _GAMMA = 2.0
 class _PaperScored(Strategy):
     """Judges a page by the mean, over body, title, bold text and headings, of max(Lin, BM25)."""
 
-    def __init__(self, judge: Judge | None, wants_records: bool) -> None:
-        super().__init__(judge, wants_records)
+    reads_marks = True
+
+    def __init__(
+        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
+    ) -> None:
+        super().__init__(analyser, scorer, wants_records, weights)
+        assert scorer is not None
+        self._scorer = scorer
         self._field_lengths = np.zeros(4)
         self._pages = np.zeros((), np.int64)
-        if judge is not None and not judge.has_examples:
+        if not scorer.has_examples:
             self.threshold = THRESHOLD
 
-    def assess(self, page: Page) -> Judgement:
-        judgement = super().assess(page)
-        if self.judge is None or self.judge.has_examples:
+    def judge(self, page: Analysis) -> Judgement:
+        judgement = super().judge(page)
+        if self._scorer.has_examples:
             return judgement
-        fields = self._fields(page, judgement)
+        fields = self._fields(page)
         averages = (self._field_lengths + [len(words) for words in fields]) / (self._pages + 1)
-        scores = map(self._field_score, [judgement] * 4, fields, averages.tolist())
+        scores = map(self._field_score, [page.language] * 4, fields, averages.tolist())
         judgement.relevance = sum(scores) / 4
         return judgement
 
-    def learn(self, notes: bytes | None, visit: Visit | None) -> None:
-        if visit is not None:
-            self._field_lengths += [len(each) for each in self._fields(visit.page, visit.judgement)]
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
+        if page is not None:
+            self._field_lengths += [len(each) for each in self._fields(page.analysis)]
             self._pages += 1
 
     def arrays(self) -> Arrays:
-        return own_arrays(self)
+        return {"field_lengths": self._field_lengths, "pages": self._pages}
 
-    @staticmethod
-    def _fields(page: Page, judgement: Judgement) -> list[list[str]]:
-        reading = judgement.reading
-        assert reading is not None
-        marked = (" ".join(texts)[:3000] for texts in (page.bold, page.headings))
-        fields = map(reading.analyzer.words, (reading.text, page.title[:300], *marked))
-        return [list(filter(reading.analyzer.term, words)) for words in fields]
+    def _fields(self, page: Analysis) -> list[list[str]]:
+        tokeniser = self._scorer.topic.tokeniser(page.language)
+        fields = map(tokeniser.words, (page.text[:MAX_CHARACTERS], page.title, *page.marked))
+        return [list(filter(tokeniser.term, words)) for words in fields]
 
-    def _field_score(self, judgement: Judgement, words: list[str], average_length: float) -> float:
-        assert self.judge is not None and judgement.reading is not None
+    def _field_score(self, language: str, words: list[str], average_length: float) -> float:
         if not words:
             return 0.0
-        topic, analyzer = self.judge.topic, judgement.reading.analyzer
-        counts = Counter(map(analyzer.term, words))
+        topic, tokeniser = self._scorer.topic, self._scorer.topic.tokeniser(language)
+        counts = Counter(map(tokeniser.term, words))
         bm25 = total = 0.0
-        for concept in topic.concepts(analyzer):
-            idf = float(self.judge.profile.idf[slot(next(iter(concept.terms)))])
+        for concept in topic.concepts(language):
+            idf = float(self._scorer.profile.idf[slot(next(iter(concept.terms)))])
             count = sum(counts[term] for term in concept.terms)
             bm25 += idf * saturation(count, len(words), average_length)
             total += idf
@@ -84,9 +89,13 @@ class _PaperScored(Strategy):
 class Paper(_PaperScored, FixedScore):
     """Links inherit the score of the page that they are on."""
 
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        inherited = visit.judgement.relevance if visit else 0.0
-        return self.keep_best(candidates, [inherited] * len(candidates))
+    name = "Paper"
+
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        inherited = page.judgement.relevance if page else 0.0
+        return self.keep_best(old, [inherited] * len(old))
 
     def explain(self, notes: bytes) -> str:
         return f"on a page that scored {np.frombuffer(notes, '<f4')[0]:.2f}"
@@ -98,26 +107,25 @@ class _Learner(_PaperScored):
     notes_size = _RECORD.itemsize
     learns = True
 
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        assert self.judge is not None
-        topic, profile = self.judge.topic, self.judge.profile
-        reading = visit.judgement.reading if visit else None
-        analyzer = reading.analyzer if reading else topic.analyzer("en")
-        records = np.zeros(len(candidates), _RECORD)
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        topic, language = self._scorer.topic, page.analysis.language if page else "en"
+        tokeniser, records = topic.tokeniser(language), np.zeros(len(old), _RECORD)
         dense, terms = records["dense"], records["terms"]
-        for row, each in enumerate(candidates):
-            slots = analyzer.slots(f"{each.link.anchor[:200]} {parse_url(each.url).name}")
+        for row, (url, anchor) in enumerate(zip(links.urls, links.anchors, strict=True)):
+            slots = tokeniser.slots(f"{anchor} {parse_url(url).name}")
             bigrams = [slot(f"{first} {second}") for first, second in pairwise(slots[:8])]
             kept = list(dict.fromkeys(slots[:8] + bigrams))
             terms[row, : len(kept)] = kept
-            dense[row, 1] = topic.lin(tuple(analyzer.words(each.link.anchor[:200])))
-        dense[:, 0] = visit.judgement.relevance if visit else 0.0
-        dense[:, 2] = np.minimum(topic.vector[terms].sum(axis=1), 1)
-        dense[:, 3] = np.sqrt(profile.cosines(terms, profile.vector))
-        for row, each in enumerate(candidates):
-            if each.notes:
-                dense[row] = np.maximum(dense[row], np.frombuffer(each.notes, _RECORD)["dense"][0])
-        return [record.tobytes() for record in records]
+            dense[row, 1] = topic.lin(tuple(tokeniser.words(anchor)))
+        dense[:, 0] = page.judgement.relevance if page else 0.0
+        dense[:, 2] = np.minimum(topic.vector(language)[terms].sum(axis=1), 1)
+        dense[:, 3] = np.sqrt(self._scorer.profile.cosines(terms))
+        for row, notes in enumerate(old):
+            if notes:
+                dense[row] = np.maximum(dense[row], np.frombuffer(notes, _RECORD)["dense"][0])
+        return records.tobytes()
 
     def explain(self, notes: bytes) -> str:
         inherited, lin, _, cosine = np.frombuffer(notes, _RECORD)["dense"][0]
@@ -127,15 +135,19 @@ class _Learner(_PaperScored):
 class Sgd(_Learner):
     """A linear model, learned by minibatch SGD, over those scores, unigrams and bigrams."""
 
-    def __init__(self, judge: Judge | None, wants_records: bool) -> None:
-        super().__init__(judge, wants_records)
+    name = "Sgd"
+
+    def __init__(
+        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
+    ) -> None:
+        super().__init__(analyser, scorer, wants_records, weights)
         self._model = OnlineModel(np.ones(4), np.full(_TERMS, 1 / math.sqrt(2)))
 
-    def learn(self, notes: bytes | None, visit: Visit | None) -> None:
-        super().learn(notes, visit)
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
+        super().learn(notes, page)
         if notes is not None:
             record = np.frombuffer(notes, _RECORD)[0]
-            self._model.add(record["dense"], record["terms"], visit.judgement.value if visit else 0)
+            self._model.add(record["dense"], record["terms"], page.judgement.value if page else 0)
             self._model.step()
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
@@ -144,14 +156,18 @@ class Sgd(_Learner):
         return scores
 
     def arrays(self) -> Arrays:
-        return super().arrays() | prefixed("model", own_arrays(self._model))
+        return super().arrays() | prefixed("model", self._model.arrays())
 
 
 class Svm(_Learner):
     """An RBF-SVM over those scores, which tells links to the better of the fetched pages."""
 
-    def __init__(self, judge: Judge | None, wants_records: bool) -> None:
-        super().__init__(judge, wants_records)
+    name = "Svm"
+
+    def __init__(
+        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
+    ) -> None:
+        super().__init__(analyser, scorer, wants_records, weights)
         self._examples = np.zeros((MEMORY, 4), np.float32)
         self._values = np.zeros(MEMORY, np.float32)
         self._seen = np.zeros((), np.int64)
@@ -159,15 +175,25 @@ class Svm(_Learner):
         self._dual = np.zeros(MEMORY, np.float32)
         self._bias = np.zeros((), np.float32)
 
-    def learn(self, notes: bytes | None, visit: Visit | None) -> None:
-        super().learn(notes, visit)
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
+        super().learn(notes, page)
         if notes is not None:
             row = int(self._seen) % MEMORY
             self._examples[row] = np.frombuffer(notes, _RECORD)["dense"][0]
-            self._values[row] = visit.judgement.value if visit else 0
+            self._values[row] = page.judgement.value if page else 0
             self._seen += 1
             if self._seen % _REFIT_EVERY == 0:
                 self._refit(min(int(self._seen), MEMORY))
+
+    def arrays(self) -> Arrays:
+        return super().arrays() | {
+            "examples": self._examples,
+            "values": self._values,
+            "seen": self._seen,
+            "supports": self._supports,
+            "dual": self._dual,
+            "bias": self._bias,
+        }
 
     def _refit(self, held: int) -> None:
         from sklearn.svm import SVC
@@ -192,6 +218,8 @@ class Svm(_Learner):
 
 class Hybrid(Sgd, Svm):
     """The mean of both."""
+
+    name = "Hybrid"
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
         return (Sgd.score(self, notes, depths) + Svm.score(self, notes, depths)) / 2

@@ -8,14 +8,17 @@ from urllib.parse import unquote
 import numpy as np
 
 from wiescrapy.relevance.arrays import Floats
-from wiescrapy.relevance.strategies.base import Candidate, Strategy, Visit
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 
 
 class BreadthFirst(Strategy):
-    notes_size = 0
+    name, notes_size = "BreadthFirst", 0
 
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        return [b""] * len(candidates)
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        return b""
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
         return -depths
@@ -29,10 +32,9 @@ class FixedScore(Strategy):
 
     notes_size = 4
 
-    def keep_best(self, candidates: Sequence[Candidate], scores: Sequence[float]) -> list[bytes]:
-        old = np.frombuffer(b"".join(each.notes or bytes(4) for each in candidates), "<f4")
-        best = np.maximum(old, scores).astype("<f4").tobytes()
-        return [best[at : at + 4] for at in range(0, len(best), 4)]
+    def keep_best(self, old: Sequence[bytes | None], scores: Sequence[float]) -> bytes:
+        before = np.frombuffer(b"".join(notes or bytes(4) for notes in old), "<f4")
+        return bytes(np.maximum(before, scores).astype("<f4").tobytes())
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
         return np.frombuffer(notes, "<f4")
@@ -41,17 +43,20 @@ class FixedScore(Strategy):
 class Keywords(FixedScore):
     """The share of the topic's words, or their stems, that a link's URL and anchor contain."""
 
-    def describe(self, visit: Visit | None, candidates: Sequence[Candidate]) -> list[bytes]:
-        assert self.judge is not None
-        reading = visit.judgement.reading if visit else None
-        analyzer = reading.analyzer if reading else self.judge.topic.analyzer("en")
-        stems = {word: analyzer.term(word) for word in self.judge.topic.words}
+    name = "Keywords"
+
+    def describe(
+        self, page: JudgedPage | None, links: Outlinks, old: Sequence[bytes | None]
+    ) -> bytes:
+        assert self.scorer is not None
+        tokeniser = self.scorer.topic.tokeniser(page.analysis.language if page else "en")
+        stems = {word: tokeniser.term(word) for word in self.scorer.topic.words}
         scores = []
-        for candidate in candidates:
-            text = f"{unquote(candidate.url)} {candidate.link.anchor}".lower()
+        for url, anchor in zip(links.urls, links.anchors, strict=True):
+            text = f"{unquote(url)} {anchor}".lower()
             found = sum(word in text or stem in text for word, stem in stems.items())
             scores.append(found / len(stems))
-        return self.keep_best(candidates, scores)
+        return self.keep_best(old, scores)
 
     def explain(self, notes: bytes) -> str:
         return f"{np.frombuffer(notes, '<f4')[0]:.0%} of the topic's words in its URL and anchor"

@@ -10,9 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wiescrapy.relevance.wordnet.tables import FORMAT
-
-_PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("men", "man"))
+FORMAT = 3
+GLOSS_TERMS = 32
 
 
 class Noun(NamedTuple):
@@ -35,9 +34,17 @@ class WordNet:
         )
         if version != FORMAT or pages * page_size != path.stat().st_size:
             raise sqlite3.DatabaseError("not WordNet tables of this version")
-        self._irregular = dict(self._database.execute("SELECT word, base FROM irregular"))
+        self._bases = dict(self._database.execute("SELECT word, base FROM bases"))
+        self._endings = self._database.execute("SELECT inflected, base FROM endings").fetchall()
         self.noun = lru_cache(30_000)(self._noun)
         self._synset = lru_cache(30_000)(self._read_synset)
+
+    def __reduce__(self) -> tuple[type[WordNet], tuple[Path]]:
+        return WordNet, (self.path,)
+
+    def definition(self, noun: Noun) -> str:
+        """That of its commonest sense."""
+        return str(self._row("SELECT definition FROM synsets WHERE id = ?", noun.senses[0])[0])
 
     def related(self, word: str) -> tuple[list[str], list[str]]:
         """A word's close synonyms with its adjective or noun, and its loose synonyms."""
@@ -70,14 +77,11 @@ class WordNet:
         return 2 * shared / (own + other)
 
     def _forms(self, word: str) -> Iterator[str]:
-        """Likely dictionary forms. A plural's own entry ("stars", "gods") is seldom meant."""
-        if word in self._irregular:
-            yield self._irregular[word]
-        if len(word) > 3 and not word.endswith(("ss", "us", "is", "ics", "species", "news")):
-            for ending, replacement in _PLURALS:
-                if word.endswith(ending):
-                    yield word.removesuffix(ending) + replacement
-        yield word
+        """Likely dictionary forms, by the rules that NLTK put in the tables."""
+        yield self._bases.get(word, word)
+        for ending, base in self._endings:
+            if word.endswith(ending):
+                yield word.removesuffix(ending) + base
 
     def _noun(self, word: str) -> Noun | None:
         for form in self._forms(word):

@@ -11,7 +11,6 @@ import time
 import urllib.request
 import zipfile
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,8 +18,7 @@ from platformdirs import user_cache_path
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import write_atomically
-from wiescrapy.relevance.wordnet.lexicon import WordNet
-from wiescrapy.relevance.wordnet.tables import FILES, FORMAT, build_tables
+from wiescrapy.relevance.wordnet.lexicon import FORMAT, WordNet
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +26,11 @@ DOWNLOAD_URL = (
     "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
 )
 SYSTEM_FOLDERS = (Path("/usr/share/wordnet"),)
+_PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
+FILES = (
+    *(name.format(part) for name in ("data.{}", "index.{}", "{}.exc") for part in _PARTS_OF_SPEECH),
+    "cntlist.rev",
+)
 _MAX_BYTES = 64 * 2**20
 _TIMEOUT_SECONDS = 10
 _RETRY_AFTER_SECONDS = 24 * 3600
@@ -36,7 +39,7 @@ _ADVICE = (
     "online, install Debian's wordnet-base, or set WIE_WORDNET to a folder of its files."
 )
 
-Reader = Callable[[str], bytes]
+Files = dict[str, bytes]
 
 
 class WordNetUnavailable(Exception):
@@ -65,14 +68,17 @@ def open_wordnet(insist: bool = True) -> WordNet | None:
     tables = user_cache_path("wiescrapy") / f"wordnet-{FORMAT}{suffix}.sqlite"
     with suppress(sqlite3.DatabaseError, OSError):
         return WordNet(tables)
+    from wiescrapy.relevance.wordnet.tables import build_tables
+
     try:
         if folder is None:
-            read = _find_installed() or _download(tables.with_suffix(".failed"), insist)
-        elif (found := _reader(folder)) is None:
-            raise WordNetUnavailable(f"WIE_WORDNET is {chosen}, which has no data.noun")
+            files = _find_installed() or _download(tables.with_suffix(".failed"), insist)
+        elif (found := _files_in(folder)) is None:
+            raise WordNetUnavailable(f"WIE_WORDNET is {chosen}, which lacks its files")
         else:
-            read = found
-        data = build_tables(read)
+            files = found
+        logger.info("Building WordNet's tables. This happens once.")
+        data = build_tables(files)
     except (OSError, ValueError, LookupError, RecursionError, zipfile.BadZipFile, zlib.error) as e:
         raise WordNetUnavailable(f"its files are damaged ({e})") from e
     try:
@@ -82,36 +88,36 @@ def open_wordnet(insist: bool = True) -> WordNet | None:
     return WordNet(tables)
 
 
-def _find_installed() -> Reader | None:
+def _find_installed() -> Files | None:
     for folder in SYSTEM_FOLDERS:
-        if read := _reader(folder):
-            return read
+        if files := _files_in(folder):
+            return files
     import nltk.data
 
-    return next(filter(None, (_reader(Path(folder)) for folder in nltk.data.path)), None)
+    return next(filter(None, (_files_in(Path(folder)) for folder in nltk.data.path)), None)
 
 
-def _reader(root: Path) -> Reader | None:
+def _files_in(root: Path) -> Files | None:
     """Accepts a folder of the files, Princeton's distribution, NLTK's data folder or its zip."""
     for folder in (root, root / "dict", root / "wordnet", root / "corpora" / "wordnet"):
         if all(os.path.isfile(folder / name) for name in FILES):
-            return {name: (folder / name).read_bytes() for name in FILES}.__getitem__
+            return {name: (folder / name).read_bytes() for name in FILES}
     for archive in (root, root / "wordnet.zip", root / "corpora" / "wordnet.zip"):
         if os.path.isfile(archive):
             return _unzip(archive.read_bytes())
     return None
 
 
-def _unzip(data: bytes) -> Reader:
+def _unzip(data: bytes) -> Files:
     files = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for name in FILES:
             with archive.open(f"wordnet/{name}") as file:
                 files[name] = file.read(_MAX_BYTES)
-    return files.__getitem__
+    return files
 
 
-def _download(failure_note: Path, insist: bool) -> Reader:
+def _download(failure_note: Path, insist: bool) -> Files:
     with suppress(OSError):
         if not insist and time.time() - failure_note.stat().st_mtime < _RETRY_AFTER_SECONDS:
             raise WordNetUnavailable("it is not installed, and the last download failed")

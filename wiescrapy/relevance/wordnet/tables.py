@@ -1,4 +1,4 @@
-"""Builds the cached tables from WordNet's database files, which take seconds to parse."""
+"""Fills the cached tables from NLTK's WordNet reader, which is too slow to ask during a crawl."""
 
 from __future__ import annotations
 
@@ -6,111 +6,106 @@ import math
 import sqlite3
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 
-from wiescrapy.relevance.languages import Analyzer
+from nltk.corpus.reader.wordnet import ADJ, NOUN, Lemma, Synset, WordNetCorpusReader, WordNetError
 
-FORMAT = 2
-FILES = ("data.noun", "index.noun", "noun.exc", "data.adj")
-GLOSS_TERMS = 32
-SENSES = 3
+from wiescrapy.relevance.languages import Tokeniser
+from wiescrapy.relevance.wordnet.corpus import open_corpus
+from wiescrapy.relevance.wordnet.lexicon import FORMAT, GLOSS_TERMS
+
+_SENSES = 3
+_DEFINITION_TERMS = 12
+_WHOLES = 4
 # Ancestors less informative than this, such as "object", say nothing about a topic.
 _LEAST_INFORMATION = 3.0
 
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE nouns (word TEXT PRIMARY KEY, senses BLOB, gloss BLOB) WITHOUT ROWID;
-CREATE TABLE synsets (id INTEGER PRIMARY KEY, information REAL, ancestors BLOB);
+CREATE TABLE synsets (id INTEGER PRIMARY KEY, information REAL, ancestors BLOB, definition TEXT);
 CREATE TABLE related (word TEXT PRIMARY KEY, close TEXT, loose TEXT) WITHOUT ROWID;
-CREATE TABLE irregular (word TEXT PRIMARY KEY, base TEXT) WITHOUT ROWID;
+CREATE TABLE bases (word TEXT PRIMARY KEY, base TEXT) WITHOUT ROWID;
+CREATE TABLE endings (inflected TEXT, base TEXT);
 """
 
 
-@dataclass(slots=True)
-class _Synset:
-    words: list[str]
-    hypernyms: list[int]
-    wholes: list[int]
-    pertains_to: list[int]
-    definition: str
+def build_tables(files: Mapping[str, bytes]) -> bytes:
+    """Return an SQLite database made from WordNet's files. Raises ValueError for damaged ones."""
+    try:
+        with open_corpus(files) as corpus, closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(_SCHEMA)
+            for table, rows in _rows(corpus).items():
+                for row in rows:
+                    marks = ", ".join("?" * len(row))
+                    database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+            database.commit()
+            return database.serialize()
+    except (WordNetError, AssertionError, AttributeError, StopIteration) as error:
+        raise ValueError(str(error)[:100]) from error
 
 
-def build_tables(read: Callable[[str], bytes]) -> bytes:
-    """Return an SQLite database made from the `FILES`, each of which `read` gives by name."""
-    nouns = dict(_synsets(read("data.noun")))
+def _rows(corpus: WordNetCorpusReader) -> dict[str, Iterable[tuple[object, ...]]]:
+    synsets = list(corpus.all_eng_synsets(NOUN))
+    lemmas = {_plain(name): corpus.lemmas(name, NOUN) for name in corpus.all_lemma_names(NOUN)}
     senses = {
-        fields[0].replace("_", " "): [int(offset) for offset in fields[-int(fields[2]) :][:SENSES]]
-        for fields in map(str.split, _lines(read("index.noun")))
+        word: list(dict.fromkeys(lemma.synset() for lemma in found))[:_SENSES]
+        for word, found in lemmas.items()
+        if found
     }
-    if not nouns or not senses:
+    if not synsets or not senses:
         raise ValueError("it has no nouns")
-    analyzer = Analyzer("en")
+    tokeniser = Tokeniser("en")
 
     @cache
-    def ancestors(key: int) -> tuple[int, ...]:
+    def ancestors(synset: Synset) -> tuple[Synset, ...]:
         """The synset and all above it, nearest first."""
-        return tuple(dict.fromkeys(chain([key], *map(ancestors, nouns[key].hypernyms))))
+        hypernyms = _in_order(synset.hypernyms(), synset.instance_hypernyms())
+        return tuple(dict.fromkeys(chain([synset], *map(ancestors, hypernyms))))
 
-    subsumed = Counter(chain.from_iterable(map(ancestors, nouns)))
-    information = {key: math.log(len(nouns) / count) for key, count in subsumed.items()}
-
-    @cache
-    def name(key: int) -> list[int]:
-        return analyzer.slots(" ".join(nouns[key].words[:2]))
+    # Lin's information content, from the hierarchy alone: the fewer below, the more.
+    subsumed = Counter(chain.from_iterable(map(ancestors, synsets)))
+    information = {synset: math.log(len(synsets) / count) for synset, count in subsumed.items()}
 
     @cache
-    def meaning(key: int) -> list[int]:
-        synset = nouns[key]
-        above = [each for each in ancestors(key) if information[each] > _LEAST_INFORMATION]
-        wholes = [*synset.wholes, *(w for part in synset.wholes for w in nouns[part].wholes)]
-        kinds = [first for each in above + wholes[:4] for first in name(each)]
-        return list(dict.fromkeys(analyzer.slots(synset.definition)[:12] + kinds))
+    def name(synset: Synset) -> list[int]:
+        return tokeniser.slots(" ".join(synset.lemma_names()[:2]))
 
-    def gloss(keys: list[int]) -> bytes:
-        first = meaning(keys[0])
-        second = meaning(keys[1]) if len(keys) > 1 else []
+    @cache
+    def terms(synset: Synset) -> list[int]:
+        above = [each for each in ancestors(synset) if information[each] > _LEAST_INFORMATION]
+        wholes = _wholes(synset)
+        wholes += chain.from_iterable(map(_wholes, list(wholes)))
+        kinds = chain.from_iterable(map(name, above + wholes[:_WHOLES]))
+        defining = tokeniser.slots(synset.definition())[:_DEFINITION_TERMS]
+        return list(dict.fromkeys([*defining, *kinds]))
+
+    def gloss(own: list[Synset]) -> bytes:
+        first, second = terms(own[0]), terms(own[1]) if len(own) > 1 else []
         room = max(GLOSS_TERMS - len(second), 2 * GLOSS_TERMS // 3)
         return array("H", list(dict.fromkeys(first[:room] + second))[:GLOSS_TERMS]).tobytes()
 
-    related = _related_words(nouns, senses, read("data.adj"))
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.executescript(_SCHEMA)
-        database.executemany(
-            "INSERT INTO nouns VALUES (?, ?, ?)",
-            ((word, array("I", keys).tobytes(), gloss(keys)) for word, keys in senses.items()),
-        )
-        database.executemany(
-            "INSERT INTO synsets VALUES (?, ?, ?)",
-            ((key, information[key], array("I", ancestors(key)).tobytes()) for key in nouns),
-        )
-        database.executemany(
-            "INSERT INTO related VALUES (?, ?, ?)",
-            (
-                (
-                    word,
-                    *(" ".join(w for w in words if words[w] is close) for close in (True, False)),
-                )
-                for word, words in sorted(related.items())
-            ),
-        )
-        database.executemany(
-            "INSERT OR IGNORE INTO irregular VALUES (?, ?)",
-            (line.split()[:2] for line in _lines(read("noun.exc"))),
-        )
-        database.commit()
-        return database.serialize()
+    return {
+        "nouns": ((word, _offsets(own), gloss(own)) for word, own in senses.items()),
+        "synsets": (
+            (each.offset(), information[each], _offsets(ancestors(each)), each.definition())
+            for each in synsets
+        ),
+        "related": _related_words(corpus, senses),
+        "bases": _bases(corpus, lemmas),
+        "endings": corpus.MORPHOLOGICAL_SUBSTITUTIONS[NOUN],
+    }
 
 
 def _related_words(
-    nouns: dict[int, _Synset], senses: dict[str, list[int]], adjectives: bytes
-) -> dict[str, dict[str, bool]]:
+    corpus: WordNetCorpusReader, senses: dict[str, list[Synset]]
+) -> Iterator[tuple[str, str, str]]:
     """Single words for the same thing: synonyms, and pairs such as "lunar" and "moon".
 
-    Each is marked as close unless it mainly means something else, as "class" does for "course".
+    Each is close unless it mainly means something else, as "class" does for "course".
     """
     related: dict[str, dict[str, bool]] = {}
 
@@ -118,42 +113,58 @@ def _related_words(
         if word != other and word.isalpha() and other.isalpha() and len(other) > 2:
             related.setdefault(word, {})[other] = close
 
-    def mainly_means(word: str, key: int) -> bool:
-        return senses.get(word, [0])[0] == key
+    def mainly_means(word: str, synset: Synset) -> bool:
+        return word in senses and senses[word][0] is synset
 
-    for word, keys in senses.items():
-        for other in nouns[keys[0]].words:
-            relate(word, other, mainly_means(other, keys[0]))
-    for _, adjective in _synsets(adjectives):
-        for key in adjective.pertains_to:
-            for noun in nouns[key].words if key in nouns else ():
-                if mainly_means(noun, key):
-                    relate(adjective.words[0], noun)
-                    relate(noun, adjective.words[0])
-    return related
+    for word, (first, *_) in senses.items():
+        for other in map(_plain, first.lemma_names()):
+            relate(word, other, mainly_means(other, first))
+    for synset in corpus.all_eng_synsets(ADJ):
+        adjective = _plain(synset.lemma_names()[0])
+        targets = (each.synset() for lemma in synset.lemmas() for each in lemma.pertainyms())
+        for target in _in_order(targets):
+            for noun in map(_plain, target.lemma_names()):
+                if mainly_means(noun, target):
+                    relate(adjective, noun)
+                    relate(noun, adjective)
+    for word, others in sorted(related.items()):
+        close = [other for other in others if others[other]]
+        yield word, " ".join(close), " ".join(other for other in others if other not in close)
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    """A file's entries. The licence at its head is indented."""
-    return (line for line in data.decode("utf-8", "replace").splitlines() if line[:1].strip())
+def _bases(
+    corpus: WordNetCorpusReader, lemmas: dict[str, list[Lemma]]
+) -> Iterator[tuple[str, str]]:
+    """Irregular plurals, and entries such as "elements" that are rarer than their singulars."""
+
+    def uses(word: str) -> int:
+        return sum(lemma.count() for lemma in lemmas.get(word, ()))
+
+    with corpus.open("noun.exc") as lines:
+        pairs = [tuple(map(_plain, line.split()[:2])) for line in lines]
+    pairs += [
+        (word, word.removesuffix(ending) + base)
+        for ending, base in corpus.MORPHOLOGICAL_SUBSTITUTIONS[NOUN]
+        for word in lemmas
+        if word.endswith(ending)
+    ]
+    for word, base in pairs:
+        if base in lemmas and (word not in lemmas or uses(base) > uses(word)):
+            yield word, base
 
 
-def _synsets(data: bytes) -> Iterator[tuple[int, _Synset]]:
-    for line in _lines(data):
-        head, _, gloss = line.partition(" | ")
-        fields = head.split()
-        end = 4 + 2 * int(fields[3], 16)
-        words = [word.partition("(")[0].replace("_", " ").lower() for word in fields[4:end:2]]
-        synset = _Synset(words, [], [], [], gloss.partition('"')[0])
-        lists = {
-            "@": synset.hypernyms,
-            "@i": synset.hypernyms,
-            "#p": synset.wholes,
-            ";c": synset.wholes,
-            ";r": synset.wholes,
-            "\\": synset.pertains_to,
-        }
-        for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4):
-            if fields[at] in lists and fields[at + 2] == "n":
-                lists[fields[at]].append(int(fields[at + 1]))
-        yield int(fields[0]), synset
+def _wholes(synset: Synset) -> list[Synset]:
+    return _in_order(synset.part_holonyms(), synset.topic_domains(), synset.region_domains())
+
+
+def _in_order(*groups: Iterable[Synset]) -> list[Synset]:
+    """NLTK keeps pointers in sets, whose order differs between processes."""
+    return sorted(chain(*groups), key=Synset.offset)
+
+
+def _offsets(synsets: Iterable[Synset]) -> bytes:
+    return array("I", map(Synset.offset, synsets)).tobytes()
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", " ").lower()

@@ -1,0 +1,48 @@
+"""The work on a page in two halves, of which the first may run anywhere."""
+
+import pickle
+
+import pytest
+
+from examples import shop
+from tests.relevance.walking import ROOT, Walk, html, link
+from wiescrapy.page import Link, Page
+from wiescrapy.relevance import STRATEGIES, Guide, Target
+
+SHOP = shop.make_pages()
+
+
+class Remote(Guide):
+    """Sends each page to a fresh copy of the analyser, and sees only what comes back."""
+
+    def judge(self, page):
+        analysis = pickle.loads(pickle.dumps(self.analyser)).analyse(page)
+        return super().judge(pickle.loads(pickle.dumps(analysis)))
+
+    def learn(self, page, judgement, evidence, targets, records):
+        targets = [target._replace(links=[]) for target in targets]
+        return super().learn(judgement.reading, judgement, evidence, targets, records)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_analysis_elsewhere_gives_the_same_crawl(strategy, tmp_path):
+    (tmp_path / "note.txt").write_text("Owls are birds with soft plumage.")
+    references = str(tmp_path) if strategy == "adaptive" else None
+    here, there = (
+        Walk(kind("bird species", references, strategy=strategy), SHOP).go(15)
+        for kind in (Guide, Remote)
+    )
+    assert (here.relevance, here.waiting) == (there.relevance, there.waiting)
+
+
+def test_the_urls_to_follow_are_distinct_and_leave_out_nofollow():
+    source = html("", link("/b"), '<a rel="nofollow" href="/c">C</a>', link("/a"), link("/b#end"))
+    assert Guide().analyser.analyse(Page(source, ROOT)).urls == [f"{ROOT}/b", f"{ROOT}/a"]
+
+
+def test_a_target_that_is_not_on_the_page_is_scored_by_its_own_links():
+    guide, page = Guide("birds"), Page(html("Home", link("/1", "Cars")), ROOT)
+    targets = [Target(f"{ROOT}/2", [Link(f"{ROOT}/2", "Birds")]), Target(f"{ROOT}/1", [])]
+    birds, cars = guide.learn(page, guide.judge(page), None, targets, None)
+    assert birds.priority > cars.priority
+    assert guide.explain(birds.evidence) == "“Birds”: topic words in its anchor"

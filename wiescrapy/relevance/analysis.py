@@ -1,0 +1,159 @@
+"""The pure half of the work on a page: a `Page` goes in, plain data for the `Guide` comes out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from wiescrapy.page import Link, Page
+from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.languages import language_code
+from wiescrapy.relevance.link_reader import LinkReader
+from wiescrapy.relevance.meaning import Embedding, EncoderChoice
+from wiescrapy.relevance.outlinks import Outlinks, anchors_of, by_url, forms_of, most_telling
+from wiescrapy.relevance.terms import LEAD_TERMS, Terms, opening
+from wiescrapy.relevance.titles import likely_own_parts
+from wiescrapy.relevance.topic import Concept, Topic
+from wiescrapy.relevance.traps import SAMPLE_CHARACTERS
+
+if TYPE_CHECKING:
+    from wiescrapy.relevance.classifier import Classifier
+    from wiescrapy.relevance.references import References
+
+# Breadcrumbs and tags are short, and come early or on short pages.
+_NAMING_LINKS, _NAMING_CHARACTERS = 300, 80
+_MARKED_CHARACTERS = 3000
+
+
+class Content(NamedTuple):
+    """What a page's words say about the topic."""
+
+    slots: Slots
+    frequencies: Floats
+    length: int
+    """The number of terms in its text."""
+    counts: Floats
+    """How often its text, and then its lead, expresses each of the topic's concepts."""
+    named: list[tuple[int, ...]]
+    """The sets of concepts, by number, that its short anchors name."""
+    references: list[str]
+    likeness: float | None
+    """Its cosine to the user's references."""
+    verdicts: dict[str, float]
+    """The classifier's log-odds under the whole title, and then without each likely site name."""
+    embedding: Embedding | None
+
+
+@dataclass(slots=True)
+class Analysis:
+    url: str
+    title: str
+    text: str
+    """Only its start."""
+    language: str
+    links: Outlinks
+    content: Content | None = None
+    """None without a topic."""
+    marked: tuple[str, ...] = ()
+    """The bold text and the headings, for the paper's page score."""
+
+    @property
+    def urls(self) -> list[str]:
+        """The distinct URLs that may be followed, in page order."""
+        return self.links.urls
+
+
+@dataclass
+class Analyser:
+    """Pickles, and never changes: its answers do not depend on the pages it has seen."""
+
+    topic: Topic | None
+    references: References | None
+    classifier: Classifier | None
+    encoders: EncoderChoice | None
+    reads_links: bool
+    reads_marks: bool
+    _readers: dict[str, LinkReader] = field(default_factory=dict, init=False, repr=False)
+
+    def __reduce__(self) -> tuple[type[Analyser], tuple[Any, ...]]:
+        return Analyser, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
+    def analyse(self, page: Page) -> Analysis:
+        url, links = page.url or "", [link for link in page.links if not link.nofollow]
+        language = language_code(page.language) if self.topic or self.reads_links else "en"
+        terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
+        outlinks = self.read_links(links, url, language, terms, len(page.text))
+        analysis = Analysis(
+            url, page.title[:300], page.text[:SAMPLE_CHARACTERS], language, outlinks
+        )
+        if terms is not None:
+            analysis.content = self._content(page, terms, language)
+        if self.reads_marks:
+            marked = (" ".join(texts)[:_MARKED_CHARACTERS] for texts in (page.bold, page.headings))
+            analysis.marked = tuple(marked)
+        return analysis
+
+    def read_links(
+        self,
+        links: list[Link],
+        url: str,
+        language: str,
+        terms: Terms | None = None,
+        length: int = 0,
+    ) -> Outlinks:
+        """`url`, `terms` and `length` are those of the page that they are on, if any."""
+        grouped = by_url(links)
+        chosen = list(map(most_telling, grouped.values()))
+        readings = np.zeros(len(chosen), np.dtype([]))
+        if self.reads_links:
+            readings = self.reader(language).read(chosen, links, url, terms, length)
+        return Outlinks(list(grouped), anchors_of(chosen), forms_of(grouped, url), readings)
+
+    def reader(self, language: str) -> LinkReader:
+        if language not in self._readers:
+            title_terms = self.classifier.title_vector if self.classifier else None
+            self._readers[language] = LinkReader(language, self.topic, title_terms)
+        return self._readers[language]
+
+    def _content(self, page: Page, terms: Terms, language: str) -> Content:
+        assert self.topic is not None
+        concepts, tokeniser = self.topic.concepts(language), terms.tokeniser
+        titled = len(terms.title)
+        lead = Counter(terms.all[titled : titled + LEAD_TERMS])
+        title = Counter(terms.title)
+        counts = [
+            [count_of(each, terms.counts) - count_of(each, title) for each in concepts],
+            [count_of(each, lead) for each in concepts],
+        ]
+        numbers = {next(iter(each.terms)): number for number, each in enumerate(concepts)}
+        anchors = {link.anchor for link in page.links[:_NAMING_LINKS]}
+        named = {
+            tuple(sorted(numbers[term] for term in shared))
+            for anchor in anchors
+            if len(anchor) < _NAMING_CHARACTERS
+            and (shared := numbers.keys() & tokeniser.terms(anchor))
+        }
+        verdicts = {
+            own: self.classifier.log_odds(Terms(tokeniser, page.text, own))
+            for own in likely_own_parts(page.title)
+            if self.classifier
+        }
+        references, start = self.references, opening(page.title, page.text)
+        return Content(
+            *terms.vector,
+            len(terms.all) - titled,
+            np.array(counts),
+            sorted(named),
+            references.best_matches(terms) if references else [],
+            references.likeness(terms) if references else None,
+            verdicts,
+            self.encoders.embed(start, language) if self.encoders else None,
+        )
+
+
+def count_of(concept: Concept, counts: Mapping[str, int]) -> float:
+    return sum(strength * counts.get(term, 0) for term, strength in concept.terms.items())

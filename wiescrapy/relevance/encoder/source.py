@@ -1,0 +1,156 @@
+"""Fetches an encoder from the Hugging Face Hub or a folder, and prepares it in the user's cache."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import re
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from shutil import copyfile
+
+from platformdirs import user_cache_path
+
+from wiescrapy.errors import InputError
+from wiescrapy.relevance.encoder.runtime import MAX_TOKENS, MODEL, TOKENIZER, Encoder
+
+logger = logging.getLogger(__name__)
+
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Where transformers.js and sentence-transformers publish int8 graphs, which are the least to fetch.
+_INT8_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx")
+_FULL_FILES = ("onnx/model.onnx", "model.onnx")
+_WEIGHTS = "model.safetensors"
+_HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
+_RETRY_AFTER_SECONDS = 24 * 3600
+_ADVICE = (
+    "Links and pages are scored by their words alone. To get it, run `wiescrapy encoder` while "
+    "online, or give a model's folder as `encoder`; `-a encoder=none` ends this warning."
+)
+
+Finder = Callable[[str], Path | None]
+
+
+class EncoderUnavailable(Exception):
+    """The message says why, and how to get it."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(f"The sentence encoder {name} is not available: {reason}. {_ADVICE}")
+
+
+def chosen_name(argument: str | None) -> str | None:
+    """The encoder that the argument or else WIE_ENCODER names; `none`; or None for the default."""
+    name = (argument or os.environ.get("WIE_ENCODER", "")).strip()
+    return "none" if name.lower() in ("none", "off") else name or None
+
+
+def encoder_folder(name: str) -> Path:
+    """Where the encoder is prepared. A folder whose files have changed is another encoder."""
+    identity = name
+    if source := _local_folder(name):
+        files = (source / each for each in (TOKENIZER, _WEIGHTS, *_INT8_FILES, *_FULL_FILES))
+        identity = f"{source} {[each.stat().st_mtime_ns for each in files if each.is_file()]}"
+    readable = re.sub(r"[^\w.-]", "", (source or Path(name)).name)[:60]
+    digest = zlib.crc32(identity.encode(errors="replace"))
+    return user_cache_path("wiescrapy") / "encoders" / f"{readable}-{digest:08x}"
+
+
+def load_encoder(name: str, warn: bool = True) -> Encoder | None:
+    """The encoder for a crawl, which goes on without it after a warning."""
+    try:
+        return open_encoder(name, insist=False)
+    except EncoderUnavailable as error:
+        if warn:
+            logger.warning("%s", error)
+        return None
+
+
+def open_encoder(name: str, insist: bool = True) -> Encoder:
+    """Unless `insist`, a failed download waits a day to be retried. A bad folder is bad input."""
+    folder, source = encoder_folder(name), _local_folder(name)
+    if (folder / MODEL).is_file():
+        return Encoder(folder)
+    failure_note = folder.with_name(f"{folder.name}.failed")
+    with suppress(OSError):
+        if not insist and time.time() - failure_note.stat().st_mtime < _RETRY_AFTER_SECONDS:
+            raise EncoderUnavailable(name, "its last download failed")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=folder.parent)
+    except OSError as error:
+        reason = f"{folder.parent} is not writable; set XDG_CACHE_HOME"
+        raise EncoderUnavailable(name, reason) from error
+    with scratch:
+        try:
+            _prepare(_in_folder(source) if source else _on_hub(name), Path(scratch.name, "new"))
+        except Exception as error:  # tokenizers and ONNX Runtime raise no narrower class.
+            reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
+            if source:
+                raise InputError(f"cannot use the encoder {name}: {reason}.") from error
+            with suppress(OSError):
+                failure_note.touch()
+            raise EncoderUnavailable(name, reason) from error
+        with suppress(OSError):  # Another process was quicker.
+            Path(scratch.name, "new").rename(folder)
+    if not (folder / MODEL).is_file():
+        raise EncoderUnavailable(name, f"{folder} is damaged; delete it")
+    return Encoder(folder)
+
+
+def _local_folder(name: str) -> Path | None:
+    folder = Path(os.path.expanduser(name))
+    if folder.is_dir():
+        return folder.resolve()
+    if not _HUB_NAME.fullmatch(name) or folder.exists():
+        raise InputError(
+            f"the encoder {name} is neither a folder nor a model's name, such as {ENGLISH}. "
+            "Check the path, or give none."
+        )
+    return None
+
+
+def _in_folder(folder: Path) -> Finder:
+    return lambda file: folder / file if (folder / file).is_file() else None
+
+
+def _on_hub(name: str) -> Finder:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    repository = name if "/" in name else f"sentence-transformers/{name}"
+    logger.info("Fetching the sentence encoder %s. This happens once.", repository)
+
+    def find(file: str) -> Path | None:
+        try:
+            return Path(hf_hub_download(repository, file))
+        except EntryNotFoundError as error:
+            if file == TOKENIZER:
+                raise ConnectionError("the hub cannot be reached, or has no such model") from error
+            return None
+
+    return find
+
+
+def _prepare(find: Finder, folder: Path) -> None:
+    if (tokenizer_file := find(TOKENIZER)) is None:
+        raise ValueError(f"it has no {TOKENIZER}")
+    tokenizer = json.loads(tokenizer_file.read_bytes())
+    truncation = {"max_length": MAX_TOKENS, "strategy": "LongestFirst", "stride": 0}
+    tokenizer |= {"padding": None, "truncation": {"direction": "Right", **truncation}}
+    folder.mkdir()
+    (folder / TOKENIZER).write_text(json.dumps(tokenizer))
+    if graph := next(filter(None, map(find, (*_INT8_FILES, *_FULL_FILES))), None):
+        copyfile(graph, folder / MODEL)
+    elif (config := find("config.json")) and (weights := find(_WEIGHTS)):
+        from wiescrapy.relevance.encoder.bert import bert_to_onnx
+
+        (folder / MODEL).write_bytes(bert_to_onnx(config, weights))
+    else:
+        raise ValueError(f"it has neither an ONNX file nor config.json with {_WEIGHTS}")
+    Encoder(folder).run("A model that cannot run is refused now, not in mid-crawl.")

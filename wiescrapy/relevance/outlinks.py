@@ -1,0 +1,76 @@
+"""A page's distinct links as columns of plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiescrapy.page import Link
+from wiescrapy.relevance.pagination import is_next_page, page_number
+from wiescrapy.relevance.traps import leads_elsewhere, oddness, suspect_family
+from wiescrapy.relevance.urls import parse_url
+
+FORM = np.dtype(
+    [("is_next_page", "?"), ("leads_elsewhere", "?"), ("family", "<u2"), ("oddness", "u1")]
+)
+_ANCHOR_CHARACTERS = 200
+# An anchor of this length names its page as well as any longer one.
+_TELLING_CHARACTERS = 20
+
+
+class Outlinks(NamedTuple):
+    urls: list[str]
+    anchors: list[str]
+    forms: NDArray[np.void]
+    """What pagination and the guard against traps need, as `FORM`."""
+    readings: NDArray[np.void]
+    """What a strategy's own reader found, a row for each link."""
+
+    def take(self, rows: list[int]) -> Outlinks:
+        urls, anchors = ([column[row] for row in rows] for column in self[:2])
+        return Outlinks(urls, anchors, self.forms[rows], self.readings[rows])
+
+    def followed_by(self, others: Outlinks) -> Outlinks:
+        forms, readings = map(np.concatenate, zip(self[2:], others[2:], strict=True))
+        return Outlinks(self.urls + others.urls, self.anchors + others.anchors, forms, readings)
+
+
+def by_url(links: Iterable[Link]) -> dict[str, list[Link]]:
+    grouped: dict[str, list[Link]] = {}
+    for link in links:
+        grouped.setdefault(link.url, []).append(link)
+    return grouped
+
+
+def most_telling(links: Sequence[Link]) -> Link:
+    """Of the links to one URL, the one whose anchor says most."""
+    if len(links) == 1:
+        return links[0]
+    return max(
+        links,
+        key=lambda link: (
+            bool(link.anchor) and not link.in_navigation,
+            min(len(link.anchor), _TELLING_CHARACTERS),
+        ),
+    )
+
+
+def anchors_of(links: Iterable[Link]) -> list[str]:
+    return [link.anchor[:_ANCHOR_CHARACTERS] for link in links]
+
+
+def forms_of(grouped: dict[str, list[Link]], parent_url: str) -> NDArray[np.void]:
+    parent, number = parse_url(parent_url) if parent_url else None, page_number(parent_url)
+    rows = [
+        (
+            is_next_page(links, number),
+            leads_elsewhere(url, parent),
+            suspect_family(url, parent),
+            oddness(url),
+        )
+        for url, links in zip(map(parse_url, grouped), grouped.values(), strict=True)
+    ]
+    return np.array(rows, FORM)

@@ -1,0 +1,53 @@
+"""What the crawl has counted on this site so far."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Arrays, Slots, prefixed
+from wiescrapy.relevance.evidence import Records, columns_of
+from wiescrapy.relevance.rewards import MeanRewards
+
+# The newest page's share in the moving mean of misses.
+_RECENCY = 0.2
+# A page with this many new links counts as half a hub.
+_HALF_HUB = 3
+
+
+class SiteStatistics:
+    def __init__(self) -> None:
+        self.by_key, self.by_gloss, self.new_links = MeanRewards(), MeanRewards(), MeanRewards()
+        self.miss_rate = np.array(0.5)
+        """From 0, while the latest pages are all wanted, to 1 when none is."""
+        self.top = np.array(99)
+        """The number of folders in the shallowest URL."""
+        self.best_match = np.zeros(())
+        """How nearly any anchor so far has named the topic."""
+        self._links = np.zeros(2)
+
+    def arrays(self) -> Arrays:
+        own = {"miss_rate": self.miss_rate, "top": self.top, "best_match": self.best_match}
+        return (
+            own
+            | {"links": self._links}
+            | prefixed("by_key", self.by_key.arrays())
+            | prefixed("by_gloss", self.by_gloss.arrays())
+            | prefixed("new_links", self.new_links.arrays())
+        )
+
+    @property
+    def prose_share(self) -> float:
+        return float(self._links[1] / (self._links[0] + 10))
+
+    def add_page(self, keys: Slots, gloss: Slots, reward: float, new_links: int) -> None:
+        """Count a page, under the keys and the gloss of the link that led to it."""
+        self.by_key.add(keys, reward)
+        self.by_gloss.add(gloss, reward)
+        self.new_links.add(keys, new_links / (new_links + _HALF_HUB))
+        self.miss_rate += _RECENCY * (1 - min(2 * reward, 1) - self.miss_rate)
+
+    def add_links(self, records: Records) -> None:
+        columns = columns_of(records)
+        self._links += len(records), columns["in_prose"].sum()
+        self.top[...] = min(int(self.top), columns["folder_count"].min())
+        self.best_match[...] = max(float(self.best_match), columns["anchor_match"].max())

@@ -1,0 +1,62 @@
+"""Adds to a page's links the evidence that only the crawl has: what it made of their page."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Floats
+from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, Records, columns_of
+from wiescrapy.relevance.languages import SLOTS
+from wiescrapy.relevance.outlinks import Outlinks
+from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
+
+# The weights of the two links before a link, of itself, and of the two after.
+_ADJACENT = (0.15, 0.35, 0, 0.35, 0.15)
+# What each click keeps of a page's nearness to a start page.
+_NEARNESS_KEPT = 0.7
+_MOST_NEIGHBOURS = 200
+# A neighbour this many links away counts half.
+_HALF_DISTANCE = 5
+
+
+def add_crawl_evidence(
+    records: Records, links: Outlinks, page: JudgedPage, strategy: Strategy
+) -> None:
+    columns, judgement, scorer = columns_of(records), page.judgement, strategy.scorer
+    worth = judgement.relevance if scorer else judgement.value
+    content = 1 - columns["navigation"]
+    columns["parent_value"][:] = columns["best_parent"][:] = worth
+    columns["part_of_relevant"] *= worth
+    columns["neighbours"][:] = _neighbours(page, columns["position"])
+    new = sum(not each.fetched and not each.evidence for each in page.targets)
+    columns["new_share"][:] = new / (len(page.targets) + 2)
+    columns["nearness"][:] = 1
+    if page.notes:
+        arrival = np.frombuffer(page.notes, RECORD)["peaks"][0].tolist()
+        columns["arrival_match"][:] = content * arrival[PEAKS.index("anchor_precision")]
+        columns["arrival_plural"][:] = content * arrival[PEAKS.index("plural")]
+        columns["nearness"][:] = _NEARNESS_KEPT * arrival[PEAKS.index("nearness")]
+    if strategy.wants_records and judgement.value > 0.5:
+        # Pages with records share a template, so each of its first links is a route of its own.
+        routes = records["link_keys"][:, LINK_KEYS.index("route")]
+        routes[:] = (routes + links.readings["rank"].astype(int)) % (SLOTS - 1) + 1
+    if scorer is not None:
+        reader = strategy.analyser.reader(page.analysis.language)
+        columns["parent_match"][:] = content * reader.match(judgement.title)
+        columns["parent_meaning"][:] = judgement.signs.get("meaning", 0)
+        columns["context_profile"][:] = np.sqrt(scorer.profile.cosines(links.readings["context"]))
+        own = np.sqrt(scorer.profile.cosines(records["gloss"])) + columns["anchor_topic"] / 2
+        order, edge = np.argsort(columns["position"], kind="stable"), [own.mean()] * 2
+        padded = np.concatenate([edge, own[order], edge])
+        columns["adjacent"][order] = np.convolve(padded, _ADJACENT, "valid")
+
+
+def _neighbours(page: JudgedPage, positions: Floats) -> Floats:
+    """The mean reward of the page's links that are already fetched, nearer ones counting more."""
+    rewards = np.array([each.value for each in page.targets], np.float32)  # None becomes NaN.
+    every = columns_of(page.links.readings["record"])
+    rows = np.flatnonzero(~np.isnan(rewards) & (every["navigation"] == 0))[:_MOST_NEIGHBOURS]
+    distances = np.abs(positions[:, None] - every["position"][rows]) * len(rewards)
+    closeness = 1 / (1 + distances / _HALF_DISTANCE)
+    means: Floats = closeness @ rewards[rows] / (closeness.sum(axis=1) + 0.5)
+    return means

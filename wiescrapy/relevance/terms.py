@@ -1,0 +1,51 @@
+"""A text as terms, made once and shared by everything that scores it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Floats, Slots
+from wiescrapy.relevance.languages import Tokeniser
+
+# What a page is about is plain long before this, and the cost of a page stays bounded.
+MAX_CHARACTERS = 9_000
+LEAD_TERMS = 100
+_OPENING_CHARACTERS = 320
+
+
+def opening(title: str, text: str) -> str:
+    """What a sentence encoder reads of a text. Its first words often repeat its title."""
+    start = " ".join(text[: 4 * _OPENING_CHARACTERS].split())
+    return (start if start[:20] == title[:20] else f"{title[:100]}. {start}")[:_OPENING_CHARACTERS]
+
+
+class Terms:
+    def __init__(
+        self, tokeniser: Tokeniser, text: str, title: str = "", limit: int = MAX_CHARACTERS
+    ) -> None:
+        self.tokeniser = tokeniser
+        self.text = text[:limit]
+        self.title_words = tokeniser.words(title[:300])
+        self.title = tokeniser.terms(title[:300])
+        self.all = self.title + tokeniser.terms(self.text)
+        """The title's terms, then the text's."""
+        self.counts = Counter(self.all)
+
+    @property
+    def lead(self) -> list[str]:
+        return self.all[:LEAD_TERMS]
+
+    @cached_property
+    def vector(self) -> tuple[Slots, Floats]:
+        """The distinct term slots, and the logarithmic frequency of each."""
+        size = len(self.counts)
+        slots = np.fromiter(map(self.tokeniser.term_slot, self.counts), np.uint16, size)
+        return slots, 1 + np.log(np.fromiter(self.counts.values(), np.float32, size))
+
+    def spellings(self, terms: list[str]) -> list[str]:
+        """The first word of the page for each of these terms of it."""
+        text = " ".join([*self.title_words, self.text])
+        return self.tokeniser.spellings(text, list(map(self.tokeniser.term_slot, terms)))

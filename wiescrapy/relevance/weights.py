@@ -1,0 +1,78 @@
+"""The fitted starting weights, which `training.links` writes to `models/links/`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any
+
+import numpy as np
+
+from wiescrapy.relevance.arrays import Floats
+
+FORMAT = 1
+source: Traversable = files("wiescrapy.models") / "links" / "weights.json"
+"""Benchmarks point this at weights that were fitted without the site that they crawl."""
+
+
+@dataclass(frozen=True)
+class LinkNetwork:
+    """Log-odds that a link is worth fetching next: a linear model plus one hidden layer.
+
+    The linear part moves from `finding` to `missing` as the latest pages turn out unwanted.
+    """
+
+    features: tuple[str, ...]
+    typical: Floats
+    """Each feature's mean in the fit. The network reads differences from it."""
+    finding: Floats
+    missing: Floats
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    biases: Floats
+    """When finding, and when missing."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> LinkNetwork:
+        table = np.array(list(data["features"].values()), np.float32)
+        rest = (np.array(data[name], np.float32) for name in ("hidden_bias", "output", "biases"))
+        return cls(tuple(data["features"]), *table[:, :3].T, table[:, 3:], *rest)
+
+    def scores(self, rows: Floats, miss_rate: float) -> Floats:
+        """Each row holds the network's `features`."""
+        rows = rows - self.typical
+        hidden = np.tanh(rows @ self.hidden + self.hidden_bias)
+        bias = float(self.biases @ [1 - miss_rate, miss_rate])
+        scores: Floats = rows @ self._linear(miss_rate) + hidden @ self.output + bias
+        return scores
+
+    def slopes(self, row: Floats, miss_rate: float) -> Floats:
+        """The score's gradient at this row."""
+        hidden = np.tanh((row - self.typical) @ self.hidden + self.hidden_bias)
+        slopes: Floats = self._linear(miss_rate) + self.hidden @ (self.output * (1 - hidden**2))
+        return slopes
+
+    def _linear(self, miss_rate: float) -> Floats:
+        return self.finding + miss_rate * (self.missing - self.finding)
+
+
+@dataclass(frozen=True)
+class Weights:
+    links: dict[str, LinkNetwork]
+    """By goal: `topic` and `records`."""
+    pages: dict[str, dict[str, float]]
+    """Logistic weights of a page's signs: by `words` alone, and with `meaning`."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Weights:
+        if data["format"] != FORMAT:
+            raise ValueError(f"link weights of format {data['format']}, not {FORMAT}")
+        links = {goal: LinkNetwork.from_json(each) for goal, each in data["links"].items()}
+        return cls(links, data["pages"])
+
+
+def load_weights() -> Weights:
+    return Weights.from_json(json.loads(source.read_bytes()))
