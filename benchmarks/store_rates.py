@@ -2,16 +2,23 @@
 
 import argparse
 import random
+import re
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import zip_longest
 
+from benchmarks.latency import delayed
+from benchmarks.release import checked_out
 from tests.postgres import Postgres
-from wiescrapy.crawl.scope import digest
 from wiescrapy.store import Entry, Fetched, Harvest, Outcome, PageRow, Store
+from wiescrapy.urls import digest
 
 HOSTS, NEW_LINKS, KNOWN_LINKS, EVIDENCE_BYTES = 1000, 10, 40, 200
 SECONDS = 8
+BATCH = 32  # a busy crawl commits as many pages at once as it has requests in flight
 
 
 def entry(number: int, host: int, draw: random.Random) -> Entry:
@@ -38,38 +45,63 @@ def work(state: str, size: int) -> float:
             if now > beaten + 0.5:
                 beaten = now
                 store.fleet.beat()
-            for lease in store.frontier.lease(2, {}):
+            batch = []
+            for lease in store.frontier.lease(BATCH, {}):
                 host = int(lease.host.removeprefix("host").removesuffix(".example"))
                 numbers = draw.sample(range(host, size, HOSTS), KNOWN_LINKS)
                 numbers += [draw.getrandbits(60) for _ in range(NEW_LINKS)]
                 links = [entry(number, host, draw) for number in numbers]
-                store.frontier.look_up([link.key for link in links])
                 row = PageRow(lease.id, lease.url, Outcome.RELEVANT, counted=1, digest=lease.key)
                 store.results.has_body(lease.key)
                 harvest = Harvest(1, ['{"title": "%s"}' % ("x" * 300)])
-                store.commit(Fetched(row, lease.host, 1.0, links, {}, harvest))
-                pages += 1
+                batch.append(Fetched(row, lease.host, 1.0, links, {}, harvest))
+            store.frontier.look_up([link.key for page in batch for link in page.links])
+            store.commit(*batch)
+            pages += len(batch)
         store.fleet.leave()
     return pages / (time.monotonic() - began)
 
 
-def main(sizes: list[int]) -> None:
+def together(state: str, size: int, clients: int) -> float:
+    with ProcessPoolExecutor(clients) as pool:
+        return sum(pool.map(work, [state] * clients, [size] * clients))
+
+
+def released_rates(size: int) -> list[float]:
+    """Return the release's rates by its own benchmark: SQLite, and PostgreSQL with 1, 2 and 8."""
+    with checked_out() as folder:
+        words = [sys.executable, "-m", "benchmarks.store_rates", "--urls", str(size)]
+        said = subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True).stdout
+    return [float(rate) for rate in re.findall(r"(?:SQLite|at once): (\d+)", said)]
+
+
+def main(size: int, with_release: bool) -> None:
     with Postgres() as server, tempfile.TemporaryDirectory() as folder:
         database = server.new_database()
-        for filled, size in zip([0, *sizes], sizes, strict=False):
-            for state in (folder, database):
-                fill(state, filled, size)
-            with Store.open(database, read_only=True) as store:
-                used = store.db.value("SELECT pg_total_relation_size('urls') / count(*) FROM urls")
-            baseline = work(folder, size)
-            print(f"{size:,} URLs, {used} bytes each in PostgreSQL. SQLite: {baseline:.0f} pages/s")
-            for workers in (1, 2, 8):
-                with ProcessPoolExecutor(workers) as pool:
-                    rate = sum(pool.map(work, [database] * workers, [size] * workers))
-                print(f"  PostgreSQL, {workers} at once: {rate:.0f} ({rate / baseline:.2f} ×)")
+        for state in (folder, database):
+            fill(state, 0, size)
+        with Store.open(database, read_only=True) as store:
+            used = store.db.value("SELECT pg_total_relation_size('urls') / count(*) FROM urls")
+        print(f"{size:,} URLs, {used} bytes each in PostgreSQL")
+        rates = {"SQLite": work(folder, size)}
+        rates |= {f"PostgreSQL, {n} at once": together(database, size, n) for n in (1, 2, 8)}
+        relayed = []
+        for round_trip in (0, 0.001):
+            with delayed(server.port, round_trip) as port:
+                relayed.append(together(database.replace(f":{server.port}/", f":{port}/"), size, 8))
+    before = released_rates(size) if with_release else []
+    for (name, rate), old in zip_longest(rates.items(), before):
+        print(
+            f"{name}: {rate:.0f} pages/s"
+            + (f", {rate / old:.1f} × the release's {old:.0f}" if old else "")
+        )
+    near, far = relayed
+    print(f"8 through a relay: {near:.0f}; with 1 ms a round trip {far:.0f} ({far / near:.2f} ×)")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--urls", type=int, nargs="+", default=[100_000, 1_000_000])
-    main(parser.parse_args().urls)
+    parser.add_argument("--urls", type=int, default=1_000_000)
+    parser.add_argument("--no-release", action="store_true", help="leave out the baseline")
+    options = parser.parse_args()
+    main(options.urls, not options.no_release)

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support import free_port, require
@@ -37,7 +38,7 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         import psycopg
 
         server, name = (
@@ -45,8 +46,29 @@ class Postgres:
             secrets.token_hex(4),
         )
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE crawl_{name} ENCODING 'UTF8' TEMPLATE template0")
+            connection.execute(
+                f"CREATE DATABASE crawl_{name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"
+            )
         return f"{server}/crawl_{name}"
+
+    @contextmanager
+    def pooler(self, mode):
+        """Yield the port of a PgBouncer in front of this server."""
+        found = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        program, port = require(found, "PgBouncer is not installed"), free_port()
+        (self.folder / "users").write_text(f'"crawler" "{PASSWORD}"\n')
+        (self.folder / f"{mode}.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = md5\nauth_file = users\npool_mode = {mode}\n"
+        )
+        options = {"cwd": self.folder, "user": self.user, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen([program, f"{mode}.ini"], **options) as process:
+            next(line for line in process.stderr if "process up" in line)
+            try:
+                yield port
+            finally:
+                process.kill()
 
     def _run(self, program, *words):
         command = [self.programs / program, *words]

@@ -169,6 +169,15 @@ def finish(process, seconds=150):
             process.kill()
 
 
+def stop_after(site, pages, how, pause=0.0, **job):
+    """Run a crawl until the site has served `pages` more, then send it a signal."""
+    goal, process = len(site.fetched) + pages, start_crawl(**job)
+    wait_for(lambda: len(site.fetched) >= goal or process.poll() is not None)
+    time.sleep(pause)
+    process.send_signal(how)
+    return finish(process), process.returncode
+
+
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 

@@ -68,6 +68,8 @@ def _index(file: IO[bytes]) -> Iterator[Indexed]:
         header, offset = record.rec_headers.get_header, records.get_record_offset()
         if record.length is None or record.raw_stream.limit:
             raise EOFError
+        if not record.length and record.rec_type != "revisit":
+            continue
         url, is_revisit = header("WARC-Target-URI") or "", record.rec_type == "revisit"
         status = record.http_headers.get_statuscode() if record.http_headers else "200"
         is_redirect = status.startswith("3") and not (is_revisit and status == "304")

@@ -1,16 +1,22 @@
 import json
 import os
+import re
+import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support import (
+    FAST,
+    command,
     crawl,
     finish,
     page,
     read_lines,
+    require,
     run,
     start_crawl,
     summary_of,
@@ -118,3 +124,142 @@ def test_a_killed_browser_is_replaced(serve, feed, generation):
         said = finish(process)
     assert (process.returncode, "Traceback" in said) == (0, False), said
     assert [text for _, text in texts(feed)[1:]] == [f"Book {n} £{n + 5}" for n in range(8)]
+
+
+def rendered(site, feed, path="/", **arguments):
+    said = crawl(start=site.url + path, **{"render": "always", **arguments}, feed=feed)
+    return {url.removeprefix(site.url): text for url, text in texts(feed)}, said
+
+
+def script(code, kind="text/javascript"):
+    return 200, {"Content-Type": kind, "Access-Control-Allow-Origin": "*"}, code
+
+
+def test_rendering_sees_what_a_person_sees(serve, feed):
+    styled = """const link = Object.assign(document.createElement('link'), {rel: 'stylesheet',
+        href: '/lazy.css', onload: () => app.textContent = 'Styled'}); document.head.append(link)"""
+    shadow = """customElements.define('x-note', class extends HTMLElement { connectedCallback() {
+        this.attachShadow({mode: 'open'}).innerHTML = '<p>In the <slot></slot></p>' } })"""
+    routes = """const draw = () => app.innerHTML = location.hash ? `View ${location.hash}`
+        : '<a href="#/a">a</a> <a href="#!/b">b</a> <a href="#top">top</a>'; draw()"""
+    site = serve(
+        {
+            "/": page("Home", "/styled", "/moved", "/shadow", "/app"),
+            "/styled": f"<p id=app>Loading</p><script>{styled}</script>",
+            "/lazy.css": script("p { color: red }", "text/css"),
+            "/moved": "<p id=app></p><script type=module src=/latest.js></script>",
+            "/latest.js": (302, {"Location": "/v2/main.js"}, ""),
+            "/v2/main.js": script("import word from './word.js'; app.textContent = word"),
+            "/v2/word.js": script("export default 'Imported'"),
+            "/shadow": f"<x-note>shade</x-note><script>{shadow}</script>",
+            "/app": f"<p id=app></p><script>{routes}</script>",
+        }
+    )
+    found, _ = rendered(site, feed, render="auto")
+    del found["/"]
+    assert found == {
+        "/styled": "Styled",
+        "/moved": "Imported",
+        "/shadow": "In the shade",
+        "/app": "a b top",
+        "/app#/a": "View #/a",
+        "/app#!/b": "View #!/b",
+    }
+
+
+def test_cookies_cross_between_the_crawl_and_the_scripts(serve, feed):
+    code = """document.cookie = 'mine=' + document.cookie.includes('hidden');
+        fetch('/api').then(() => app.textContent = document.cookie.split('; ').sort().join(' '))"""
+    html = f"<p id=app></p><a href=/later></a><script>{code}</script>"
+    site = serve(
+        {
+            "/": (200, {"Set-Cookie": "hidden=1; HttpOnly"}, html),
+            "/api": (200, {"Set-Cookie": "late=2"}, ""),
+            "/later": "Later",
+        }
+    )
+    found, _ = rendered(site, feed, cookies="given=3")
+    assert found["/"] == "given=3 late=2 mine=false"
+    sent = {hit.path: set(hit.headers.get("Cookie", "").split("; ")) for hit in site.hits}
+    assert (
+        sent["/api"] | {"late=2"}
+        == sent["/later"]
+        == {"given=3", "hidden=1", "mine=false", "late=2"}
+    )
+
+
+ROWS = """let n = 10; const rows = (from, to) =>
+    Array.from({length: to - from}, (_, k) => `<p class=row>Row ${from + k}</p>`).join('')"""
+MORE = {
+    "/button": """<div id=list></div><script>list.innerHTML = rows(0, n)</script><button
+        onclick="list.innerHTML += rows(n, n += 10); this.hidden = n == 30">Load more</button>""",
+    "/pager": """<div><div id=list></div><script>list.innerHTML = rows(0, n)</script>
+        <a href=# onclick="if (n < 30) list.innerHTML = rows(n, n += 10)">Next ›</a></div>""",
+    "/virtual": """<style>.row {height: 50px; margin: 0} #pane {height: 300px; overflow: auto}
+        #list {box-sizing: border-box; height: 1500px}</style><div id=pane><div id=list></div></div>
+        <script>(pane.onscroll = () => { const top = pane.scrollTop / 50 | 0;
+        list.style.paddingTop = top * 50 + 'px';
+        list.innerHTML = rows(top, Math.min(30, top + 7)) })()</script>""",
+    "/harmful": """<div id=list></div><form action=/ordered><button>Next</button></form>
+        <p><button class=checkout onclick="fetch('/ordered')">Next</button></p>
+        <p><input name=card><button onclick="fetch('/ordered')">Next</button></p>
+        <p><button onclick="fetch('/ordered')">Buy more</button></p>
+        <script>list.innerHTML = rows(0, 30)</script>""",
+}
+
+
+def test_more_content_is_loaded_with_each_row_once_and_nothing_is_ordered(serve, feed):
+    site = serve({path: f"<script>{ROWS}</script>{html}" for path, html in MORE.items()})
+    site.pages["/"] = page("Home", *MORE)
+    found, said = rendered(site, feed, render="auto")
+    for path in MORE:
+        assert re.findall(r"Row (\d+)", found[path]) == [str(n) for n in range(30)], path
+    assert ("Warning" in said, any("ordered" in path for path in site.fetched)) == (False, False)
+    found, said = rendered(site, feed, "/button", more=1)
+    assert (found["/button"].count("Row"), "Raise -a more" in said) == (20, True)
+
+
+CATALOGUE = """let batch = 0, busy = false;
+async function more() {
+  if (busy || batch > 2) return;
+  busy = true;
+  const teas = await (await fetch(`/api/teas?page=${++batch}`)).json();
+  for (const tea of teas) list.insertAdjacentHTML('beforeend', `<li style="height: 200px">
+    <h2><a href="/tea/${tea.id}">${tea.name}</a></h2><p class=price>${tea.price}</p></li>`);
+  busy = false;
+}
+onscroll = () => innerHeight + scrollY > document.body.scrollHeight - 50 && more(); more()"""
+
+
+def test_a_catalogue_behind_a_login_by_the_manuals_steps(serve, feed, tmp_path):
+    def for_members(answer):
+        away = (302, {"Location": "/login"}, "")
+        return lambda asked: answer if "id=7" in asked.headers.get("Cookie", "") else away
+
+    teas = [{"id": n, "name": f"Blend number {n}", "price": f"£{n + 3}.50"} for n in range(36)]
+    scripts = serve({"/app.js": script(CATALOGUE)}, host="127.0.0.2")
+    html = (
+        f"<!doctype html><h1>Teas</h1><ul id=list></ul><script src={scripts.url}/app.js></script>"
+    )
+    site = serve({"/": for_members(html), "/in": (200, {"Set-Cookie": "id=7; HttpOnly"}, "")})
+    site.pages["/login"] = (
+        "<input type=password><script>fetch('/in').then(() => fetch('/done'))</script>"
+    )
+    for n in range(3):
+        batch = script(json.dumps(teas[12 * n : 12 * n + 12]), "application/json")
+        site.pages[f"/api/teas?page={n + 1}"] = for_members(batch)
+
+    cookies, xvfb = tmp_path / "cookies.json", require(shutil.which("xvfb-run"), "no Xvfb")
+    words = [xvfb, "-a", *command("login", site.url, "-o", cookies)]
+    with subprocess.Popen(words, stdin=subprocess.PIPE) as login:
+        wait_for(lambda: "/done" in site.fetched or login.poll() is not None)
+        login.communicate(b"\n", timeout=60)
+    assert (login.returncode, cookies.stat().st_mode & 0o777) == (0, 0o600)
+
+    words = ["scrape", site.url, "-a", f"cookies={cookies}", "-a", "render=auto", "-O", feed, *FAST]
+    said = run(*words).stderr
+    assert "127.0.0.2: out of scope" in said and "-a assets=127.0.0.2" in said
+    said = run(*words, "-a", "assets=127.0.0.2").stderr
+    assert [record["title"] for record in read_lines(feed)] == [tea["name"] for tea in teas]
+    assert f"needs no browser: {site.url}/api/teas?page=1" in said
+    assert not any("Cookie" in hit.headers for hit in scripts.hits)

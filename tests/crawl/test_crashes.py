@@ -2,7 +2,6 @@ import csv
 import random
 import resource
 import signal
-import time
 
 import pytest
 
@@ -15,6 +14,7 @@ from tests.support import (
     read_lines,
     run,
     start_crawl,
+    stop_after,
     summary_of,
     titles,
     tree,
@@ -22,15 +22,6 @@ from tests.support import (
 )
 
 IN_FLIGHT = 2
-
-
-def stop_after(site, pages, how, pause=0.0, **job):
-    """Run a crawl until the site has served `pages` more, then send it a signal."""
-    goal, process = len(site.fetched) + pages, start_crawl(**job)
-    wait_for(lambda: len(site.fetched) >= goal or process.poll() is not None)
-    time.sleep(pause)
-    process.send_signal(how)
-    return finish(process), process.returncode
 
 
 def kill_twenty_times(site, **job):

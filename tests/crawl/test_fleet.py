@@ -60,6 +60,30 @@ def test_three_workers_one_killed_match_one_worker_and_keep_the_rate(serve, tmp_
     assert not any(PASSWORD in text for text in written)
 
 
+def test_eight_workers_two_of_them_killed_export_each_record_once(serve, tmp_path, postgres):
+    sites = serve_hosts(serve, tree(40), 16, latency=0.2)
+    for site, other in zip(sites, sites[1:] + sites[:1], strict=True):
+        site.pages |= {
+            p: f'{html}<a href="{other.url}{p}">twin</a>' for p, html in site.pages.items()
+        }
+    job = {"start": " ".join(f"{site.url}/0" for site in sites), "state": postgres.new_database()}
+    job |= {"budget": 600, "settings": {"CONCURRENT_REQUESTS": 4}}
+    feeds = [tmp_path / f"{n}.jsonl" for n in range(8)]
+    workers = [start_crawl(**job, feed=feed) for feed in feeds]
+    try:
+        for worker, feed in zip(workers[:2], feeds, strict=False):
+            wait_for(
+                lambda feed=feed: (feed.exists() and feed.stat().st_size) or fetched(sites) > 400
+            )
+            worker.kill()
+    finally:
+        said = [finish(worker) for worker in workers]
+    assert [worker.returncode for worker in workers] == [-9, -9, *[0] * 6], said
+    urls = [record["_url"] for record in exported(job["state"])]
+    assert len(urls) == len(set(urls)) == 600
+    assert fetched(sites) <= 600 + 2 * 4
+
+
 def test_workers_share_one_budget(serve, tmp_path, postgres):
     sites = serve_hosts(serve, tree(200), 4, latency=0.3)
     job = {"start": " ".join(f"{s.url}/0" for s in sites), "state": postgres.new_database()}

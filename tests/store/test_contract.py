@@ -1,9 +1,13 @@
 """What both stores promise."""
 
+import json
+import sqlite3
+
 import pytest
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import InputError, StoreError
 from wiescrapy.store import Entry, Fetched, Harvest, HeldPage, Mark, Outcome, PageRow, Store
+from wiescrapy.store.runs import at_seat
 
 JOB = {"topic": "birds"}
 ROOMY = {"a": 99, "b": 99}
@@ -165,3 +169,73 @@ def test_a_newer_format_is_refused(state):
         store.runs.save({"format": b"99"})
     with pytest.raises(InputError, match="format 99"):
         Store.open(state)
+
+
+def test_a_database_that_cannot_hold_a_crawl_is_refused_by_name(postgres):
+    with pytest.raises(InputError, match="is in LATIN1"):
+        Store.open(postgres.new_database("LATIN1"))
+    with Store.open(postgres.new_database("SQL_ASCII")) as store:
+        store.runs.begin(JOB, None)
+        fetch_one(store, "a北京")
+        assert [page.url for page in store.results.pages()] == ["a北京"]
+    state = postgres.new_database()
+    with postgres.pooler("transaction") as port, pytest.raises(InputError, match="PgBouncer"):
+        Store.open(state.replace(f":{postgres.port}/", f":{port}/"))
+    with postgres.pooler("session") as port:
+        Store.open(state.replace(f":{postgres.port}/", f":{port}/")).close()
+
+
+def test_a_corrupt_state_and_an_old_sqlite_are_not_blamed_on_the_disk(tmp_path, monkeypatch):
+    with Store.open(str(tmp_path)) as store:
+        store.runs.begin(JOB, None)
+    data = (file := tmp_path / "crawl.sqlite").read_bytes()
+    for damaged in (data[:4096] + b"x" * (len(data) - 4096), data[: len(data) // 2], b"x" * 9999):
+        file.write_bytes(damaged)
+        with pytest.raises((InputError, StoreError), match="The file is damaged"):
+            Store.open(str(tmp_path))
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+    with pytest.raises(InputError, match=r"needs 3\.32 or newer"):
+        Store.open(None)
+
+
+@pytest.fixture
+def pair(postgres):
+    state = postgres.new_database()
+    with Store.open(state) as first, Store.open(state) as second:
+        for store in (first, second):
+            store.fleet.join()
+            store.runs.begin(JOB, 300)
+        yield first, second
+
+
+def test_a_worker_in_mid_commit_holds_up_no_other(pair):
+    first, second = pair
+    first.frontier.add([entry("a1", 2), entry("b1", 1)])
+    (mine,), (theirs,) = (store.frontier.lease(1, {}) for store in pair)
+
+    def commit_both():
+        first.commit(fetched(mine, links=[entry("a2"), entry("b2")]))
+        second.db.run("SET lock_timeout = '2s'")
+        second.commit(fetched(theirs, links=[entry("a3"), entry("b3")]))
+
+    first.db.transact(commit_both, write=True)
+    for store in pair:
+        store.fleet.beat()
+    assert [sorted(leased(store)) for store in pair] == [["a2", "a3"], ["b2", "b3"]]
+
+
+def test_a_budget_that_is_reserved_in_blocks_is_spent_exactly(pair):
+    first, second = pair
+    first.frontier.add([entry("a1", 9), *(entry(f"b{n}") for n in range(400))])
+    assert leased(first, 1) == ["a1"]
+    spent = 1 + len(leased(second, 400, {"b": 400}))
+    assert spent < 300
+    assert leased(first) == []
+    assert spent + len(leased(second, 400, {"b": 400})) == 300
+
+
+def test_each_worker_has_checkpoints_of_its_own(pair):
+    for store, drift in zip(pair, ("price", "title"), strict=True):
+        insights = json.dumps({"corrections": [], "drift": [drift]}).encode()
+        store.runs.save({at_seat("run/insights", store.fleet.seat): insights})
+    assert pair[0].runs.insights()["drift"] == ["price", "title"]

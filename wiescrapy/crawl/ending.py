@@ -21,6 +21,7 @@ from wiescrapy.scrapy_internals import exit_non_zero
 from wiescrapy.store import Outcome, Store
 from wiescrapy.store.runs import at_seat
 
+_MOST_HOSTS_NAMED = 8
 _STOP_WHEN_DRY = "With -a stop_when_dry=true a crawl ends there."
 
 
@@ -105,6 +106,13 @@ class Ending:
         run, summary, warnings = self._run, self._run.summary, []
         if down := summary.failed.get(causes.HOST_DOWN):
             warnings.append(f"{down:,} pages were not tried, as their host had gone down.")
+        suffix = f": {causes.OUT_OF_SCOPE}"
+        refused = (note.removesuffix(suffix) for note in summary.notes if note.endswith(suffix))
+        if hosts := [note.rpartition(" ")[2] for note in refused]:
+            warnings.append(
+                "pages asked for scripts or data from other hosts. If content is missing, allow "
+                f"them with -a assets={','.join(hosts[:_MOST_HOSTS_NAMED])}"
+            )
         if (spell := run.navigator.dry_spell).dried_up and spell.wanted:
             summary.dried_up_at = spell.last_wanted
             ending = "It ended there." if run.options.stop_when_dry else _STOP_WHEN_DRY
@@ -142,7 +150,7 @@ class Ending:
             run.crawler.stats.set_value(f"wiescrapy/{name}", getattr(summary, name))
         if summary.relevant or summary.irrelevant or summary.parsed or not summary.problems:
             lines = summary.lines(monotonic() - self._began)
-            if not run.crawler.settings.getdict("FEEDS"):
+            if not run.crawler.settings.getdict("FEEDS") and run.options.links == "all":
                 lines.append("No feed was named. Add one, as in -O records.csv")
             if self._report:
                 lines.append(f"Report: {self._report}")

@@ -16,7 +16,7 @@ from wiescrapy.page import Link
 from wiescrapy.relevance import STRATEGIES, Guide, Target
 from wiescrapy.relevance.stopping import DrySpell
 from wiescrapy.store import Entry, Fetched, Known, Outcome
-from wiescrapy.store.frontier import FOLLOW_BOOST, START_BOOST
+from wiescrapy.store.frontier import FOLLOW_BOOST, SPARE_SITEMAP_BOOST, START_BOOST
 from wiescrapy.templates.index import TemplateIndex
 from wiescrapy.urls import locate
 
@@ -26,8 +26,6 @@ SITEMAP_DEPTH = -1
 # A link that looks like a download goes last. It is not dropped, as `/wiki/Node.js` is a page.
 _DOWNLOAD_BOOST = -1e6
 _DOWNLOAD_ENDINGS = frozenset(IGNORED_EXTENSIONS) | {"gz", "txt", "json", "csv"}
-# With no goal any page will do, so the next sitemap is read only once the pages run out.
-_SPARE_SITEMAP_BOOST = -1e5
 _UNLIMITED = 2**16
 
 Offers = dict[bytes, tuple[Entry, list[Link]]]
@@ -112,7 +110,8 @@ class Navigator:
         if not sitemap.nested:
             yield from (self._entry(u, 0, parent) for u in sitemap.urls if self._scope.follows(u))
             return
-        boost = START_BOOST if self._options.has_topic else _SPARE_SITEMAP_BOOST
+        # With no topic any page will do. With one, the best may be in any sitemap.
+        boost = START_BOOST if self._options.has_topic else SPARE_SITEMAP_BOOST
         for url in sitemap.urls:
             address = locate(url)
             beside_it = address[1:] == locate(parent)[1:]

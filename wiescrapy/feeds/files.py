@@ -79,9 +79,9 @@ def append_feed(path: Path, records: Iterable[Record]) -> int:
             return write_feed(file, kind, added)
         if kind not in {"csv", "json"}:
             raise InputError(f"{path} cannot be added to. Add to a .jsonl, .json or .csv feed.")
-        write_feed(
-            file, kind, [*read_feed(path), *added], csv_header(path) if kind == "csv" else None
-        )
+        header = csv_header(path) if kind == "csv" else None
+        rows = [_from_cells(cells) for _, cells in read_table(path, header)] if header else None
+        write_feed(file, kind, [*(read_feed(path) if rows is None else rows), *added], header)
     return len(added)
 
 

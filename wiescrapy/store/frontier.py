@@ -20,6 +20,8 @@ _BEST_OF_HOST = "FROM urls WHERE status = 0 AND host = ? ORDER BY priority DESC,
 START_BOOST = 1e9
 FOLLOW_BOOST = 1e8
 """For a record's own page. From here up, a boost also lifts a URL that is waiting already."""
+SPARE_SITEMAP_BOOST = -1e5
+"""For a sitemap that is needed only once the pages run out. Under a budget, it waits until then."""
 _RESUMED_BOOST = 1e7  # a crawl goes on with the pages that it had in flight
 _OUTRANKS = f"excluded.boost >= {FOLLOW_BOOST} AND excluded.boost > urls.boost"
 _NEW_BOOST = f"CASE WHEN {_OUTRANKS} THEN excluded.boost ELSE urls.boost END"
@@ -58,6 +60,10 @@ class Lease(NamedTuple):
     parent: str | None
     evidence: bytes | None
     request: str | None
+
+
+def _is_spare_sitemap(lease: Lease) -> bool:
+    return lease.priority == SPARE_SITEMAP_BOOST
 
 
 class Frontier(Part):
@@ -165,6 +171,8 @@ class Frontier(Part):
         leases = sorted((Lease(*row) for row in rows), key=lambda it: (-it.priority, it.id))[:count]
         if left is not None and left <= _FARTHEST_LOOK_AHEAD:
             leases = self._without_hopeless(leases, worth_waiting_for, left)
+        if left is not None and any(map(_is_spare_sitemap, leases)) and self._has_pages_waiting():
+            leases = [lease for lease in leases if not _is_spare_sitemap(lease)]
         if not leases:
             if db.shared:
                 self.budget.release()
@@ -181,6 +189,10 @@ class Frontier(Part):
             self.claims_left -= claimed
         self.refresh(used)
         return leases
+
+    def _has_pages_waiting(self) -> bool:
+        sql = "SELECT 1 FROM hosts WHERE best IS NOT NULL AND best > ? LIMIT 1"
+        return bool(self.db.rows(sql, SPARE_SITEMAP_BOOST / 2))
 
     def _open_hosts(self, count: int, full: list[str]) -> list[str]:
         claims = count if self.claims_left is None else self.claims_left

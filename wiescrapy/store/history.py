@@ -99,7 +99,8 @@ class History(Part):
         same = f"{sighted} AND sightings.digest = baseline.digest"
         return self.db.rows(
             "SELECT baseline.id, baseline.identity, baseline.data, baseline.url, baseline.doubts,"
-            f" EXISTS ({sighted}), NOT EXISTS ({same}) AND NOT EXISTS (SELECT 1 FROM baseline other"
+            f" EXISTS ({sighted}), EXISTS ({sighted}) AND NOT EXISTS ({same})"
+            " AND NOT EXISTS (SELECT 1 FROM baseline other"
             " WHERE other.identity = baseline.identity AND other.digest <> baseline.digest),"
             f" urls.id IS NOT NULL, outcome, cause, found FROM baseline {_PAGE_OF_BASELINE}"
             f" WHERE baseline.id > ? AND NOT EXISTS ({same} AND sightings.lease = pages.lease)"

@@ -114,10 +114,12 @@ class Runs(Part):
         for table in _TABLES_OF_A_RUN:
             db.run(f"DELETE FROM {table}")
         db.run("DELETE FROM meta WHERE substr(name, 1, 4) = 'run/'")
+        # No two runs begin in one second, or `%(time)s` would give them one feed.
+        started = max(db.now(), (db.value("SELECT max(started) FROM runs") or 0) + 1)
         db.run(
             "INSERT INTO runs (id, job, budget, taken, finished, started)"
             " VALUES (?, ?, ?, 0, 0, ?)",
-            *(number, json.dumps(job), budget, db.now()),
+            *(number, json.dumps(job), budget, started),
         )
         db.run(f"DELETE FROM records WHERE run <> coalesce({LAST_GOOD_RUN}, 0)")
 
