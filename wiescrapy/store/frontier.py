@@ -85,8 +85,11 @@ class Frontier(Part):
     @writes
     def add(self, entries: Sequence[Entry]) -> None:
         """Add new URLs. One that is waiting already takes the new evidence, score and boost."""
-        hosts = sorted({entry.host for entry in entries})
-        self.db.insert("hosts", ["name"], [(host,) for host in hosts], "ON CONFLICT DO NOTHING")
+        hosts = {entry.host for entry in entries}
+        # Only new ones are inserted, as a conflict would wait for the owner's transaction.
+        known = self.db.rows_among("SELECT name FROM hosts WHERE {among}", "name", hosts)
+        new = sorted({(host,) for host in hosts} - set(known))
+        self.db.insert("hosts", ["name"], new, "ON CONFLICT DO NOTHING")
         mine = self._lock(hosts)
         self.db.insert("inbox", Entry._fields, [each for each in entries if each.host not in mine])
         self._write([entry for entry in entries if entry.host in mine])
