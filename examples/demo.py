@@ -1,4 +1,4 @@
-"""The main job against our own shop: learn a wrapper from three pages, then crawl for a topic."""
+"""Against our own shop: records with no labels, and then a wrapper in a crawl for a topic."""
 
 from __future__ import annotations
 
@@ -18,6 +18,15 @@ def wiescrapy(*words: str) -> None:
         sys.exit(status)
 
 
+def show(feed: Path) -> None:
+    with feed.open(encoding="utf-8", newline="") as file:
+        records = list(csv.DictReader(file))
+    print()
+    for record in records[:5]:
+        print(f"  {record['title']:<26}{record['publisher']:<20}{record['price']:>7}")
+    print(f"  … {len(records)} books on birds in all, with {', '.join(records[0])}.")
+
+
 def main(folder: Path) -> None:
     server = make_server()
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -25,6 +34,10 @@ def main(folder: Path) -> None:
     print(f"Serving Harbour Books, a shop of {len(make_pages())} pages, at {site}/")
 
     folder.mkdir(parents=True, exist_ok=True)
+    pace = ("-s", "DOWNLOAD_DELAY=0.1")
+    wiescrapy("scrape", f"{site}/shelf/birds/1", "--follow", *pace, "-O", str(folder / "birds.csv"))
+    show(folder / "birds.csv")
+
     examples, wrapper = folder / "examples.jsonl", folder / "books.wrapper"
     feed, report = folder / "books.csv", folder / "report.html"
     lines = Path(__file__).with_name("books.jsonl").read_text(encoding="utf-8")
@@ -33,15 +46,10 @@ def main(folder: Path) -> None:
     wiescrapy(
         *("crawl", "focused", "-a", f"start={site}/", "-a", "topic=bird species"),
         *("-a", f"wrapper={wrapper}", "-a", "budget=40", "-a", f"report={report}"),
-        *("-s", "DOWNLOAD_DELAY=0.1", "-O", str(feed)),
+        *("-a", "stop_when_dry=true", *pace, "-O", str(feed)),
     )
-
-    with feed.open(encoding="utf-8", newline="") as file:
-        records = list(csv.DictReader(file))
-    print()
-    for record in records[:5]:
-        print(f"  {record['title']:<26}{record['publisher']:<20}{record['price']:>7}")
-    print(f"  … {len(records)} books on birds in all.\n\nThe feed is {feed.resolve()}")
+    show(feed)
+    print(f"\nThe feed is {feed.resolve()}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,14 +132,24 @@ def _first_part(mhtml: bytes) -> Saved:
     return Saved(body, str(part["Content-Type"]))
 
 
-def saved_pages(path: str | os.PathLike[str], limit: int = 20 * 2**20) -> Iterator[Page]:
-    """Yield the HTML pages of a file, folder or archive. Raises `LimitExceeded` for a cut one."""
+def saved_pages(
+    path: str | os.PathLike[str],
+    limit: int = 20 * 2**20,
+    on_failure: Callable[[str], object] | None = None,
+) -> Iterator[Page]:
+    """Yield the HTML pages of a file, folder or archive.
+
+    A page that is cut or too large raises `LimitExceeded`, unless `on_failure` takes the message.
+    """
     from w3lib.encoding import http_content_type_encoding
 
     for url, file, offset, member in captures(list_files(Path(path))):
         try:
             body, content_type, status = read_saved(file, offset, limit, member)
         except LimitExceeded as error:
-            raise LimitExceeded(f"{url}: {error}") from error
+            if on_failure is None:
+                raise LimitExceeded(f"{url}: {error}") from error
+            on_failure(f"{url}: {error}")
+            continue
         if status == 200 and "html" in content_type:
             yield Page(body, url, http_content_type_encoding(content_type))

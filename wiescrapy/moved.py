@@ -19,6 +19,7 @@ HOMES = {
     "crawl.outlet": ["crawl.sink", "store.history"],
     "exporters": ["feeds.exporters"],
     "feed_extension": ["feeds.extension"],
+    "middlewares.base": ["crawl.component"],
     "middlewares.manners": ["middlewares.politeness"],
     "secrecy": ["redaction"],
     "wrapper.published": ["wrapper.paper"],

@@ -1,5 +1,4 @@
 import gzip
-import io
 import random
 import zipfile
 import zlib
@@ -8,9 +7,8 @@ from email.message import EmailMessage
 import brotli
 import pytest
 from backports import zstd
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
+from tests.archives import warc
 from tests.support import crawl, page, read_lines, summary_of, titles
 from wiescrapy import archives
 from wiescrapy.compression import decompress
@@ -54,24 +52,6 @@ def test_cut_responses_and_sitemaps_are_failed_pages(serve, feed):
     assert titles(feed) == sorted(CODINGS)
     failed = {row["url"].removeprefix(site.url) for row in summary_of(feed)["failed_pages"]}
     assert (failed, "/never" in site.fetched) == ({p for p in pages if "cut" in p}, False)
-
-
-def warc(*responses, compressed=False):
-    """Each response is a path, a body and more headers; a body of None revisits the first."""
-    writer = WARCWriter(file := io.BytesIO(), gzip=compressed)
-    for path, body, *more in responses:
-        headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html"), *more], "HTTP/1.1")
-        url = f"http://shop.test{path}"
-        if isinstance(body, bytes):
-            record = writer.create_warc_record(
-                url, "response", io.BytesIO(body), http_headers=headers
-            )
-        else:
-            record = writer.create_revisit_record(
-                url, "sha1:X", body, "2020-01-01T00:00:00Z", headers
-            )
-        writer.write_record(record)
-    return file.getvalue()
 
 
 def read_all(path):

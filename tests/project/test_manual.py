@@ -1,39 +1,19 @@
 import os
 import pty
 import re
-import shlex
-import shutil
 import subprocess
 import sys
-import urllib.request
 from contextlib import suppress
 from dataclasses import fields
 
 import pytest
 
 from examples import shop
-from tests.support import FAST, ROOT, command, crawl, crawl_words, read_lines, run, tree
-from tests.ui.labeller import serving
+from tests.archives import warc
+from tests.project import readme
+from tests.support import ROOT, command, crawl, crawl_words, read_lines, run, tree
 from wiescrapy.feeds import read_feed
 from wiescrapy.options import Options
-
-README = (ROOT / "README.md").read_text()
-TRY_IT, SHARED = re.findall(r"```sh\n(.*?)```", README, re.DOTALL)
-EXAMPLE_SITE = "http://127.0.0.1:8000"
-
-
-def follow(block, folder, replacements):
-    for old, new in replacements.items():
-        block = block.replace(old, new)
-    for line in re.findall(r"^wiescrapy (.*)", block, re.MULTILINE):
-        name, *words = shlex.split(line)
-        if name == "label":
-            with serving(folder, *words) as url:
-                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                assert opener.open(url).status == 200
-        else:
-            done = run(name, *words, *FAST * (name == "crawl"), cwd=folder)
-            assert done.returncode == 0, done.stderr
 
 
 def test_the_demo_exports_the_books_on_birds(tmp_path):
@@ -43,25 +23,29 @@ def test_the_demo_exports_the_books_on_birds(tmp_path):
     birds = {book.record["title"] for book in shop.make_books() if book.shelf == "birds"}
     found = {record["title"] for record in read_feed(tmp_path / "books.csv")}
     assert (found <= birds, len(found) >= 20) == (True, True)
+    assert {record["title"] for record in read_feed(tmp_path / "birds.csv")} == birds
 
 
-def test_the_readmes_commands_run(serve, tmp_path):
-    site = serve(shop.make_pages())
-    examples = shutil.copytree(ROOT / "examples", tmp_path / "examples") / "books.jsonl"
-    examples.write_text(examples.read_text().replace(EXAMPLE_SITE, site.url))
-    follow(TRY_IT, tmp_path, {EXAMPLE_SITE: site.url})
-    assert len(read_feed(tmp_path / "pages.jsonl")) >= 15
-    assert len(read_feed(tmp_path / "books.csv")) == 120
-    assert "Harvest rate" in (tmp_path / "books.html").read_text()
-    places = [(place["name"], place["address"]) for place in read_feed(tmp_path / "places.csv")]
-    assert len(places) == 4
-    assert ("松鹤客栈", "苏州市姑苏区平江路112号") in places
+def test_the_readmes_commands_run(tmp_path):
+    readme.try_it(command(), tmp_path)
 
 
-def test_the_readmes_shared_crawl_runs(serve, tmp_path, postgres):
-    site, state = serve(shop.make_pages()), postgres.new_database()
-    follow(SHARED, tmp_path, {EXAMPLE_SITE: site.url, "postgresql:///crawl": state})
-    assert len(read_lines(tmp_path / "mine.jsonl")) == len(site.pages)
+def test_the_readmes_shared_crawl_runs(tmp_path, postgres):
+    readme.share_a_crawl(command(), tmp_path, postgres.new_database())
+
+
+@pytest.mark.parametrize("kind", ["book", "shelf"])
+def test_the_recipe_for_dask_reads_each_archive_once(tmp_path, book_wrapper, kind):
+    pages = [(path, html.encode()) for path, html in shop.make_pages().items() if kind in path]
+    for number in range(3):
+        (tmp_path / f"{number}.warc.gz").write_bytes(warc(*pages[number::3], compressed=True))
+    (tmp_path / "cut.warc.gz").write_bytes(warc(pages[0], compressed=True)[:-99])
+    words = [sys.executable, "-m", "examples.many_warcs", tmp_path / "out", *tmp_path.glob("*.gz")]
+    words += ["--wrapper", book_wrapper] * (kind == "book")
+    said = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    titles = [record["title"] for feed in tmp_path.glob("out/*") for record in read_lines(feed)]
+    assert sorted(titles) == sorted(book.record["title"] for book in shop.make_books())
+    assert "cut.warc.gz: damaged WARC file" in said
 
 
 COMMANDS = sorted(path.stem for path in (ROOT / "wiescrapy" / "commands").glob("[a-z]*.py"))

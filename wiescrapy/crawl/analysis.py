@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from wiescrapy.crawl import content
 from wiescrapy.crawl.content import CAPTCHA, LOGIN_PAGE, Download
@@ -17,6 +18,7 @@ from wiescrapy.errors import LimitExceeded
 from wiescrapy.extractors import Extractor, Found, TeachingExtractor
 from wiescrapy.options import Options
 from wiescrapy.page import Link, Page
+from wiescrapy.relevance import analysis as relevance
 from wiescrapy.templates.shape import Shape, shape_of
 from wiescrapy.urls import Address, digest, locate
 
@@ -39,13 +41,14 @@ class Offer(NamedTuple):
     url: str
     address: Address
     links: list[Link]
+    """Empty unless it is a route, which the guide has not read by itself."""
 
 
 @dataclass
 class Analysis:
     """Plain data. With no `features`, the response is not a page."""
 
-    features: Any = None
+    features: relevance.Analysis | None = None
     """What the guide judges and learns from."""
     sitemap: Sitemap | None = None
     is_document: bool = False
@@ -68,7 +71,7 @@ class Analyser:
     options: Options
     scope: Scope
     extractors: Sequence[Extractor]
-    guide: Any
+    guide: relevance.Analyser
     robot: str
     """Our product token, as robots rules name it."""
 
@@ -81,7 +84,7 @@ class Analyser:
         if page is None:
             return Analysis(is_document=download.media_type == content.PDF or is_pdf(download.body))
         content.check_limits(page)
-        analysis = Analysis(self.guide.analyse(page) if self.guide else page)
+        analysis = Analysis(self.guide.analyse(page))
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:
             analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)
@@ -121,21 +124,29 @@ class Analyser:
         if self.options.links == "next":
             return
         offers: dict[bytes, Offer] = {}
-        for link in page.links + (page.routes if self.options.render != "never" else []):
-            if not link.nofollow:
+        routes = page.routes if self.options.render != "never" else []
+        unsafe = self._sign_outs(page.links + routes)
+        for links, is_route in ((page.links, False), (routes, True)):
+            for link in links:
                 address = locate(link.url)
-                offers.setdefault(address.key, Offer(link.url, address, [])).links.append(link)
-        analysis.offers = [
-            offer
-            for offer in offers.values()
-            if self.scope.follows(offer.url) and self._is_safe(offer)
-        ]
+                is_new = not link.nofollow and address.key not in offers
+                if is_new and address.key not in unsafe and self._follows(link.url):
+                    offers[address.key] = Offer(link.url, address, [link] * is_route)
+        analysis.offers = list(offers.values())
 
-    def _is_safe(self, offer: Offer) -> bool:
-        return not self.scope.is_signed_in or not any(
-            len(link.anchor) <= _LONGEST_SIGN_OUT_ANCHOR and SIGN_OUT.search(link.anchor)
-            for link in offer.links
-        )
+    @cached_property
+    def _follows(self) -> Callable[[str], bool]:
+        return lru_cache(maxsize=65_536)(self.scope.follows)  # a site's pages share most links
+
+    def __reduce__(self) -> tuple[type[Analyser], tuple[object, ...]]:
+        return Analyser, (self.options, self.scope, self.extractors, self.guide, self.robot)
+
+    def _sign_outs(self, links: list[Link]) -> set[bytes]:
+        return {
+            locate(link.url).key
+            for link in (links if self.scope.is_signed_in else ())
+            if len(link.anchor) <= _LONGEST_SIGN_OUT_ANCHOR and SIGN_OUT.search(link.anchor)
+        }
 
     def _extract(self, page: Page, is_own_page: bool) -> tuple[int, Found] | None:
         for number, extractor in enumerate(self.extractors):

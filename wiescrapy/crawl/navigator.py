@@ -18,7 +18,7 @@ from wiescrapy.relevance.stopping import DrySpell
 from wiescrapy.store import Entry, Fetched, Known, Outcome
 from wiescrapy.store.frontier import FOLLOW_BOOST, SPARE_SITEMAP_BOOST, START_BOOST
 from wiescrapy.templates.index import TemplateIndex
-from wiescrapy.urls import locate
+from wiescrapy.urls import Address, locate
 
 SITEMAP_DEPTH = -1
 """The depth of a sitemap that another one lists. The pages that it lists have depth 0."""
@@ -38,7 +38,12 @@ def make_guide(options: Options, wants_records: bool | None = None) -> Guide:
         classifier=options.classifier,
         strategy=options.strategy or STRATEGIES[0],
         wants_records=bool(options.wrapper) if wants_records is None else wants_records,
+        encoder=options.encoder,
     )
+
+
+def _as_target(known: Known | None) -> tuple[bytes | None, bool, float | None]:
+    return (known.evidence, known.fetched, known.value) if known else (None, False, None)
 
 
 class Navigator:
@@ -66,6 +71,7 @@ class Navigator:
 
     def judge(self, visit: Visit, analysis: Analysis, is_duplicate: bool) -> None:
         row = visit.row
+        assert analysis.features is not None
         visit.judgement = self.guide.judge(analysis.features)
         row.relevance = round(visit.judgement.relevance, 4)
         if analysis.shape is not None:
@@ -87,17 +93,17 @@ class Navigator:
         if visit.judgement is None:
             return {}
         if not self._follows_links:
-            links = {offer.address.key: offer.links for offer in analysis.offers}
+            written = {offer.address.key: offer.url for offer in analysis.offers}
             offers: Offers = {}
             for entry in visit.requests:
-                found = links.get(locate(entry.url).key) or [Link(entry.url)]
-                offers.setdefault(entry.key, (entry, found))
+                link = Link(written.get(locate(entry.url).key, entry.url))
+                offers.setdefault(entry.key, (entry, [link]))
             return offers
         limit, parent = self._options.depth, visit.row.url
         if limit is not None and depth > limit:
             return {}
         offers = {
-            address.key: (self._entry(url, depth, parent), links)
+            address.key: (self._entry(url, depth, parent, address), links)
             for url, address, links in analysis.offers
         }
         onward = analysis.next_url
@@ -148,11 +154,9 @@ class Navigator:
         return batch
 
     def _score(self, visit: Visit, offers: Offers, known: dict[bytes, Known]) -> Iterator[Entry]:
-        assert visit.analysis is not None and visit.judgement is not None
+        assert visit.analysis and visit.analysis.features and visit.judgement
         targets = [
-            Target(entry.url, links, old.evidence, old.fetched, old.value)
-            if (old := known.get(key))
-            else Target(entry.url, links, None, False, None)
+            Target(links[0].url if links else entry.url, links, *_as_target(known.get(key)))
             for key, (entry, links) in offers.items()
         ]
         scores = self.guide.learn(
@@ -184,8 +188,8 @@ class Navigator:
     def rescore(self, due: dict[int, bytes]) -> dict[int, float]:
         return dict(zip(due, map(float, self.guide.rescore(list(due.values()))), strict=True))
 
-    def _entry(self, url: str, depth: int, parent: str) -> Entry:
-        address = locate(url)
+    def _entry(self, url: str, depth: int, parent: str, address: Address | None = None) -> Entry:
+        address = address or locate(url)
         ending = url.rpartition(".")[2].lower()
         download = ending in self._download_endings and urlsplit(url).path.lower().endswith(ending)
         return Entry(address.key, address.host, url, 0.0, _DOWNLOAD_BOOST * download, depth, parent)

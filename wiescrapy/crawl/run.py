@@ -80,7 +80,7 @@ class Run:
             self.sign_in = read_sign_in(options.cookies, urls)
         self.search = None
         if options.search:
-            self.search = search_url(options.search, options.topic or "")
+            self.search = search_url(options.search, self.navigator.guide.query or "")
         self.columns = self.extraction.columns if self.own_spider else None
         self.requests = RequestKeeper(crawler, spider, lasting=bool(options.state))
         self.pacing = Pacing(crawler)
@@ -104,7 +104,7 @@ class Run:
             replace(options, start=(), cookies=None),
             self.scope,
             self.extraction.extractors,
-            getattr(self.navigator.guide, "analyser", None),
+            self.navigator.guide.analyser,
             product_token(crawler.settings),
         )
         self.pool = Pool(analyser, self.call)

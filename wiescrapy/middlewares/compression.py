@@ -8,8 +8,8 @@ from scrapy.http import Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
 from wiescrapy.compression import CODINGS, decompress
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 
 
 class CompressionMiddleware(Component):

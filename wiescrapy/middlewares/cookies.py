@@ -6,8 +6,8 @@ from http.cookiejar import DefaultCookiePolicy
 
 from scrapy import signals
 
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 from wiescrapy.scrapy_internals import cookie_jar
 
 

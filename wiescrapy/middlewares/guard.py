@@ -13,9 +13,9 @@ from twisted.internet.error import DNSLookupError
 
 from wiescrapy.crawl import causes, content, sitemaps
 from wiescrapy.crawl.addresses import WANTED_BY, leads_inward
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 from wiescrapy.store import Outcome
 from wiescrapy.urls import locate
 

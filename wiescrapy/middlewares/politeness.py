@@ -11,9 +11,9 @@ from scrapy import Request, signals
 from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.robots import product_token
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 from wiescrapy.scrapy_internals import download_slot
 from wiescrapy.urls import locate
 

@@ -10,9 +10,9 @@ from scrapy.http import Response
 
 from wiescrapy.crawl import causes, content
 from wiescrapy.crawl.analysis import Analysis, Task
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
-from wiescrapy.middlewares.base import Component
 from wiescrapy.pipelines.records import PageItem
 from wiescrapy.store import Outcome
 

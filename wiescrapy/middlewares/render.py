@@ -8,9 +8,9 @@ from scrapy.http import HtmlResponse, Response
 from wiescrapy.browser.need import Templates, adds_content
 from wiescrapy.browser.renderer import Renderer
 from wiescrapy.crawl import content
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
-from wiescrapy.middlewares.base import Component
 from wiescrapy.page import Page, route_of
 
 

@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from wiescrapy.middlewares.base import Component
+from wiescrapy.crawl.component import Component
 from wiescrapy.store.copies import Copy
 from wiescrapy.urls import locate
 

@@ -16,9 +16,9 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from wiescrapy.crawl import causes
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.robots import product_token, rules_for
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 from wiescrapy.middlewares.politeness import retry_after
 from wiescrapy.store import Outcome
 

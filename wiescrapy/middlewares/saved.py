@@ -7,8 +7,8 @@ from scrapy.http import Response
 
 from wiescrapy.archives import read_saved
 from wiescrapy.crawl.causes import Declined
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
-from wiescrapy.middlewares.base import Component
 
 
 class SavedMiddleware(Component):

@@ -9,9 +9,9 @@ from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
 from wiescrapy.crawl.closing import close_run
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
-from wiescrapy.middlewares.base import Component
 
 
 @dataclass
