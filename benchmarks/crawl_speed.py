@@ -53,10 +53,11 @@ def main(folder: Path, pages: int, rounds: int, work: Path) -> None:
             "CrawlSpider": [*stock, "-O", "out.jsonl", "-L", "WARNING"]
             + [f"-s{each}" for each in (f"CLOSESPIDER_PAGECOUNT={pages}", "DOWNLOAD_DELAY=0")]
             + ["-sTELNETCONSOLE_ENABLED=0", "-sREMOTE_CONTROL_ENABLED=0"],
-            "wiescrapy": command(*crawl_words(**job)),
-            "wiescrapy, exporting every page": command(*crawl_words(**job, threshold=0)),
+            "encoder=none": command(*crawl_words(**job, encoder="none")),
+            "encoder=none, one process": command(*crawl_words(**job, encoder="none", processes=1)),
+            "with the encoder": command(*crawl_words(**job)),
         }
-        timed(command(*crawl_words(**{**job, "budget": 1})), site, work)  # warms the caches
+        timed(crawls["with the encoder"], site, work)  # warms the caches
         runs = {name: [] for name in crawls}
         for _ in range(rounds):
             for name, words in crawls.items():

@@ -23,6 +23,7 @@ from wiescrapy.store import Entry, Lease, Outcome, PageRow
 from wiescrapy.urls import locate
 
 _TICK_SECONDS = 0.05
+_LONGEST_FILLING_SECONDS = 0.08
 _BEAT_SECONDS = 0.5
 
 
@@ -157,8 +158,9 @@ class Scheduler(BaseScheduler):
             self._run.spawn(self._keep_committing())
 
     async def _keep_committing(self) -> None:
-        """The visits that end during one commit make the next, so batches grow with the load."""
+        """Store visits in batches, which grow with the load."""
         while self._finished:
+            await self._let_batch_fill()
             batch, self._finished = self._finished, []
             with self._run.aborting_on_error():
                 if not self._run.aborted:
@@ -167,6 +169,14 @@ class Scheduler(BaseScheduler):
                 self._forget(done)
             wake_engine(self._run.crawler)
         self._is_committing = False
+
+    async def _let_batch_fill(self) -> None:
+        """Wait a moment for pages that are about to end, but leave half to keep the pool busy."""
+        deadline = monotonic() + _LONGEST_FILLING_SECONDS
+        while monotonic() < deadline:
+            if 2 * len(self._finished) >= sum(visit.response is not None for visit in self._visits):
+                return
+            await asyncio.sleep(_LONGEST_FILLING_SECONDS / 8)
 
     async def _commit(self, visits: list[Visit]) -> None:
         run = self._run
@@ -245,7 +255,7 @@ class Scheduler(BaseScheduler):
         run, count = self._run, self._free_places()
         if count <= 0:
             return
-        rooms = run.pacing.rooms() | dict.fromkeys(self._surplus, 0)
+        rooms = run.pacing.rooms(run.navigator.max_backlog()) | dict.fromkeys(self._surplus, 0)
         full = {name for name, room in rooms.items() if room <= 0}
         awaited = full - self._surplus if run.navigator.has_goal else set()
         awaited = {name for name in awaited if run.pacing.is_responsive(name)}

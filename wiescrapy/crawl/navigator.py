@@ -27,6 +27,7 @@ SITEMAP_DEPTH = -1
 _DOWNLOAD_BOOST = -1e6
 _DOWNLOAD_ENDINGS = frozenset(IGNORED_EXTENSIONS) | {"gz", "txt", "json", "csv"}
 _UNLIMITED = 2**16
+_IN_FLIGHT_TO_BACKLOG = 10
 
 Offers = dict[bytes, tuple[Entry, list[Link]]]
 
@@ -56,6 +57,8 @@ class Navigator:
         self._reportable = bool(options.state or options.report)
         self._download_endings = _DOWNLOAD_ENDINGS - ({"pdf"} if options.documents else set())
         self._wants_records = wants_records
+        # The order of pages matters only to a crawl that will not fetch them all.
+        self._is_selective = bool(options.budget or options.stop_when_dry) and not options.path
         self.has_goal = options.has_topic or wants_records
         self.guide = make_guide(options, wants_records)
         self.templates = TemplateIndex()
@@ -64,10 +67,11 @@ class Navigator:
         self.threshold = default if options.threshold is None else options.threshold
 
     def max_in_flight(self) -> int:
-        """The order of pages matters only to a crawl that will not fetch them all."""
-        options = self._options
-        is_selective = (options.budget or options.stop_when_dry) and not options.path
-        return self.guide.max_in_flight() if is_selective else _UNLIMITED
+        return self.guide.max_in_flight() if self._is_selective else _UNLIMITED
+
+    def max_backlog(self) -> int:
+        """Return how many pages may wait to be learned from while their host is asked for more."""
+        return self.max_in_flight() // _IN_FLIGHT_TO_BACKLOG
 
     def judge(self, visit: Visit, analysis: Analysis, is_duplicate: bool) -> None:
         row = visit.row

@@ -82,13 +82,16 @@ class Pacing:
     def longest_rest(self) -> float:
         return max(map(self.rest, self._busy), default=self._usual_delay)
 
-    def rooms(self) -> dict[str, int]:
-        """Return the room of each host that is in use or resting. Any other can take one."""
-        rooms = {name: self._room(name) for name in self._busy}
+    def rooms(self, backlog: int = 0) -> dict[str, int]:
+        """Return the room of each host that is in use or resting. Any other can take one.
+
+        Up to `backlog` of a host's pages that are downloaded but not yet stored take no room.
+        """
+        rooms = {name: self._room(name, backlog) for name in self._busy}
         self._busy = {name for name, room in rooms.items() if room <= 0 or self.hosts[name].visits}
         return rooms
 
-    def _room(self, name: str) -> int:
+    def _room(self, name: str, backlog: int) -> int:
         host, now = self.hosts[name], monotonic()
         if now < host.paused_until:
             return 0
@@ -97,6 +100,8 @@ class Pacing:
         if len(self._busy) > 1:  # hosts that stall together must leave a share for the next
             most = min(most, math.ceil(self._total / (len(self._busy) + 1)))
         room = (most if host.has_answered and not host.misses else 1) - len(host.visits)
+        if most > 1:  # one at a time must give the same crawl each time
+            room += min(backlog, sum(visit.response is not None for visit in host.visits))
         delay = self.delay(name)
         if not delay or not slot or host.given_up:
             return room

@@ -175,7 +175,8 @@ class Run:
         return task
 
     def claim_body(self, digest: bytes) -> bool:
-        """Return whether no other page has had this body. Runs in the store's thread."""
+        """Return whether no other page has had this body. Runs in the learner's thread."""
+        # In this order, as a commit stores a body before it forgets it.
         if digest in self._bodies_under_way or self.store.results.has_body(digest):
             return False
         self._bodies_under_way.add(digest)

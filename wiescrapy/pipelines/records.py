@@ -12,23 +12,23 @@ from wiescrapy.crawl.closing import close_run
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
+from wiescrapy.records import Record
 
 
 @dataclass
 class PageItem:
-    """Carries a judged page to the pipeline. It never reaches a later one, or a feed."""
+    """Carries a page's records to the pipeline. It never reaches a later one, or a feed."""
 
     visit: Visit = field(repr=False)
+    records: list[Record] = field(default_factory=list, repr=False)
 
 
 class RecordsPipeline(Component):
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, PageItem):
             return item
-        run, visit = self.run, item.visit
+        run, visit, records = self.run, item.visit, item.records
         with run.failing_page_on_error(visit):
-            assert visit.analysis is not None
-            records = await run.call(run.extraction.records, visit, visit.analysis)
             if run.following:
                 run.following.split(visit, records)
             else:
