@@ -17,6 +17,8 @@ class Headings(Extractor):
             time.sleep(600)
         if page.title == "Greedy":
             bytearray(2**33)
+        if page.title == "Faulty":
+            raise KeyError("price")
         if page.title != "Skip":
             return [{"heading": page.selector.css("h1::text").get(), "process": os.getpid()}]
         return None

@@ -25,5 +25,9 @@ class CrawlError(RuntimeError):
         self.summary = summary or {}
 
 
+class ExtractorError(Exception):
+    """A user's own extractor has raised. The message names it, and a note has the traceback."""
+
+
 class StateInUse(InputError):
     """Another process is crawling with this state."""

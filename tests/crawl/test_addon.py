@@ -109,6 +109,11 @@ def test_a_request_that_cannot_be_stored_is_refused_with_a_state(theirs):
     assert "cannot be kept in the state" in done.stderr
 
 
+def test_what_their_callback_parsed_is_not_called_skipped(theirs):
+    theirs.site.pages["/cars"] = (200, {"Content-Type": "text/plain"}, "<title>Cars</title>")
+    assert "not HTML" not in theirs().stderr
+
+
 def test_a_bad_setting_gives_one_line(theirs):
     done = theirs("-s", "WIE_BUDGET=lots")
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)

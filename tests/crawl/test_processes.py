@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import crawl, finish, page, read_lines, start_crawl, summary_of, tree, wait_for
+from tests.support import crawl, crawl_words, finish, page, read_lines, run, start_crawl, summary_of, tree, wait_for
 
 PLUGIN = {"settings": {"WIE_EXTRACTORS": "tests.plugins.Headings"}}
 LARGE = "word " * 120_000
@@ -48,6 +48,15 @@ def test_a_page_that_crashes_or_is_past_a_limit_costs_only_itself(serve, feed):
     }
 
 
+@pytest.mark.parametrize("processes", [1, 2])
+def test_an_extractor_that_raises_is_named_and_costs_only_that_page(serve, feed, processes):
+    site = serve({"/": page("Home", "/faulty", "/fine"), "/faulty": page("Faulty"), "/fine": page("Fine")})
+    done = run(*crawl_words(start=site.url, processes=processes, feed=feed, **PLUGIN))
+    assert (done.returncode, len(read_lines(feed))) == (1, 2)
+    assert "the extractor Headings raised KeyError" in summary_of(feed)["problems"][0]
+    assert 'raise KeyError("price")' in done.stderr
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
 def test_a_slow_page_stalls_neither_the_others_nor_the_exit(serve, feed, tmp_path, how):
     pages = {"/": page("Home", "/slow", "/stall", "/0", text=LARGE), **tree(30)}
@@ -74,10 +83,11 @@ def test_a_slow_page_stalls_neither_the_others_nor_the_exit(serve, feed, tmp_pat
 
 def test_a_long_start_file_is_streamed_and_refused_in_few_words(serve, feed, tmp_path):
     site, starts = serve(tree(3)), tmp_path / "starts.txt"
-    starts.write_text("".join(f"{site.url}/{n}\n" for n in range(10_000)))
+    urls = [f"{site.url}/{n}" for n in range(10_000)]
+    starts.write_text("\n".join(urls))
     job = {"start": starts, "state": tmp_path / "s", "feed": feed}
-    crawl(**job, budget=3, settings={"CLOSESPIDER_PAGECOUNT": 2, "CONCURRENT_REQUESTS": 1})
+    crawl(**job, settings={"CLOSESPIDER_PAGECOUNT": 2, "CONCURRENT_REQUESTS": 1})
     assert site.fetched[0] == "/0"
-    starts.write_text(f"{starts.read_text()}{site.url}/new\n")
+    starts.write_text("\n".join([*urls, f"{site.url}/new"]))
     said = crawl(**job, status=2)
     assert ("another start" in said, len(said) < 600) == (True, True)

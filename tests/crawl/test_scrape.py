@@ -6,11 +6,13 @@ import pytest
 
 import wiescrapy
 from examples import shop
+from tests.places import hotel_site
 from tests.support import (
     FAST,
     crawl,
     exported,
     finish,
+    page,
     read_lines,
     run,
     start_crawl,
@@ -129,6 +131,15 @@ def test_an_own_page_that_fails_changes_nothing(site, feed, wrappers, tmp_path):
         crawl(**job)
         assert read_lines(feed) == []
         site.pages[BIRDS[0].path] = whole
+
+
+def test_the_records_of_any_extractor_steer_the_crawl(serve, feed):
+    hotels, places = hotel_site(40)
+    posts = {f"/news/{n}": page(f"Post {n}", text="Nothing to see.") for n in range(120)}
+    links = [path for three in zip(*[iter(posts)] * 3, places, strict=True) for path in three]
+    site = serve({**hotels, **posts, "/": page("Home", *links)})
+    crawl(start=site.url, tagger="places-zh", budget=40, feed=feed)
+    assert len(read_lines(feed)) >= 25  # in the order of the links it would be 9
 
 
 def test_a_join_keeps_both_of_two_different_values():

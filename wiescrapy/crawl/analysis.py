@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import traceback
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -14,10 +15,11 @@ from wiescrapy.crawl.logins import SIGN_OUT
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.sitemaps import Sitemap, read_sitemap
 from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
-from wiescrapy.errors import LimitExceeded
+from wiescrapy.errors import ExtractorError, LimitExceeded
 from wiescrapy.extractors import Extractor, Found, TeachingExtractor
 from wiescrapy.options import Options
 from wiescrapy.page import Link, Page
+from wiescrapy.records import Record
 from wiescrapy.relevance import analysis as relevance
 from wiescrapy.templates.shape import Shape, shape_of
 from wiescrapy.urls import Address, digest, locate
@@ -150,11 +152,16 @@ class Analyser:
 
     def _extract(self, page: Page, is_own_page: bool) -> tuple[int, Found] | None:
         for number, extractor in enumerate(self.extractors):
-            found = extractor.extract_own_page(page) if is_own_page else extractor.extract(page)
+            try:
+                found = _as_found((extractor.extract_own_page if is_own_page else extractor.extract)(page))
+            except Exception as error:
+                kind = type(extractor)
+                if isinstance(error, MemoryError | LimitExceeded) or kind.__module__.startswith("wiescrapy."):
+                    raise
+                failure = ExtractorError(f"the extractor {kind.__name__} raised {type(error).__name__}")
+                failure.add_note(traceback.format_exc())
+                raise failure from None
             if found is not None:
-                if not isinstance(found, Found):
-                    records = [dict(record) for record in found]
-                    found = Found(records, is_list=len(records) > 1)
                 return number, found
         return None
 
@@ -163,3 +170,10 @@ class Analyser:
         for extractor in self.extractors:
             if isinstance(extractor, TeachingExtractor):
                 extractor.make_stream(lambda _: page, own_pages=False).preview(page)
+
+
+def _as_found(found: Found | Iterable[Record] | None) -> Found | None:
+    if found is None or isinstance(found, Found):
+        return found
+    records = [dict(record) for record in found]
+    return Found(records, is_list=len(records) > 1)

@@ -30,7 +30,6 @@ _SECONDS_TO_PAY = 1.0
 _SHARE_TO_PAY = 0.2
 # One learner keeps up with about this many.
 _MOST_BY_DEFAULT = 8
-_WARM_UP = Download("http://localhost/", b"<title>A page</title><p>It has <a href=a>a link</a>.")
 
 
 class _Unavailable(Exception):
@@ -110,7 +109,7 @@ class Pool:
         if self._is_closed:
             raise Abandoned
         try:
-            setup = pickle.dumps(self._analyser) + pickle.dumps(_WARM_UP)
+            setup = pickle.dumps(self._analyser)
             worker = self._own.worker = _Worker()
             self._workers.add(worker)
             fault = worker.ask(setup)

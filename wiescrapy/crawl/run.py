@@ -30,7 +30,7 @@ from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.sink import RecordSink
 from wiescrapy.crawl.summary import Summary
 from wiescrapy.crawl.visit import Visit
-from wiescrapy.errors import InputError, StoreError
+from wiescrapy.errors import ExtractorError, InputError, StoreError
 from wiescrapy.files import check_writable
 from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
@@ -259,8 +259,13 @@ class Run:
         except Exception as error:
             self._bodies_under_way.discard(visit.row.digest or b"")
             visit.row.digest = visit.row.found = visit.judgement = visit.held = None
-            visit.end(Outcome.FAILED, "an error in wiescrapy")
-            self.fail(self.log_own_error(error))
+            if isinstance(error, ExtractorError):
+                logger.error("%s on %s\n%s", error, visit.row.url, *error.__notes__)
+                visit.end(Outcome.FAILED, str(error))
+                self.fail(f"{error}, so the feed lacks some records. The log has the traceback.")
+            else:
+                visit.end(Outcome.FAILED, "an error in wiescrapy")
+                self.fail(self.log_own_error(error))
 
     @staticmethod
     def log_own_error(error: Exception) -> str:

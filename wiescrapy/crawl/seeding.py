@@ -40,8 +40,10 @@ async def seed(run: Run, entries: Iterator[Entry], on_added: Callable[[], None])
         if monotonic() - told > _SECONDS_BETWEEN_LINES:
             told = monotonic()
             log.say(f"Queued {added:,} start pages so far.")
-        if run.options.budget and not await run.in_store(frontier.has_work):
-            return  # the budget is spent; a run that goes on later queues the rest
+        while await run.in_store(frontier.is_budget_taken):
+            if not await run.in_store(frontier.has_work):
+                return  # a run that goes on with a larger budget queues the rest
+            await asyncio.sleep(0.1)  # a page that fails may yet give its share back
 
 
 async def search(run: Run, url: str) -> list[Entry]:

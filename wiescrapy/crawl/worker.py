@@ -14,17 +14,19 @@ from pathlib import Path
 from typing import IO
 
 from wiescrapy.crawl.analysis import Analyser, Analysis, Task
-from wiescrapy.errors import LimitExceeded
+from wiescrapy.crawl.content import Download
+from wiescrapy.errors import ExtractorError, LimitExceeded
 
 LARGE_BYTES = 500_000
 """A smaller page is through in a second or two at worst, so the crawl's own process may take it."""
 OVER_THE_MEMORY_LIMIT = "over the memory limit"
 
 _PR_SET_PDEATHSIG = 1
+_WARM_UP = Download("http://localhost/", b"<title>A page</title><p>It has <a href=a>a link</a>.")
 
 
 class AnalysisError(Exception):
-    """A fault in our code or in a user's extractor. The message is its traceback."""
+    """A fault in our own code. The message is its traceback."""
 
 
 def serve() -> None:
@@ -36,10 +38,10 @@ def serve() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     try:
         analyser: Analyser = pickle.load(tasks)
-        analyser.analyse(Task(pickle.load(tasks), may_be_sitemap=True))  # loads what is lazy
     except Exception as error:
         _send(answers, f"{type(error).__name__}: {error}")
         return
+    _answer(analyser, Task(_WARM_UP))  # loads what is lazy, outside any page's limits
     _limit_memory(analyser.options.page_megabytes)
     gc.freeze()
     gc.set_threshold(20_000)
@@ -64,7 +66,7 @@ def _answer(analyser: Analyser, task: Task) -> bytes:
         return pickle.dumps(analysis)
     except MemoryError:
         return pickle.dumps(LimitExceeded(OVER_THE_MEMORY_LIMIT))
-    except LimitExceeded as error:
+    except (LimitExceeded, ExtractorError) as error:
         return pickle.dumps(error)
     except Exception:
         return pickle.dumps(AnalysisError(traceback.format_exc()))

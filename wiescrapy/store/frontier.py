@@ -315,6 +315,10 @@ class Frontier(Part):
         self.refresh(mine)
 
     @reads
+    def is_budget_taken(self) -> bool:
+        return self.budget.left() == 0
+
+    @reads
     def has_work(self) -> bool:
         """Return whether any worker has, or may yet find, a page to fetch."""
         return bool(

@@ -37,12 +37,13 @@ class Pair(NamedTuple):
 class Joins(Part):
     def add(self, lease: int, halves: Halves) -> None:
         rows = [
-            (lease, link, self.db.worker, json.dumps(record), cause)
+            (lease, link, self.db.worker, json.dumps(record, default=str), cause)
             for link, record, cause in halves.listed
         ]
         self.db.insert("list_records", ("lease", "link", "worker", "data", "cause"), rows)
         if halves.own:
-            self.db.run("INSERT INTO own_pages VALUES (?, ?, 0)", lease, json.dumps(halves.own))
+            data = json.dumps(halves.own, default=str)
+            self.db.run("INSERT INTO own_pages VALUES (?, ?, 0)", lease, data)
 
     @reads
     def awaited(self, keys: Collection[bytes]) -> set[bytes]:

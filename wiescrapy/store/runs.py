@@ -97,9 +97,8 @@ class Runs(Part):
         )
         if last.finished or not joining:
             self._undo_closing()
-            self.db.run(
-                "UPDATE list_records SET cause = NULL, worker = NULL WHERE link IS NOT NULL"
-            )
+            waits = "UPDATE list_records SET cause = NULL, worker = ? WHERE link IS NOT NULL"
+            self.db.run(waits, self.db.worker)
             self.db.run(f"UPDATE runs SET cut_short = 0 WHERE id = {THIS_RUN}")
         if retry or (job.get("changes") and not joining and not last.finished):
             # The run may have been killed on a bad night, and its changes would then be few.
