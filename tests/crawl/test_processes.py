@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import crawl, crawl_words, finish, page, read_lines, run, start_crawl, summary_of, tree, wait_for
+from tests.support import (
+    crawl,
+    crawl_words,
+    finish,
+    page,
+    read_lines,
+    run,
+    start_crawl,
+    summary_of,
+    tree,
+    wait_for,
+)
 
 PLUGIN = {"settings": {"WIE_EXTRACTORS": "tests.plugins.Headings"}}
 LARGE = "word " * 120_000
@@ -50,7 +61,9 @@ def test_a_page_that_crashes_or_is_past_a_limit_costs_only_itself(serve, feed):
 
 @pytest.mark.parametrize("processes", [1, 2])
 def test_an_extractor_that_raises_is_named_and_costs_only_that_page(serve, feed, processes):
-    site = serve({"/": page("Home", "/faulty", "/fine"), "/faulty": page("Faulty"), "/fine": page("Fine")})
+    site = serve(
+        {"/": page("Home", "/faulty", "/fine"), "/faulty": page("Faulty"), "/fine": page("Fine")}
+    )
     done = run(*crawl_words(start=site.url, processes=processes, feed=feed, **PLUGIN))
     assert (done.returncode, len(read_lines(feed))) == (1, 2)
     assert "the extractor Headings raised KeyError" in summary_of(feed)["problems"][0]

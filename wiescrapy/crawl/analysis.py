@@ -153,12 +153,18 @@ class Analyser:
     def _extract(self, page: Page, is_own_page: bool) -> tuple[int, Found] | None:
         for number, extractor in enumerate(self.extractors):
             try:
-                found = _as_found((extractor.extract_own_page if is_own_page else extractor.extract)(page))
+                found = _as_found(
+                    (extractor.extract_own_page if is_own_page else extractor.extract)(page)
+                )
             except Exception as error:
                 kind = type(extractor)
-                if isinstance(error, MemoryError | LimitExceeded) or kind.__module__.startswith("wiescrapy."):
+                if isinstance(error, MemoryError | LimitExceeded) or kind.__module__.startswith(
+                    "wiescrapy."
+                ):
                     raise
-                failure = ExtractorError(f"the extractor {kind.__name__} raised {type(error).__name__}")
+                failure = ExtractorError(
+                    f"the extractor {kind.__name__} raised {type(error).__name__}"
+                )
                 failure.add_note(traceback.format_exc())
                 raise failure from None
             if found is not None:

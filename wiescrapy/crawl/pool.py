@@ -16,7 +16,6 @@ from time import monotonic, thread_time
 
 from wiescrapy.crawl.analysis import Analyser, Analysis, Task
 from wiescrapy.crawl.causes import Abandoned
-from wiescrapy.crawl.content import Download
 from wiescrapy.crawl.worker import LARGE_BYTES
 from wiescrapy.documents import is_pdf
 from wiescrapy.errors import LimitExceeded
