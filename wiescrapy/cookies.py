@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 import os
+import time
 from collections.abc import Sequence
 from http.cookiejar import Cookie as JarCookie
 from typing import Any, NamedTuple
@@ -69,7 +71,8 @@ def read_sign_in(given: str, start: Sequence[str]) -> SignIn:
             state = json.loads(text)
             state = {"cookies": state} if isinstance(state, list) else state
             found = SignIn(
-                msgspec.convert(state["cookies"], list[Cookie]), state.get("origins", [])
+                msgspec.convert(state["cookies"], list[Cookie], strict=False),
+                state.get("origins", []),
             )
         elif is_file and ("\t" in text or text.startswith("#")):
             found = SignIn(_from_table(text), [])
@@ -79,16 +82,31 @@ def read_sign_in(given: str, start: Sequence[str]) -> SignIn:
         raise
     except (ValueError, KeyError, TypeError):
         found = SignIn([], [])
-    if not (found.cookies or found.origins) or any(map(_breaks_header, found.cookies)):
+    if not (found.cookies or found.origins) or any(map(_is_broken, found.cookies)):
         raise InputError(
             f"{given if is_file else 'cookies'} is not a Cookie header, a cookies.txt file or a "
             "Playwright storage state. `wiescrapy login URL` makes one."
         )
+    if (
+        start
+        and not found.origins
+        and not any(_is_for(each, url) for each in found.cookies for url in start)
+    ):
+        raise InputError(
+            f"{given} has no cookie for {locate(start[0]).host} that has not expired. "
+            "Sign in again with `wiescrapy login URL`."
+        )
     return found
 
 
-def _breaks_header(cookie: Cookie) -> bool:
-    return any(sign in cookie.name + cookie.value for sign in "\r\n\0")
+def _is_for(cookie: Cookie, url: str) -> bool:
+    # Either may be the other's subdomain: a start page can redirect to `www.`
+    host, domain = f".{locate(url).host}", f".{cookie.domain.lstrip('.')}"
+    return (host.endswith(domain) or domain.endswith(host)) and not 0 < cookie.expires < time.time()
+
+
+def _is_broken(cookie: Cookie) -> bool:
+    return not (cookie.name + cookie.value).isprintable() or not math.isfinite(cookie.expires)
 
 
 def _from_table(text: str) -> list[Cookie]:

@@ -35,6 +35,13 @@ def test_cookies_are_read_as_people_save_them(tmp_path, text):
         assert read_sign_in(str(file), START).cookies == [Cookie("id", "a=b", "shop.test")]
 
 
+@pytest.mark.parametrize(("host", "expires"), [("other.test", 0), ("shop.test", 1_000_000_000)])
+def test_cookies_that_could_never_be_sent_are_refused(tmp_path, host, expires):
+    (file := tmp_path / "cookies.txt").write_text(f"{host}\tFALSE\t/\tFALSE\t{expires}\tid\t1\n")
+    with pytest.raises(InputError, match=r"no cookie for shop\.test that has not expired"):
+        read_sign_in(str(file), START)
+
+
 @pytest.mark.parametrize(
     ("given", "start"),
     [(f"id={SECRET}", [*START, "http://b.test/"]), (f"a=b; {SECRET}", START), (SECRET, START)],

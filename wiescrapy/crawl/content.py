@@ -108,10 +108,6 @@ def is_html(response: Response) -> bool:
     return Download.of(response).is_html
 
 
-def page_of(response: Response, encoding: str | None = None) -> Page:
-    return Download.of(response).page(encoding)
-
-
 def check_limits(page: Page) -> None:
     if page.too_deep:
         raise LimitExceeded("over the nesting limit")
