@@ -64,7 +64,8 @@ class Sqlite(Database):
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA synchronous = {'OFF' if temporary else 'NORMAL'}")
                 connection.execute("PRAGMA cache_size = -131072")
-                connection.execute("PRAGMA wal_autocheckpoint = 8192")
+                # 256 MiB of log between checkpoints, each of which writes all over the file.
+                connection.execute("PRAGMA wal_autocheckpoint = 65536")
             except Timeout as error:
                 raise StateInUse(
                     f"another crawl is using the state {folder}. Wait for it, or give another."
