@@ -93,6 +93,21 @@ def test_a_page_that_fails_or_is_not_reached_says_nothing(shop, feed):
     assert [r["_was"] for r in read_lines(feed) if "_was" in r] == [{"price": STOCK["Tea 0101"]}]
 
 
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_list_with_a_failed_page_loses_only_records_that_cannot_have_moved(
+    shop, feed, tmp_path, moves
+):
+    job = {**shop.job, "changes": "all", "wrapper": nights.learn("list", tmp_path / "list.wrapper")}
+    crawl(**job)
+    first = sorted(STOCK.items(), reverse=True)[:6]
+    first = [("Tea 0999", "£4.50"), *first[:5]] if moves else first[:5]
+    shop.pages |= {"/teas/1": nights.list_page(first, "/teas/2"), "/teas/2": (500, {}, "")}
+    assert "HTTP 500" in crawl(**job, max_loss=0.1, status=1).splitlines()[-1]
+    said = crawl(**job, max_loss=0.9)
+    assert changes(feed) == ({"Tea 0999": "new"} if moves else {"Tea 0106": "gone"})
+    assert ("not called gone" in said) == moves
+
+
 def test_a_page_that_stays_empty_is_believed_in_the_end(shop, feed):
     job = {**shop.job, "changes": "all", "key": "title"}
     crawl(**job)

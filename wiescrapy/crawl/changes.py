@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wiescrapy.crawl import causes, content
+from wiescrapy.crawl import causes
+from wiescrapy.crawl.list_pages import SAY_NOTHING, ListPages
 from wiescrapy.records import Record, own_fields
 from wiescrapy.store import Mark, Outcome, Store
 from wiescrapy.store.history import DOUBTED, KEPT, Missed
-from wiescrapy.urls import family_of
 
 RUNS_TO_BELIEVE_AN_EMPTY_PAGE = 3
 """A page that loads but gives nothing may be a block page, or say that its product is no more."""
@@ -44,10 +44,10 @@ def settle_missed(store: Store, *, has_every_page: bool) -> Gone:
     kept: dict[int, int] = {}
     candidates: defaultdict[bytes, list[Missed]] = defaultdict(list)
     still_there: set[bytes] = set()
-    lists, unsure = _Lists(store), set()
+    lists, unsure = ListPages(store.history), set()
     for missed in store.history.missed():
         reason = _reason_to_keep(missed, has_every_page)
-        if reason is None and not missed.seen and lists.may_hide(missed.url):
+        if reason is None and not missed.seen and lists.may_have_moved(missed.url):
             reason = KEPT
             unsure.add(missed.identity)
         if reason is not None and not missed.superseded:
@@ -65,49 +65,6 @@ def _reason_to_keep(missed: Missed, has_every_page: bool) -> int | None:
         return None
     if missed.outcome is None:
         return None if has_every_page and not missed.listed else KEPT
-    if missed.outcome == Outcome.FAILED or missed.cause in _SAY_NOTHING:
+    if missed.outcome == Outcome.FAILED or missed.cause in SAY_NOTHING:
         return KEPT
     return DOUBTED if missed.doubts + 1 < RUNS_TO_BELIEVE_AN_EMPTY_PAGE else None
-
-
-_SAY_NOTHING = {causes.ROBOTS, content.CAPTCHA, content.LOGIN_PAGE}
-
-
-class _Lists:
-    """Records move between the pages of a list, so one that is missed may be on another."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._families: set[str] | None = None
-
-    def may_hide(self, url: str | None) -> bool:
-        """Return whether a record of this page may have moved to a page that was not read."""
-        if self._families is None:
-            self._families = self._open_families()
-        return family_of(url or "") in self._families
-
-    def _open_families(self) -> set[str]:
-        """Return the families of all lists if a page of one was not read, else none."""
-        sources = self._store.history.sources()
-        lists = {family_of(url) for url, records in sources if records > 1}
-        others = {family_of(url) for url, _ in sources} - lists
-        for url, parent, outcome, cause, had in (
-            self._store.history.without_records() if lists else ()
-        ):
-            family = family_of(url)
-            is_unread = outcome in (None, Outcome.FAILED) and cause not in causes.NOT_FOUND
-            # A list that has grown may have its first numbered page.
-            may_be_new_page = (
-                family_of(parent or "") in lists and "#" in family and family not in others
-            )
-            if family in lists and (
-                is_unread or cause in _SAY_NOTHING or (had and _is_blank(outcome))
-            ):
-                return lists | {family}
-            if is_unread and may_be_new_page:
-                return lists
-        return set()
-
-
-def _is_blank(outcome: str | None) -> bool:
-    return outcome in (Outcome.RELEVANT, Outcome.DUPLICATE)

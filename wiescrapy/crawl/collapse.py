@@ -40,15 +40,20 @@ def loss(store: Store, max_loss: float) -> str | None:
 
 
 def likely_cause(store: Store) -> str:
+    """Judge by the pages that had records and now have none; failing those, by all pages."""
+    silent = [p for p in store.history.standings() if p.had and p.outcome and not p.found]
+    counted = [(page.outcome, page.cause, 1) for page in silent] or [
+        (outcome, cause, pages)
+        for outcome, cause, pages, _, records in store.results.tally()
+        if not records
+    ]
     signs: Counter[str] = Counter()
     failures: Counter[str] = Counter()
-    for outcome, cause, pages, _, records in store.results.tally():
-        if outcome is Outcome.FAILED and cause not in _ADVICE:
-            failures[str(cause)] += pages
-        elif not records:
-            signs[cause or outcome] += pages
+    for outcome, cause, pages in counted:
+        is_failure = outcome == Outcome.FAILED and cause not in _ADVICE
+        (failures if is_failure else signs)[str(cause or outcome)] += pages
     least = _TELLING_SHARE * (signs.total() + failures.total())
     if failures and failures.total() >= least:
-        return f"{failures.total():,} pages failed, mostly with {failures.most_common(1)[0][0]}"
+        return f"pages failed, mostly with {failures.most_common(1)[0][0]}"
     telling = (advice for sign, advice in _ADVICE.items() if signs[sign] >= max(1, least))
     return next(telling, "the site has fewer records, or its links to them have changed")

@@ -51,6 +51,16 @@ class Missed(NamedTuple):
     found: int | None
 
 
+class Standing(NamedTuple):
+    url: str
+    had: int
+    """Its records in the baseline."""
+    found: int | None
+    parent: str | None
+    outcome: str | None
+    cause: str | None
+
+
 def mark_of(record: Mapping[str, Any], key: str | None, link: bytes | None = None) -> Mark:
     # Without `_url`: a record that moves to the next page of a list has not changed.
     content = digest(json.dumps(own_fields(record), sort_keys=True, default=str))
@@ -109,22 +119,16 @@ class History(Part):
         )
 
     @reads
-    def sources(self) -> list[tuple[str, int]]:
-        """Return each page that has records now or had some, with their number."""
-        return self.db.rows(
-            "SELECT url, count(*) FROM baseline WHERE url IS NOT NULL GROUP BY url UNION ALL"
-            " SELECT urls.url, found FROM pages JOIN urls ON urls.id = lease WHERE found > 0"
+    def standings(self) -> list[Standing]:
+        """Return how each URL of this run or of the baseline stands."""
+        had = "(SELECT count(*) FROM baseline WHERE page = urls.key)"
+        rows = self.db.rows(
+            f"SELECT urls.url, {had}, found, urls.parent, outcome, cause FROM urls"
+            " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id) UNION ALL"
+            " SELECT url, count(*), NULL, NULL, NULL, NULL FROM baseline WHERE url IS NOT NULL"
+            " AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = baseline.page) GROUP BY url"
         )
-
-    @reads
-    def without_records(self) -> list[tuple[str, str | None, str | None, str | None, bool]]:
-        """Return the URL, parent, outcome and cause of each URL that waits or gave no answer on its
-        records, and whether it had any."""
-        return self.db.rows(
-            "SELECT urls.url, urls.parent, outcome, cause,"
-            " EXISTS (SELECT 1 FROM baseline WHERE page = urls.key) FROM urls"
-            " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id) WHERE found IS NULL"
-        )
+        return [Standing(*row) for row in rows]
 
     @writes
     def keep(self, rows: Mapping[int, int]) -> None:
