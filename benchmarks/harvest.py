@@ -1,19 +1,24 @@
-"""Harvest rate of every strategy, by real crawls of sites served on loopback.
+"""Harvest rate of every strategy and of two peers, by real crawls of sites served on loopback.
 
 A crawl is given its seeds, a topic (or a classifier, or a wrapper) and a budget equal to the number
-of relevant pages. Each finished crawl is kept, so an interrupted run goes on where it stopped.
+of relevant pages. Its weights were fitted without that topic, or without that manual:
+`python -m training.links` writes them to the working folder. Each finished crawl is kept there
+too, so an interrupted run goes on where it stopped.
 
-    python -m benchmarks.harvest SHARED_PATH [--strategy NAME ...] [--only TEXT] [--fresh]
+    python -m benchmarks.harvest SHARED_PATH [--strategy NAME ...] [--only PATTERN] [--fresh]
+        [--release] [--crawl4ai PYTHON]
 """
 
 import argparse
 import json
 import multiprocessing
 import os
+import re
+import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import accumulate
@@ -21,15 +26,14 @@ from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote, unquote, urlsplit
 
-from benchmarks import harvest_cases
-from benchmarks.data import CACHE
+from benchmarks import harvest_cases, release
+from benchmarks.harvest_cases import WORK, held_out_weights
 from benchmarks.harvest_chart import draw
 from wiescrapy.__main__ import main as wiescrapy_command
 from wiescrapy.files import write_atomically
-from wiescrapy.relevance import STRATEGIES
+from wiescrapy.relevance import STRATEGIES, weights
 from wiescrapy.store import Store
 
-RESULTS = CACHE / "harvest"
 THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7)
 CURVE_POINTS = 20
 # Each crawl is a process of its own, forked with its imports done: they outlast most crawls.
@@ -63,11 +67,14 @@ def serve(folder):
             server.shutdown()
 
 
-def crawl(case, strategy):
-    """Return each fetched page's path and relevance, in the order of fetching."""
+def crawl(case, strategy, weights_file=None, checkout=None):
+    """Return each fetched page's path and relevance, in the order of fetching.
+
+    With `checkout`, the crawl is made by the code in that folder.
+    """
     with serve(case.site) as root, tempfile.TemporaryDirectory() as state:
         arguments = {
-            "start": " ".join(f"{root}/{quote(seed)}" for seed in case.seeds),
+            "start": " ".join(_urls(root, case)),
             "budget": len(case.relevant),
             "strategy": strategy,
             "state": state,
@@ -75,23 +82,51 @@ def crawl(case, strategy):
         }
         words = ["crawl", "focused", "-s", "DOWNLOAD_DELAY=0", "-s", "AUTOTHROTTLE_ENABLED=0"]
         words += [f"-a{name}={value}" for name, value in arguments.items()]
+        words += ["-O", f"{state}/out.jsonl"]
         log = Path(state, "log")
-        process = PROCESSES.Process(target=_run, args=[[*words, "-O", f"{state}/out.jsonl"], log])
+        process = PROCESSES.Process(target=_run, args=[words, log, weights_file, checkout])
         process.start()
         process.join()
         if process.exitcode:
             raise SystemExit(f"{case.group}, {case.name}, {strategy}:\n{log.read_text()}")
-        store = Store.open(state, read_only=True)
+        store = Store.open(state)
         pages = [(_path(row.url), row.relevance) for row in store.results.pages() if row.counted]
         store.close()
     return pages
 
 
-def _run(words, log):
+def _run(words, log, weights_file, checkout):
     with log.open("w") as file:
         os.dup2(file.fileno(), 2)
+    if checkout:
+        os.chdir(checkout)
+        os.execv(sys.executable, [sys.executable, "-m", "wiescrapy", *words])
+    weights.source = weights_file or weights.source
     sys.argv = ["wiescrapy", *words]
     wiescrapy_command()
+
+
+def crawl4ai(cases, python):
+    """As `crawl`, for several cases at once, as Crawl4AI is slow to start."""
+    with ExitStack() as servers:
+        roots = {site: servers.enter_context(serve(site)) for site in {c.site for c in cases}}
+        jobs = [
+            {
+                "seeds": _urls(roots[c.site], c),
+                "topic": c.arguments["topic"],
+                "budget": len(c.relevant),
+            }
+            for c in cases
+        ]
+        peer = [python, "-I", Path(__file__).with_name("harvest_peer.py")]
+        said = subprocess.run(
+            peer, input=json.dumps(jobs).encode(), stdout=subprocess.PIPE, check=True
+        )
+    return [[(_path(url), None) for url in urls] for urls in json.loads(said.stdout)]
+
+
+def _urls(root, case):
+    return [f"{root}/{quote(seed)}" for seed in case.seeds]
 
 
 def _path(url):
@@ -99,13 +134,45 @@ def _path(url):
     return (path + "index.html" if path.endswith("/") else path).removeprefix("/")
 
 
-def pages_of(case, strategy, fresh):
-    file = RESULTS / strategy / f"{case.group} {case.name}.json"
-    if fresh or not file.exists():
-        print(f"crawling {case.group}: {case.name}, {strategy}", file=sys.stderr)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, json.dumps(crawl(case, strategy)).encode())
-    return json.loads(file.read_text())
+def crawls_by(column, cases, options):
+    """Each case that this strategy or peer can take, with its pages."""
+
+    def file(case):
+        return options.work / "harvest" / column / f"{case.group} {case.name}.json"
+
+    if column == "Crawl4AI":
+        cases = [case for case in cases if set(case.arguments) == {"topic"}]
+    elif column != "release":
+        cases = [case for case in cases if column in case.strategies]
+    due = [case for case in cases if options.fresh or not file(case).exists()]
+    if column == "Crawl4AI":
+        crawled = crawl4ai(due, options.crawl4ai) if due else []
+    elif column == "release":
+        crawled = _released_crawls(due)
+    else:
+        crawled = (crawl(case, column, held_out_weights(options.work, case.fold)) for case in due)
+    for case, pages in zip(due, crawled, strict=True):
+        print(f"crawled {case.group}: {case.name}, {column}", file=sys.stderr)
+        write_atomically(file(case), json.dumps(pages).encode())
+    return [(case, column, json.loads(file(case).read_text())) for case in cases]
+
+
+def _released_crawls(cases):
+    with release.checked_out() as folder:
+        yield from (crawl(case, STRATEGIES[0], checkout=folder) for case in cases)
+
+
+def quick(shared: Path) -> dict[str, float]:
+    """A few real crawls with the shipped weights, which were fitted on these sites too."""
+    wikipedia = harvest_cases.labelled_site(shared, "schools-wikipedia")
+    chosen = {
+        "schools-wikipedia, far": [c for c in wikipedia[8:] if c.name in ("astronomy", "food")],
+        "webkb, far": harvest_cases.labelled_site(shared, "webkb")[2:],
+    }
+    return {
+        f"harvest, {name}": fmean(curve(case, crawl(case, STRATEGIES[0]))[-1] for case in cases)
+        for name, cases in chosen.items()
+    }
 
 
 def curve(case, pages):
@@ -126,13 +193,12 @@ def print_table(heading, columns, rows):
         print(f"| {name} | {' | '.join(cells)} |")
 
 
-def report_harvest(curves, strategies):
-    for heading, measure in (("Harvest rate", float), ("Irrelevance ratio", lambda rate: 1 - rate)):
-        rows = {
-            group: [f"{measure(own[s][-1]):.3f}" if s in own else "" for s in strategies]
-            for group, own in curves.items()
-        }
-        print_table(heading, strategies, rows)
+def report_harvest(curves, columns):
+    rows = {
+        group: [f"{own[column][-1]:.3f}" if column in own else "" for column in columns]
+        for group, own in curves.items()
+    }
+    print_table("Harvest rate", columns, rows)
 
 
 def report_thresholds(crawls):
@@ -141,7 +207,7 @@ def report_thresholds(crawls):
     for case, strategy, pages in crawls:
         if strategy in ("adaptive", "breadth-first") and set(case.arguments) == {"topic"}:
             scored = [(score, path in case.relevant) for path, score in pages if score is not None]
-            judged.setdefault(f"{case.group.partition(',')[0]}, {strategy}", []).extend(scored)
+            judged.setdefault(f"{case.family}, {strategy}", []).extend(scored)
     rows = {}
     for name, scored in judged.items():
         relevant = sum(truth for _, truth in scored)
@@ -157,19 +223,21 @@ def report_thresholds(crawls):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared")
-    parser.add_argument("--strategy", nargs="+", choices=STRATEGIES, default=STRATEGIES)
-    parser.add_argument("--only", default="", help="only the rows whose name holds this text")
+    parser.add_argument("--strategy", nargs="*", choices=STRATEGIES, default=STRATEGIES)
+    parser.add_argument("--only", default="", help="only the rows whose name matches this pattern")
     parser.add_argument("--fresh", action="store_true", help="crawl again what is kept")
     parser.add_argument("--by-topic", action="store_true", help="also print each crawl")
-    parser.add_argument("--chart", type=Path, default=RESULTS / "harvest.svg")
+    parser.add_argument("--release", action="store_true", help="also the latest release")
+    parser.add_argument("--crawl4ai", help="a Python that has Crawl4AI, as a peer")
+    parser.add_argument("--work", type=Path, default=WORK, help="the working folder")
+    parser.add_argument("--chart", type=Path, help="where to draw the curves")
     options = parser.parse_args()
-    cases = [case for case in harvest_cases.every(options.shared) if options.only in case.group]
-    crawls = [
-        (case, strategy, pages_of(case, strategy, options.fresh))
-        for strategy in options.strategy
-        for case in cases
-        if strategy in case.strategies
-    ]
+    options.work = options.work.resolve()
+    cases = harvest_cases.every(Path(options.shared).resolve(), options.work)
+    cases = [case for case in cases if re.search(options.only, case.group)]
+    peers = {"release": options.release, "Crawl4AI": options.crawl4ai}
+    columns = [*options.strategy, *(name for name in peers if peers[name])]
+    crawls = [each for column in columns for each in crawls_by(column, cases, options)]
     grouped, by_topic = {}, {}
     for case, strategy, pages in crawls:
         rates = curve(case, pages)
@@ -181,10 +249,10 @@ def main():
         }
         for group, own in grouped.items()
     }
-    report_harvest(curves | by_topic if options.by_topic else curves, options.strategy)
+    report_harvest(curves | by_topic if options.by_topic else curves, columns)
     report_thresholds(crawls)
-    write_atomically(options.chart, draw(curves).encode())
-    print(f"\nThe curves are in {options.chart}")
+    if options.chart:
+        write_atomically(options.chart, draw(curves).encode())
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 import lxml.html
 
 from benchmarks import shop
-from benchmarks.data import unpack
+from benchmarks.data import CACHE, unpack
 from wiescrapy.relevance import STRATEGIES
 from wiescrapy.relevance.documents import read_document
 from wiescrapy.relevance.training import train
@@ -18,6 +18,7 @@ PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 HANDBOOK = Path("/usr/share/doc/debian-handbook/html")
 HANDBOOK_LANGUAGES = ("de-DE", "fr-FR", "zh-CN")
 CHAPTERS = 6
+WORK = CACHE / "links"
 # Weights are fitted once without each fold. A manual, in all its languages, is in a single fold.
 FOLDS = 4
 PYTHON_FOLD, HANDBOOK_FOLD, SHOP_FOLD = 2, 3, 0
@@ -61,6 +62,13 @@ def with_topics(shared):
         *python_docs(python_chapters()[:CHAPTERS]),
         *(case for language in HANDBOOK_LANGUAGES for case in handbook(language)),
     ]
+
+
+def held_out_weights(work, fold, must_exist=True):
+    file = work / "weights" / f"without-{fold}.json"
+    if must_exist and not file.exists():
+        raise SystemExit(f"{file} is missing. Run `python -m training.links` first.")
+    return file
 
 
 def installed(folder, package):

@@ -5,7 +5,8 @@ from html import escape
 from wiescrapy.relevance import STRATEGIES
 
 _PALETTE = ("#0b5cad", "#777777", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-_COLOURS = dict(zip(STRATEGIES, _PALETTE, strict=True))
+_PEERS = {"release": "#000000", "Crawl4AI": "#8c6d31"}
+_COLOURS = dict(zip(STRATEGIES, _PALETTE, strict=True)) | _PEERS
 _WIDTH, _HEIGHT, _PLOT_WIDTH, _PLOT_HEIGHT, _TOP = 420, 225, 360, 160, 56
 
 
@@ -19,9 +20,9 @@ def draw(curves):
         '<text x="40" y="20" font-size="15">Harvest rate, by share of the budget spent</text>',
     ]
     for index, (strategy, colour) in enumerate(_COLOURS.items()):
-        left = 40 + 112 * index
+        left = 20 + 91 * index
         parts.append(f'<path d="M{left} 38h16" stroke="{colour}" stroke-width="3"/>')
-        parts.append(f'<text x="{left + 21}" y="42">{strategy}</text>')
+        parts.append(f'<text x="{left + 19}" y="42">{strategy}</text>')
     for index, (name, own) in enumerate(curves.items()):
         left, top = 40 + index % 2 * _WIDTH, _TOP + 30 + index // 2 * _HEIGHT
         parts += [f'<g transform="translate({left} {top})">', *_panel(name, own), "</g>"]

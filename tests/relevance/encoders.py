@@ -41,9 +41,15 @@ def write_encoder(folder, groups=GROUPS, noise=0.01):
         weights[f"{name}.LayerNorm.weight"] = 1 + random(SIZE)
         weights[f"{name}.LayerNorm.bias"] = random(SIZE)
     config = {
-        "model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 0.1,
-        "hidden_size": SIZE, "intermediate_size": SIZE, "vocab_size": len(vectors),
-        "num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 64,
+        "model_type": "bert",
+        "hidden_act": "gelu",
+        "layer_norm_eps": 0.1,
+        "hidden_size": SIZE,
+        "intermediate_size": SIZE,
+        "vocab_size": len(vectors),
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "max_position_embeddings": 64,
     }
     tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(vectors)}, "[UNK]"))
     tokenizer.normalizer = normalizers.Lowercase()

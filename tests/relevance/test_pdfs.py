@@ -4,9 +4,12 @@ from contextlib import suppress
 import pytest
 
 from tests.relevance.pdfs import encrypted, pdf
+from tests.support import crawl, page, read_lines
 from wiescrapy import documents
 from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
-from wiescrapy.errors import LimitExceeded
+from wiescrapy.errors import InputError, LimitExceeded
+from wiescrapy.page import Page
+from wiescrapy.relevance import Guide
 
 URL = "http://site.test/tenders/road%20works.pdf"
 TENDER = pdf(
@@ -18,13 +21,13 @@ TENDER = pdf(
 
 
 def test_a_pdf_gives_its_title_text_and_links():
-    page = read_pdf(TENDER, URL)
-    assert page.title == "Tender № 7"
-    assert page.text == (
+    read = read_pdf(TENDER, URL)
+    assert read.title == "Tender № 7"
+    assert read.text == (
         "Invitation to tender Bids for the café's <b>roof</b> & gutters Terms of the contract "
         "Questions go to http://site.test/desk by May."
     )
-    terms, desk = page.links
+    terms, desk = read.links
     assert (terms.url, terms.anchor) == ("http://site.test/terms.html", "Terms of the contract")
     assert terms.before.endswith("gutters")
     assert desk.url == "http://site.test/desk"
@@ -78,3 +81,33 @@ def test_a_spoilt_pdf_is_read_or_refused_plainly():
         with suppress(UnreadableDocument):
             read += bool(read_pdf(bytes(body), URL).text)
     assert 50 < read < 150
+
+
+def test_a_pdf_serves_as_a_reference(tmp_path, caplog):
+    (tmp_path / "roof.PDF").write_bytes(TENDER)
+    (tmp_path / "locked.pdf").write_bytes(encrypted(["Secret"]))
+    guide = Guide(references=str(tmp_path))
+    judgement = guide.judge(Page("<title>Tender</title>Bids for a roof and gutters.", URL))
+    assert judgement.references == ["roof.PDF"] and judgement.relevance > guide.default_threshold
+    assert "locked.pdf (an encrypted PDF)" in caplog.text
+    with pytest.raises(InputError, match="an encrypted PDF"):
+        Guide(references=str(tmp_path / "locked.pdf"))
+
+
+def test_a_crawl_judges_follows_and_exports_pdfs(serve, feed):
+    def served(*lines, **options):
+        return 200, {"Content-Type": "application/pdf"}, pdf(lines, **options)
+
+    site = serve(
+        {
+            "/": page("Notices", "/1.pdf", "/2.pdf"),
+            "/1.pdf": served("Roof tender", "Annex", links={"Annex": "/annex"}),
+            "/2.pdf": served("Lunch menu", "Soup and bread"),
+            "/annex": page("Annex to the roof tender", text="The tender for the roof."),
+        }
+    )
+    crawl(start=site.url, topic="roof tender", documents="true", feed=feed)
+    assert [item["title"] for item in read_lines(feed)] == [
+        "Roof tender",
+        "Annex to the roof tender",
+    ]

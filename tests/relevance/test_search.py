@@ -1,9 +1,15 @@
 import json
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from examples import shop
+from tests.support import crawl, read_lines, require
 from wiescrapy.errors import InputError
 from wiescrapy.relevance.search import search_results, search_url
 
@@ -73,3 +79,43 @@ _JSON = st.recursive(
 @given(st.binary() | _JSON.map(lambda answer: json.dumps(answer).encode()))
 def test_any_answer_gives_web_urls_or_none(body):
     assert all(url.startswith("http") for url in search_results(body, URL))
+
+
+OMEGA = Path("/usr/lib/cgi-bin/omega/omega")
+
+
+@pytest.fixture
+def omega(tmp_path):
+    """The example shop's books, and Xapian Omega's own search page over them."""
+    require(OMEGA.exists() and shutil.which("omindex"), "xapian-omega is not installed")
+    pages = {f"{path}.html": html for path, html in shop.make_pages().items() if "/book/" in path}
+    for path, html in pages.items():
+        (file := tmp_path / "site" / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(html)
+    index = ["omindex", "--db", tmp_path / "default", "--url", "/", tmp_path / "site"]
+    subprocess.run(index, check=True, capture_output=True)
+    config = tmp_path / "omega.conf"
+    config.write_text(f"database_dir {tmp_path}\ntemplate_dir /var/lib/xapian-omega/templates\n")
+
+    def answer(handler):
+        query = handler.path.partition("?")[2]
+        cgi = {"REQUEST_METHOD": "GET", "QUERY_STRING": query, "SCRIPT_NAME": "/omega"}
+        cgi["OMEGA_CONFIG_FILE"] = str(config)
+        output = subprocess.run([OMEGA], env=cgi, check=True, capture_output=True).stdout
+        return output.partition(b"\n\n")[2]
+
+    return pages | {
+        f"/omega?P={query}&HITSPERPAGE=20": answer for query in ("bird%20species", "zebra")
+    }
+
+
+def test_a_real_search_programs_results_are_the_start_pages(serve, feed, omega):
+    site = serve(omega)
+    search = f"{site.url}/omega?P={{query}}&HITSPERPAGE=20"
+    crawl(search=search, topic="bird species", depth=0, feed=feed)
+    birds = {f"{site.url}{book.path}.html" for book in shop.make_books() if book.shelf == "birds"}
+    found = {item["_url"] for item in read_lines(feed)}
+    assert len(found) == 12 and found <= birds
+    assert len(site.fetched) == 13
+    nothing = search_url(search, "zebra")
+    assert search_results(urlopen(nothing).read(), nothing) == []

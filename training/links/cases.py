@@ -1,6 +1,7 @@
 """The crawls to learn from: the benchmark's, and more topics, manuals and start pages."""
 
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,9 @@ _MANUALS = {
     "sphinx-doc": 1,
 }
 _DEMO_FOLD = 2
+_PEOPLE = {"faculty": "faculty professors", "student": "graduate students"}
+_PERSON = re.compile(r"[A-Z][a-z]+,?(?: [A-Z][\w.-]*){1,2}")
+_FEWEST_PEOPLE = 12
 _FEWEST_PAGES, _MOST_PAGES = 6, 40
 _GENERATED_TOPICS = ("solar panels", "violin", "mountain hiking routes", "tax law")
 _DEMO_TOPICS = {
@@ -33,13 +37,14 @@ _DEMO_TOPICS = {
 }
 
 
-def further_cases(work):
+def further_cases(shared, work):
     """Those that are only learned from. A case with no topic looks for records."""
     chapters = [c for c in harvest_cases.python_chapters()[6:] if len(c[2]) >= _FEWEST_PAGES]
     return [
         *harvest_cases.python_docs(chapters),
         *harvest_cases.handbook("en-US"),
         *(case for package in _MANUALS for case in _manual(package)),
+        *_people(shared, work),
         *_generated(work),
     ]
 
@@ -55,6 +60,23 @@ def varied(case, work, draw):
 def for_records(case):
     """Its wanted pages give records, and no topic is given."""
     return replace(case, arguments={})
+
+
+def _people(shared, work):
+    """WebKB has labels for two kinds of page only. Two more are labelled by a rule: the pages that
+    a list of faculty, or of students, links to under a person's name. No fold leaves them out."""
+    model = harvest_cases.labelled_site(shared, "webkb")[-1]
+    site = Site.of(model.site, work)
+    lists = [site.page(path) for path in site.paths if site.out_degree(path) >= _FEWEST_PEOPLE]
+    for kind, topic in _PEOPLE.items():
+        wanted = frozenset(
+            path
+            for page in lists
+            if kind in page.title.lower()
+            for link in page.links
+            if _PERSON.fullmatch(link.anchor) and (path := site.path_of(link.url)) in site.numbers
+        )
+        yield replace(model, name=kind, relevant=wanted, arguments={"topic": topic}, fold=-1)
 
 
 def _manual(package):
@@ -78,7 +100,7 @@ def _sphinx_chapters(site):
 def _generated(work):
     for seed in range(24):
         topic = random.Random(seed).choice(_GENERATED_TOPICS)
-        site, name = GeneratedSite(seed, topic), f"lists-{seed}"
+        site, name = GeneratedSite(seed, topic, scattered=seed % 3 == 0), f"lists-{seed}"
         folder = Site.generated(name, site.pages, work)
         case = Case(
             "generated lists",
@@ -89,7 +111,7 @@ def _generated(work):
             {"topic": topic},
             seed % FOLDS,
         )
-        yield from (case, for_records(case))
+        yield from (case, for_records(case)) if seed % 3 else [case]
     for seed in (1, 2, 3):
         site = shop.generate(seed, opaque=seed > 1)
         folder = Site.generated(f"shop-{seed}", site.pages, work)

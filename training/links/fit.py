@@ -12,23 +12,25 @@ from training.links.simulation import BEST, USEFUL, USELESS
 from wiescrapy.relevance.arrays import sigmoid
 from wiescrapy.relevance.features import FEATURES, REASONS
 from wiescrapy.relevance.page_scorer import MEANING_SIGNS, WORD_SIGNS
+from wiescrapy.relevance.site_statistics import CONTEXT
+from wiescrapy.relevance.weights import FORMAT
 
-HIDDEN, MEMBERS = 8, 2
+PAGE_SIGNS = {"words": WORD_SIGNS, "meaning": WORD_SIGNS + MEANING_SIGNS}
+HIDDEN, MEMBERS = 6, 2
 STEPS, BATCH, RATE = 250, 64, 0.025
-LINEAR_DECAY, HIDDEN_DECAY, DROPOUT = 0.03, 0.005, 0.1
+LINEAR_DECAY, HIDDEN_DECAY, DROPOUT = 0.008, 0.015, 0.1
+# A weight of known sign decays towards this, in standard deviations, rather than towards 0.
+SIGNED_PRIOR = 0.03
 # A wanted page is worth 1, and each that a page leads on to adds this much, for up to so many.
-HUB_WORTH, MOST_LED_TO = 0.5, 10
-HUB_KNEE = 1.0
+# Leading on to less than the knee counts for little, as nearly every page does that.
+HUB_WORTH, MOST_LED_TO, HUB_KNEE = 0.5, 10, 0.3
 # The share of each family of sites in the fit; 1 for the others. People labelled the first two.
-SHARES = {"schools-wikipedia": 5.0, "webkb": 2.5, "demo shop": 0.3, "generated lists": 0.7}
+SHARES = {"schools-wikipedia": 5.0, "webkb": 4.0, "demo shop": 0.3, "generated lists": 0.7}
 # A few sites cannot tell a chance from a rule, so what is known of a feature's sign is imposed.
 RISING = {name for names in REASONS.values() for name in names} | {"nearness"}
-FALLING = {
-    "exhausted",
-    "parameters",
-    "section_share",
-    *(f for f in FEATURES if f.endswith("_tried")),
-}
+FALLING = {"exhausted", "parameters"}
+# These only go into other features, or into the mix of the linear parts.
+_NOT_INPUTS = ("folder_count", "exploration", *CONTEXT)
 # Wanted pages are this share of those that a typical crawl meets.
 WANTED_SHARE = 0.3
 # Each sign's weight is drawn towards one that gives all signs the same say over their ranges.
@@ -38,7 +40,12 @@ _SIGN_RANGES = {"profile": 0.3, "meaning_profile": 0.3, "meaning": 0.4}
 PAGE_SHARES = {"schools-wikipedia": 4.0, "webkb": 1.0, "demo shop": 1.0, "generated lists": 0.5}
 _MANUAL_SHARE = 0.2
 _WIDTH = BEST + USEFUL + USELESS
-CTX = ["folder_count", "part_of_main", "miss_rate", "age", "prose_share", "best_match"]
+
+
+def fit_weights(recordings, without=(), goals=("topic", "records")):
+    """Return the content of `weights.json`, leaving out the features and signs in `without`."""
+    links = {goal: fit_links([r for r in recordings if r.goal == goal], without) for goal in goals}
+    return {"format": FORMAT, "pages": fit_pages(recordings, without), "links": links}
 
 
 def fit_links(recordings, without=()):
@@ -49,26 +56,32 @@ def fit_links(recordings, without=()):
     drawn = torch.multinomial(chance, 1000, replacement=True)
     sample = features[drawn][stands_for[drawn] > 0]
     typical, spread = sample.mean(0), sample.std(0)
-    used = (spread > 1e-4) & torch.tensor([name not in (*without, *CTX) for name in FEATURES])
+    used = (spread > 1e-4) & torch.tensor(
+        [name not in (*without, *_NOT_INPUTS) for name in FEATURES]
+    )
     names = list(compress(FEATURES, used))
     # A rare feature keeps its own scale, or it would escape the weight decay.
-    scale = 1 / spread[used, None].clamp(min=0.05)
-    miss_rate = features[:, :1, FEATURES.index("miss_rate")].clone()
+    scale = 1 / spread[used, None].clamp(min=0.03)
+    mix = _mix(features[:, :1, [FEATURES.index(name) for name in CONTEXT]])
     features = features[..., used].sub_(typical[used]).mul_(scale.T)
     signs = torch.tensor([[(name in RISING) - (name in FALLING)] for name in names])
-    members = [
-        _train(features, miss_rate, worth, stands_for, chance, signs) for _ in range(MEMBERS)
-    ]
+    members = [_train(features, mix, worth, stands_for, chance, signs) for _ in range(MEMBERS)]
     linear, biases, hidden, hidden_bias, output = zip(*members, strict=True)
-    linear = sum(linear) / MEMBERS
-    weights = torch.hstack([linear[:, :1] + linear[:, 1:], *hidden]) * scale
+    # Training has weights for both ends of each share, so that their signs can be held.
+    corners = _mix(torch.vstack([torch.zeros(len(CONTEXT)), torch.eye(len(CONTEXT))]))
+    corners[1:] -= corners[0]
+    weights = torch.hstack([sum(linear) @ corners.T / MEMBERS, *hidden]) * scale
     table = _rounded(torch.hstack([typical[used, None], weights]))
     return {
         "features": dict(zip(names, table, strict=True)),
         "hidden_bias": _rounded(torch.cat(hidden_bias)),
         "output": _rounded(torch.cat(output) / MEMBERS),
-        "biases": _rounded(sum(biases) / MEMBERS),
+        "biases": _rounded(sum(biases) @ corners.T / MEMBERS),
     }
+
+
+def _mix(context):
+    return torch.cat([torch.ones_like(context[..., :1]), context, 1 - context], -1)
 
 
 def _rounded(tensor):
@@ -85,40 +98,39 @@ def _tensors(recordings):
     for row, (_, snapshot) in enumerate(rows):
         size = len(snapshot.wanted)
         features[row, :size], stands_for[row, :size] = snapshot.features, snapshot.stands_for
-        worth[row, :size] = snapshot.wanted + HUB_WORTH * np.minimum(
-            snapshot.leads_on**2 / (snapshot.leads_on + HUB_KNEE + 1e-9), MOST_LED_TO
-        )
+        led_to = np.minimum(snapshot.leads_on**2 / (snapshot.leads_on + HUB_KNEE), MOST_LED_TO)
+        worth[row, :size] = snapshot.wanted + HUB_WORTH * led_to
     chance = [
         SHARES.get(each.family, 1) / crawls[each.family] / len(each.snapshots) for each, _ in rows
     ]
     return *map(torch.from_numpy, (features, worth, stands_for)), torch.tensor(chance)
 
 
-def _train(features, miss_rate, worth, stands_for, chance, signs):
+def _train(features, mix, worth, stands_for, chance, signs):
     """A listwise loss ranks each frontier, and a pointwise one makes moments comparable."""
     size = features.shape[2]
     parts = [
-        torch.zeros(size, 3),  # Always, when finding, and when missing.
-        torch.full((2,), -2.0),
+        torch.zeros(size, mix.shape[2]),
+        torch.full(mix.shape[2:], -0.7),
         torch.randn(size, HIDDEN) * 0.05,
         torch.zeros(HIDDEN),
         torch.full((HIDDEN,), 0.3),
     ]
     linear, biases, hidden, hidden_bias, output = (part.requires_grad_() for part in parts)
+    prior = signs * SIGNED_PRIOR * torch.eye(mix.shape[2])[0]
     optimiser = torch.optim.Adam(parts)
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = RATE * min(1, 2 * (1 - step / STEPS))
         rows = torch.multinomial(chance, BATCH, replacement=True)
         # A feature is dropped for a whole frontier, as a site may lack it.
         batch = features[rows] * ((torch.rand(BATCH, 1, size) > DROPOUT) / (1 - DROPOUT))
-        always, finding, missing = (batch @ linear).unbind(2)
-        scores = always + torch.lerp(finding + biases[0], missing + biases[1], miss_rate[rows])
+        scores = ((batch @ linear + biases) * mix[rows]).sum(2)
         scores = scores + torch.tanh(batch @ hidden + hidden_bias) @ output
         counts, target = stands_for[rows], worth[rows] * stands_for[rows]
         target = target / (target.sum(1, keepdim=True) + 1e-9)
         loss = cross_entropy(scores + (counts + 1e-9).log(), target)
         loss += binary_cross_entropy_with_logits(scores, worth[rows].clamp(max=1), counts.sign())
-        loss += LINEAR_DECAY * linear.square().sum()
+        loss += LINEAR_DECAY * (linear - prior).square().sum()
         loss += HIDDEN_DECAY * (hidden.square().sum() + 0.1 * output.square().sum())
         optimiser.zero_grad()
         loss.backward()
@@ -130,20 +142,18 @@ def _train(features, miss_rate, worth, stands_for, chance, signs):
     return [part.detach() for part in parts]
 
 
-def fit_pages(recordings):
+def fit_pages(recordings, without=()):
     """Logistic weights, none negative: every sign speaks for the topic."""
     judged = [
         (each.family, *page) for each in recordings for page in each.judged + each.others if page[0]
     ]
     return {
-        "words": _logistic(judged, WORD_SIGNS),
-        "meaning": _logistic(
-            [each for each in judged if "meaning" in each[1]], WORD_SIGNS + MEANING_SIGNS
-        ),
+        kind: _logistic([each for each in judged if names[-1] in each[1]], names, without)
+        for kind, names in PAGE_SIGNS.items()
     }
 
 
-def _logistic(judged, names):
+def _logistic(judged, names, without):
     rows = np.array([[*(signs[name] for name in names), 1] for _, signs, _, _ in judged])
     truth = np.array([wanted for *_, wanted in judged])
     sizes = Counter((family, wanted) for family, *_, wanted in judged)
@@ -165,6 +175,6 @@ def _logistic(judged, names):
             weights - PAGE_PRIOR
         )
 
-    bounds = [(0, None)] * len(names) + [(None, None)]
+    bounds = [(0, 0 if name in without else None) for name in names] + [(None, None)]
     fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     return dict(zip((*names, "bias"), fitted.round(3).tolist(), strict=True))

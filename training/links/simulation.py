@@ -1,13 +1,16 @@
 """Crawls a cached site with the real `Guide`, one page at a time, and records its choices."""
 
 import heapq
+import os
 import random
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
-from wiescrapy.relevance import Guide, Target
+from training.links.sites import Site
+from wiescrapy.relevance import Guide, Target, weights
 
 SNAPSHOTS = 24
 # A snapshot holds the best waiting links, then samples of the useful and the useless others.
@@ -46,18 +49,32 @@ class Recording:
         return float(np.mean(self.hits))
 
 
-class Simulation:
-    """With `guidance`, that share of the choices is made by the right answers instead."""
+def simulate(
+    case, work, weights_file, budget=None, record=True, encoder=True, wordnet=True, seed=0
+):
+    topic, switches = case.arguments.get("topic"), {} if wordnet else {"WIE_WORDNET": "off"}
+    with patch.object(weights, "source", weights_file), patch.dict(os.environ, switches):
+        guide = Guide(topic, wants_records=not topic, encoder=None if encoder else "none")
+    return Simulation(case, Site.of(case.site, work), guide, seed).run(budget, record)
 
-    def __init__(self, case, site, encoder=None, strategy="adaptive", guidance=0.0, seed=0):
-        topic = case.arguments.get("topic")
-        self._case, self._site, self._guidance = case, site, guidance
-        self._guide = Guide(topic, strategy=strategy, wants_records=not topic, encoder=encoder)
+
+def harvests(cases, work, weights_of, **options):
+    """The mean harvest rate by group. `weights_of` gives the file of weights for a case."""
+    rates = {}
+    for case in cases:
+        recording = simulate(case, work, weights_of(case), record=False, **options)
+        rates.setdefault(case.group, []).append(recording.harvest)
+    return {group: float(np.mean(each)) for group, each in rates.items()}
+
+
+class Simulation:
+    def __init__(self, case, site, guide, seed):
+        self._case, self._site, self._guide = case, site, guide
         self._draw = random.Random(seed)
         self._waiting = dict.fromkeys(case.seeds, (np.inf, None))
         self._values, self._swept = {}, 0
         self._wanted = np.array([path in case.relevant for path in site.paths])
-        self.recording = Recording(case.family, case.fold, "topic" if topic else "records")
+        self.recording = Recording(case.family, case.fold, "topic" if case.arguments else "records")
 
     def run(self, budget=None, record=True):
         budget, hits = budget or len(self._case.relevant), self.recording.hits
@@ -68,13 +85,8 @@ class Simulation:
         }
         while self._waiting and len(hits) < budget:
             path = max(self._waiting, key=lambda each: self._waiting[each][0])
-            if self._waiting[path][1] is not None:
-                if record and len(hits) in moments:
-                    self._take_snapshot()
-                if self._draw.random() < self._guidance:
-                    paths = list(self._waiting)
-                    wanted, leads_on = self._truth(paths)
-                    path = self._draw.choices(paths, (wanted + leads_on) ** 4 + 1e-9)[0]
+            if record and len(hits) in moments and self._waiting[path][1] is not None:
+                self._take_snapshot()
             hits.append(path in self._case.relevant)
             self._fetch(path, self._waiting.pop(path)[1])
         hits += [False] * (budget - len(hits))

@@ -11,7 +11,7 @@ from wiescrapy.files import check_writable
 class Command(Tool):
     """Train a page classifier for `-a classifier=` from example pages or texts.
 
-    Give folders of HTML, Markdown or text files, a labelled table (CSV, TSV, xlsx), or both.
+    Give folders of HTML, Markdown, text or PDF, a labelled table (CSV, TSV, xlsx), or both.
     Relevant examples alone will do, but irrelevant ones from the same sites help a great deal.
     """
 

@@ -12,7 +12,7 @@ import numpy as np
 from wiescrapy.page import Link, Page
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import language_code
-from wiescrapy.relevance.link_reader import LinkReader
+from wiescrapy.relevance.link_reader import LinkReader, Parent
 from wiescrapy.relevance.meaning import Embedding, EncoderChoice
 from wiescrapy.relevance.outlinks import Outlinks, anchors_of, by_url, forms_of, most_telling
 from wiescrapy.relevance.terms import LEAD_TERMS, Terms, opening
@@ -86,7 +86,7 @@ class Analyser:
         url, links = page.url or "", [link for link in page.links if not link.nofollow]
         language = language_code(page.language) if self.topic or self.reads_links else "en"
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
-        outlinks = self.read_links(links, url, language, terms, len(page.text))
+        outlinks = self.read_links(links, language, Parent(url, terms, len(page.text)))
         analysis = Analysis(
             url, page.title[:300], page.text[:SAMPLE_CHARACTERS], language, outlinks
         )
@@ -97,21 +97,13 @@ class Analyser:
             analysis.marked = tuple(marked)
         return analysis
 
-    def read_links(
-        self,
-        links: list[Link],
-        url: str,
-        language: str,
-        terms: Terms | None = None,
-        length: int = 0,
-    ) -> Outlinks:
-        """`url`, `terms` and `length` are those of the page that they are on, if any."""
+    def read_links(self, links: list[Link], language: str, parent: Parent) -> Outlinks:
         grouped = by_url(links)
         chosen = list(map(most_telling, grouped.values()))
         readings = np.zeros(len(chosen), np.dtype([]))
         if self.reads_links:
-            readings = self.reader(language).read(chosen, links, url, terms, length)
-        return Outlinks(list(grouped), anchors_of(chosen), forms_of(grouped, url), readings)
+            readings = self.reader(language).read(chosen, links, parent)
+        return Outlinks(list(grouped), anchors_of(chosen), forms_of(grouped, parent.url), readings)
 
     def reader(self, language: str) -> LinkReader:
         if language not in self._readers:

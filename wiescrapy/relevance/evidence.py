@@ -12,7 +12,7 @@ from wiescrapy.relevance.wordnet.lexicon import GLOSS_TERMS
 
 # Keys are what links may have in common, hashed, so that rewards can be counted by them.
 URL_KEYS = ("folder", "area", "section", "pattern", "name", "kind")
-LINK_KEYS = ("parent", "siblings", "place", "route", "form", "bigram", "words before")
+LINK_KEYS = ("parent", "siblings", "place", "route", "form", "bigram", "preceding")
 TERMS = {
     "anchor": 8,
     "link_keys": len(LINK_KEYS),
@@ -21,18 +21,28 @@ TERMS = {
     "url_keys": len(URL_KEYS),
 }
 LABEL_BYTES = 56
-# Over all the in-links, these are added up, and for these the largest is kept.
+# Over all the in-links, these are added up. A link's parent is the page that it is on.
 SUMS = (
-    *("in_links", "navigation", "position", "context_profile", "context_topic", "adjacent"),
-    *("parent_value", "neighbours", "mentions", "crowding", "out_links", "new_share"),
-    *("beside", "part_of_relevant", "part_of_main", "in_prose", "parent_meaning"),
+    "in_links",
+    *("navigation", "in_prose", "position", "crowding"),  # Where it stands in its parent.
+    *("context_topic", "context_profile"),  # The words round it, against the topic and the profile.
+    "mentions",  # How often its parent's text has its anchor's words.
+    *("parent_value", "parent_meaning"),
+    "neighbours",  # The rewards of the links near it.
+    *("out_links", "new_share"),  # How many links its parent has, and how many were new.
+    *("beside", "part_of_relevant", "part_of_main"),  # In or under its parent's folder.
 )
+# Of these the largest is kept. A match says how nearly some words are the topic's.
 PEAKS = (
-    *("main_page", "folder_count", "parameters", "name_length", "numbered", "dictionary_entry"),
-    *("anchor_topic", "anchor_precision", "anchor_match", "name_topic", "folder_topic"),
-    *("gloss_topic", "lin", "like_titles", "heading_match", "entry_match", "parent_match"),
-    *("best_parent", "arrival_match", "nearness", "is_next", "next_page", "list_size", "above"),
-    *("other_section", "overview", "plural", "arrival_plural"),
+    *("main_page", "folder_count", "parameters", "name_length", "name_topic", "folder_topic"),
+    *("anchor_precision", "anchor_match", "numbered", "overview", "plural"),
+    *("dictionary_entry", "gloss_topic", "lin"),  # What WordNet says of its name.
+    *("heading_match", "entry_match", "parent_match"),  # What it is listed under.
+    *("arrival_match", "arrival_plural"),  # The anchor that led to its parent.
+    *("best_parent", "list_size"),
+    "nearness",  # To a start page, in clicks.
+    *("is_next", "next_page"),  # Whether it leads to a list's next page, and what that promises.
+    *("above", "other_section"),  # A main page above its parent; under another top folder.
 )
 RECORD = np.dtype(
     [

@@ -15,6 +15,8 @@ from wiescrapy.relevance.arrays import Arrays, Floats, pack, prefixed, unpack
 from wiescrapy.relevance.blobs import HEAD, BlobFormat
 from wiescrapy.relevance.contract import Judgement, Scored, Target
 from wiescrapy.relevance.encoder import chosen_name
+from wiescrapy.relevance.link_reader import Parent
+from wiescrapy.relevance.meaning import Given
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.page_scorer import PageScorer
 from wiescrapy.relevance.semantics import Semantics
@@ -89,7 +91,7 @@ class Guide:
             if (name := chosen_name(encoder)) != "none" and not chosen.reads_marks:
                 openings = analyser.references.openings if analyser.references else []
                 described = topic or ("" if openings else " ".join(words))
-                self._semantics = Semantics(name, described, openings, wordnet)
+                self._semantics = Semantics(name, Given(described, openings, wordnet))
                 analyser.encoders = self._semantics.choice
             alone = not topic and not references
             self._scorer = PageScorer(analyser, self._semantics, weights.pages, alone)
@@ -253,8 +255,8 @@ class Guide:
 
     def _links_to(self, targets: Sequence[Target], page: Analysis | None) -> Outlinks:
         """A row for each target. Those that the analysis did not read are read now."""
-        url, language = (page.url, page.language) if page else ("", "en")
-        links = page.links if page else self.analyser.read_links([], url, language)
+        parent, language = (Parent(page.url), page.language) if page else (Parent(), "en")
+        links = page.links if page else self.analyser.read_links([], language, parent)
         rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
         unread = [
             link._replace(url=each.url)
@@ -263,7 +265,7 @@ class Guide:
             for link in each.links or [Link("")]
         ]
         if unread:
-            links = links.followed_by(self.analyser.read_links(unread, url, language))
+            links = links.followed_by(self.analyser.read_links(unread, language, parent))
             rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
         return links.take([rows[each.url] for each in targets])
 

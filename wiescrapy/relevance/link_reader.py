@@ -6,117 +6,86 @@ Nothing here depends on what the crawl has learned, so it can run in any process
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
-from urllib.parse import unquote_plus
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wiescrapy.page import Link
-from wiescrapy.relevance.arrays import Floats, Slots
-from wiescrapy.relevance.evidence import LABEL_BYTES, LINK_KEYS, RECORD, TERMS, columns_of, page_id
-from wiescrapy.relevance.languages import SLOTS, Tokeniser, slot
+from wiescrapy.relevance.arrays import Floats
+from wiescrapy.relevance.evidence import LINK_KEYS, RECORD, TERMS, columns_of, page_id
+from wiescrapy.relevance.languages import SLOTS, slot
+from wiescrapy.relevance.outlinks import ANCHOR_CHARACTERS
 from wiescrapy.relevance.terms import Terms
 from wiescrapy.relevance.topic import Topic
-from wiescrapy.relevance.urls import Url, parse_url
+from wiescrapy.relevance.urls import NUMBER, Url, parse_url
+from wiescrapy.relevance.wording import Wording, padded
 
 _SIDE_TERMS = 8
 _SIDE_CHARACTERS = 75
-_FOLDER_TERMS = 4
-_PHRASE_WORDS = 6
+# A link this many characters from the nearest other is half crowded.
 _CROWDED_CHARACTERS = 40
 _RANKS = 5
-_CACHED = 20_000
-_NUMBER = re.compile(r"\d+")
-_LOWER = re.compile(r"[^\W\dA-Z]+")
-_REPEATED = re.compile(r"(.{1,3}?)\1+")
-_QUALIFIER = re.compile(r"\(.*")
-_NUMBERING = re.compile(r"^[\d.]+\s+")
-_OVERVIEW = frozenset(
-    Tokeniser().slots("contents sitemap toc categories directory catalogue catalog browse")
-)
 
 READING = np.dtype([("record", RECORD), ("context", "<u2", 2 * _SIDE_TERMS), ("rank", "u1")])
 """A link's record as if this page were its only in-link, the terms round it, and its rank among
 the links in its place."""
-_URL_COLUMNS = (
-    "main_page",
-    "folder_count",
-    "parameters",
-    "name_length",
-    "name_topic",
-    "folder_topic",
-)
-_NAME_COLUMNS = ("dictionary_entry", "gloss_topic", "lin")
 
 
-class _Words(NamedTuple):
-    """An anchor, a heading or a URL's name."""
+class Parent(NamedTuple):
+    """The page that the links are on. A sitemap's entries have none."""
 
-    slots: list[int]
-    phrase: tuple[str, ...]
-    recall: float
-    precision: float
-    plural: bool = False
-
-    @property
-    def match(self) -> float:
-        """Near 1 only if the words are the topic's, and no others."""
-        return self.recall * math.sqrt(self.precision)
+    url: str = ""
+    terms: Terms | None = None
+    length: int = 0
 
 
-class _Target(NamedTuple):
-    url: Url
-    name: _Words
-    slots: list[int]
-    columns: tuple[float, ...]
+class _Wordings(NamedTuple):
+    """The columns of a record that come from a link's words."""
 
-
-class _Entry(NamedTuple):
-    """What WordNet says of a phrase."""
-
-    sureness: int
-    """2 for the whole phrase, 1 for its head, 0 if it is unknown."""
-    gloss: list[int]
-    columns: tuple[float, ...]
+    main_page: float
+    folder_count: float
+    parameters: float
+    name_length: float
+    name_topic: float
+    folder_topic: float
+    dictionary_entry: float
+    gloss_topic: float
+    lin: float
+    anchor_precision: float
+    anchor_match: float
+    numbered: float
+    overview: float
+    plural: float
 
 
 class LinkReader:
     """For the pages of one language. `title_terms` weighs the terms of wanted pages' titles."""
 
     def __init__(self, language: str, topic: Topic | None, title_terms: Floats | None) -> None:
-        self._language, self._topic, self._title_terms = language, topic, title_terms
-        self._tokeniser = topic.tokeniser(language) if topic else Tokeniser(language)
-        self._wordnet = topic.wordnet if topic and language == "en" else None
-        self._weights = topic.weights(language) if topic else {}
-        self._words = lru_cache(_CACHED)(self._read_words)
-        self._anchor = lru_cache(_CACHED)(self._read_anchor)
-        self._target = lru_cache(_CACHED)(self._read_target)
-        self._entry = lru_cache(_CACHED)(self._read_entry)
+        self.wording = Wording(language, topic)
+        self._topic_vector = topic.vector(language) if topic else None
+        self._title_terms = title_terms
 
     def read(
-        self,
-        links: Sequence[Link],
-        every: Sequence[Link],
-        parent_url: str,
-        terms: Terms | None,
-        length: int,
+        self, links: Sequence[Link], every: Sequence[Link], parent: Parent
     ) -> NDArray[np.void]:
-        """A `READING` for each of `links`, which are among `every` link of a page this long."""
+        """A `READING` for each of `links`, which are the most telling of `every` link."""
         readings = np.zeros(len(links), READING)
         if links:
             columns = columns_of(readings["record"])
-            self._add_words(readings, columns, links, parent_url)
-            _add_company(readings, columns, links, length)
-            if parent_url:
-                readings["record"]["parent"] = page_id(parent_url)
-                _add_route(columns, [parse_url(link.url) for link in links], parse_url(parent_url))
-            if self._topic is not None:
-                self._add_topic(readings, columns, terms)
+            self._add_words(readings, columns, links, parent.url)
+            _add_company(readings, columns, links, parent.length)
+            if parent.url:
+                readings["record"]["parent"] = page_id(parent.url)
+                _add_route(columns, [parse_url(link.url) for link in links], parse_url(parent.url))
+            if self._topic_vector is not None:
+                near = self._topic_vector.take(readings["context"]).sum(axis=1)
+                columns["context_topic"][:] = np.minimum(near, 1)
+                self._add_echoes(readings, columns, parent.terms)
                 self._add_outline(columns, links, every)
         return readings
 
@@ -127,76 +96,68 @@ class LinkReader:
         links: Sequence[Link],
         parent_url: str,
     ) -> None:
-        slots, pattern = self._tokeniser.slots, parse_url(parent_url).pattern
+        wording, pattern = self.wording, parse_url(parent_url).pattern
         places: dict[str, list[int]] = {}
-        flat: list[int] = []
-        contexts: list[int] = []
+        slots: list[int] = []
         numbers, labels = [], []
         for link in links:
             if link.place not in places:
-                place = _NUMBER.sub("", link.place)
+                place = NUMBER.sub("", link.place)
                 keys = (parent_url, f"{parent_url} {place}", place, f"{pattern} {place}")
                 places[link.place] = [slot(f"@{key}") if parent_url else 0 for key in keys]
-            anchor, anchor_slots, anchor_keys, label = self._anchor(link.anchor[:200])
-            target = self._target(link.url)
-            before = slots(link.before[link.before.rfind(" ", 0, -_SIDE_CHARACTERS) + 1 :])
-            before, after = before[-_SIDE_TERMS:], slots(_whole_words(link.after))[:_SIDE_TERMS]
-            entry = self._entry(target.name.phrase)
-            if entry.sureness == 2 or not anchor.slots:
-                label = " ".join(target.name.phrase).encode(errors="replace")
-            if (
-                entry.sureness < 2
-                and (other := self._entry(anchor.phrase)).sureness > entry.sureness
-            ):
-                entry = other
-            labels.append(label[:LABEL_BYTES])
-            contexts += _padded(before + after, 2 * _SIDE_TERMS)
-            flat += anchor_slots
-            flat += places[link.place]
-            flat += anchor_keys
-            flat.append((before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0)
-            flat += entry.gloss
-            flat += target.slots
-            numbers.append(
-                (
-                    *target.columns,
-                    *entry.columns,
-                    anchor.recall,
-                    max(anchor.precision, target.name.precision),
-                    anchor.match,
-                    any(map(str.isdigit, link.anchor[:20])),
-                    not _OVERVIEW.isdisjoint(anchor.slots + target.name.slots),
-                    anchor.plural or target.name.plural,
-                )
+            anchor, address = (
+                wording.anchor(link.anchor[:ANCHOR_CHARACTERS]),
+                wording.address(link.url),
+            )
+            url, name, words = address.url, address.name, anchor.words
+            definition = wording.definition(name.phrase)
+            # An anchor is worded to fit its sentence, so a URL that is a known name says more.
+            labels.append(
+                address.label if definition.sureness == 2 or not words.slots else anchor.label
+            )
+            if definition.sureness < 2:
+                other = wording.definition(words.phrase)
+                definition = other if other.sureness > definition.sureness else definition
+            before, after = self._context(link)
+            slots += anchor.slots
+            slots += places[link.place]
+            slots += anchor.keys
+            slots.append((before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0)
+            slots += definition.gloss
+            slots += address.slots
+            slots += padded(before + after, 2 * _SIDE_TERMS)
+            numbers += _Wordings(
+                *(url.is_main_page, len(url.folders), min(len(url.keys), 3)),
+                *(math.log1p(len(url.name)), name.recall, address.folder_recall),
+                *(definition.sureness == 2, definition.topic_share, definition.lin),
+                *(max(words.precision, name.precision), words.match, anchor.numbered),
+                *(words.overview or name.overview, words.plural or name.plural),
             )
         records, start = readings["record"], 0
-        table = np.array(flat, np.uint16).reshape(len(links), -1)
-        for name, size in TERMS.items():
-            records[name] = table[:, start : (start := start + size)]
-        records["label"] = labels
-        readings["context"] = np.array(contexts, np.uint16).reshape(len(links), -1)
-        names = (
-            *_URL_COLUMNS,
-            *_NAME_COLUMNS,
-            "anchor_topic",
-            "anchor_precision",
-            "anchor_match",
-            "numbered",
-            "overview",
-            "plural",
-        )
-        for name, values in zip(names, np.array(numbers, np.float32).T, strict=True):
-            columns[name][:] = values
+        table = np.array(slots, np.uint16).reshape(len(links), -1)
+        for field, size in TERMS.items():
+            records[field] = table[:, start : (start := start + size)]
+        readings["context"], records["label"] = table[:, start:], labels
+        values = np.array(numbers, np.float32).reshape(len(links), -1)
+        for field, column in zip(_Wordings._fields, values.T, strict=True):
+            columns[field][:] = column
 
-    def _add_topic(
+    def _context(self, link: Link) -> tuple[list[int], list[int]]:
+        """The terms on each side. Half a word would be one more to stem and remember."""
+        slots = self.wording.tokeniser.slots
+        start = link.before.rfind(" ", 0, -_SIDE_CHARACTERS) + 1
+        end = link.after.find(" ", _SIDE_CHARACTERS)
+        after = link.after if end < 0 else link.after[:end]
+        return slots(link.before[start:])[-_SIDE_TERMS:], slots(after)[:_SIDE_TERMS]
+
+    def _add_echoes(
         self, readings: NDArray[np.void], columns: dict[str, Floats], terms: Terms | None
     ) -> None:
-        assert self._topic is not None
-        anchors: Slots = readings["record"]["anchor"]
-        near = self._topic.vector(self._language).take(readings["context"])
-        columns["context_topic"][:] = np.minimum(near.sum(axis=1), 1)
+        """How each anchor echoes its page's text, and the titles that a classifier favours."""
+        anchors = readings["record"]["anchor"]
         if self._title_terms is not None:
-            columns["like_titles"][:] = self._title_terms[anchors].sum(axis=1).clip(-1, 1)
+            like_titles = self._title_terms[anchors].sum(axis=1).clip(0, 1)
+            columns["anchor_precision"][:] = np.maximum(columns["anchor_precision"], like_titles)
         if terms is not None:
             frequencies = np.zeros(SLOTS, np.float32)
             frequencies[terms.vector[0]] = terms.vector[1]
@@ -205,75 +166,22 @@ class LinkReader:
     def _add_outline(
         self, columns: dict[str, Floats], links: Sequence[Link], every: Sequence[Link]
     ) -> None:
-        """How well the topic is named by a link's heading, and by the list entries above it."""
+        """How well the topic is named by a listed link's heading, and by the entries above it."""
+        words = self.wording.words
         headings: dict[str, float] = {}
         entries: dict[str, float] = {}
         above: list[tuple[int, float]] = []
         for link in every:
-            if not link.in_navigation:
-                while above and above[-1][0] >= link.depth:
-                    above.pop()
-                inherited = above[-1][1] if above else 0.0
-                if inherited > entries.get(link.url, 0):
-                    entries[link.url] = inherited
-                if link.heading and (match := self._words(link.heading).match):
-                    headings[link.url] = max(match, headings.get(link.url, 0))
-                above.append((link.depth, max(inherited, self._words(link.anchor[:200]).match)))
+            if link.in_navigation or _in_prose(link.place):
+                continue
+            while above and above[-1][0] >= link.depth:
+                above.pop()
+            inherited = above[-1][1] if above else 0.0
+            entries[link.url] = max(inherited, entries.get(link.url, 0))
+            headings[link.url] = max(words(link.heading).match, headings.get(link.url, 0))
+            above.append((link.depth, max(inherited, words(link.anchor[:ANCHOR_CHARACTERS]).match)))
         columns["heading_match"][:] = [headings.get(link.url, 0) for link in links]
         columns["entry_match"][:] = [entries.get(link.url, 0) for link in links]
-
-    def match(self, text: str) -> float:
-        return self._words(text).match
-
-    def _read_words(self, text: str) -> _Words:
-        slots = list(dict.fromkeys(self._tokeniser.slots(text)))
-        weights = [self._weights[each] for each in slots if each in self._weights]
-        words = self._tokeniser.words(_QUALIFIER.sub("", text))
-        plural = bool(weights) and any(
-            w.endswith("s") and slot(self._tokeniser.term(w)) in self._weights for w in words
-        )
-        return _Words(
-            slots,
-            tuple(words[:_PHRASE_WORDS]),
-            min(sum(weights), 1),
-            len(weights) / (len(slots) or 1),
-            plural,
-        )
-
-    def _read_anchor(self, anchor: str) -> tuple[_Words, list[int], list[int], bytes]:
-        words = self._words(anchor)
-        form = _REPEATED.sub(r"\1", _LOWER.sub("a", re.sub("[A-Z]", "A", _NUMBER.sub("0", anchor))))
-        keys = [slot(f"form {form[:8]}"), slot(f"bigram {words.slots[:2]}") if words.slots else 0]
-        label = _NUMBERING.sub("", anchor).encode(errors="replace")
-        return words, _padded(words.slots, TERMS["anchor"]), keys, label
-
-    def _read_target(self, address: str) -> _Target:
-        url = parse_url(address)
-        values = " ".join(unquote_plus(pair.partition("=")[2]) for pair in url.query.split("&"))
-        own = url.name or (url.folders[-1] if url.folders else "")
-        name = self._read_words(f"{own} {values}")
-        folders = self._words(" ".join(reversed(url.folders if url.name else url.folders[:-1])))
-        columns = (
-            url.is_main_page,
-            len(url.folders),
-            min(len(url.keys), 3),
-            math.log1p(len(url.name)),
-        )
-        return _Target(
-            url,
-            name,
-            _padded(name.slots, TERMS["name"]) + _url_keys(url),
-            (*columns, name.recall, folders.recall),
-        )
-
-    def _read_entry(self, phrase: tuple[str, ...]) -> _Entry:
-        if self._wordnet is None or (noun := self._wordnet.phrase(phrase)) is None:
-            return _Entry(0, _padded([], TERMS["gloss"]), (0, 0, 0))
-        assert self._topic is not None
-        whole = self._wordnet.noun(" ".join(phrase)) is not None
-        share = min(sum(self._weights.get(each, 0) for each in noun.gloss) * self._topic.whole, 1)
-        gloss = _padded(list(noun.gloss), TERMS["gloss"])
-        return _Entry(1 + whole, gloss, (whole, share, self._topic.lin(phrase) ** 2))
 
 
 def _add_company(
@@ -299,42 +207,20 @@ def _add_company(
     columns["crowding"][order] = 1 / (1 + np.minimum(gaps[1:], gaps[:-1]) / _CROWDED_CHARACTERS)
 
 
-def _add_route(columns: dict[str, Any], urls: list[Url], parent: Url) -> None:
+def _add_route(columns: dict[str, Floats], urls: list[Url], parent: Url) -> None:
     """Where each link leads in the site's folders, seen from its page."""
     depth, section = len(parent.folders), (parent.host, parent.folders[:1])
     inside = np.array([u.host == parent.host and u.folders[:depth] == parent.folders for u in urls])
     columns["beside"][:] = inside & (columns["folder_count"] == depth)
-    columns["part_of_relevant"][:] = inside
-    columns["part_of_main"][:] = inside * parent.is_main_page
+    columns["part_of_relevant"][:] = inside  # The crawl multiplies it by the page's relevance.
+    columns["part_of_main"][:] = inside * (parent.is_main_page and depth > 0)
     columns["above"][:] = [
         url.is_main_page and parent.folders[: len(url.folders)] == url.folders for url in urls
     ]
     columns["other_section"][:] = [(url.host, url.folders[:1]) != section for url in urls]
 
 
-@lru_cache(_CACHED)
+@lru_cache(4096)
 def _in_prose(place: str) -> bool:
     tags = [step.partition(".")[0] for step in place.split("/")[-4:]]
     return "p" in tags and "li" not in tags
-
-
-def _url_keys(url: Url) -> list[int]:
-    keys = (
-        f"folder {url.host}/{'/'.join(url.folders)}",
-        f"folder {url.host}/{'/'.join(url.folders[:-1])}/*",
-        f"section {url.host}/{_NUMBER.sub('#', '/'.join(url.folders[:1]))}",
-        f"pattern {url.pattern}",
-        f"name {_NUMBER.sub('#', url.name.partition('.')[0].partition('-')[0])}",
-        f"kind {len(url.folders)} {url.pattern.rpartition('/')[2]}",
-    )
-    return list(map(slot, keys))
-
-
-def _whole_words(text: str) -> str:
-    """The start of the text. Half a word would be one more to stem and remember."""
-    end = text.find(" ", _SIDE_CHARACTERS)
-    return text if end < 0 else text[:end]
-
-
-def _padded(slots: list[int], size: int) -> list[int]:
-    return slots[:size] + [0] * (size - len(slots))

@@ -16,17 +16,8 @@ from wiescrapy.relevance.encoder import Encoder
 from wiescrapy.relevance.languages import split_words
 from wiescrapy.relevance.wordnet import WordNet
 
-LINK_FEATURES = (
-    "has_meaning",
-    "meaning_topic",
-    "meaning_links",
-    "meaning_pages",
-    "meaning_kernel",
-    "meaning_overview",
-)
+LINK_FEATURES = ("has_meaning", "meaning_topic", "meaning_links", "meaning_pages")
 _KEPT_LINKS = 8192
-_KEPT_EXAMPLES = 256
-_GAMMA = 8.0
 _GLOSS_CHARACTERS = 110
 _MOST_REFERENCES = 64
 # Encoders differ in the cosine that they give to unrelated texts. These measure it.
@@ -35,7 +26,15 @@ _UNRELATED = (
     *("the kitchen table", "train tickets", "a letter from a friend", "tomorrow's weather"),
     *("insurance", "chapter seven", "spare parts", "piano lessons", "the city council"),
 )
-_OVERVIEWS = ("table of contents", "site map", "list of all categories")
+
+
+class Given(NamedTuple):
+    """What the user gave to say what is wanted."""
+
+    topic: str
+    examples: Sequence[str]
+    """The openings of their references."""
+    wordnet: WordNet | None
 
 
 class Embedding(NamedTuple):
@@ -64,17 +63,15 @@ _shared_encoder = cache(Encoder)
 class SemanticProfile:
     """The topic in one encoder's space, and what the crawl's pages and links have shown there."""
 
-    def __init__(
-        self, folder: Path, topic: str | None, examples: Sequence[str], wordnet: WordNet | None
-    ) -> None:
+    def __init__(self, folder: Path, given: Given) -> None:
+        topic, examples, wordnet = given
         self._encoder, self._wordnet = _shared_encoder(folder), wordnet
         self.name = folder.name
         spread = list(examples[:: len(examples) // _MOST_REFERENCES + 1])
-        given = [texts for texts in ([topic] if topic else [], spread) if texts]
-        means = [_unit(self._encoder.encode(texts).mean(axis=0)) for texts in given]
+        sources = [texts for texts in ([topic] if topic else [], spread) if texts]
+        means = [_unit(self._encoder.encode(texts).mean(axis=0)) for texts in sources]
         self._topic = _unit(np.sum(means, axis=0))
         self._floor = float((self._encoder.encode(_UNRELATED) @ self._topic).mean())
-        self._overview = _unit(self._encoder.encode(_OVERVIEWS).mean(axis=0))
         size = len(self._topic)
         # The vectors of links, in a ring. Only their keys are saved; vectors come back on demand.
         self._keys = np.zeros(_KEPT_LINKS, np.uint32)
@@ -85,9 +82,6 @@ class SemanticProfile:
         # Sums of vectors weighted by reward, and by its lack; the last column sums the weights.
         self._link_sums = np.zeros((2, size + 1), np.float32)
         self._page_sums = np.zeros((2, size + 1), np.float32)
-        self._examples = np.zeros((_KEPT_EXAMPLES, size), np.float32)
-        self._rewards = np.zeros(_KEPT_EXAMPLES, np.float32)
-        self._seen = np.zeros((), np.int64)
 
     def arrays(self) -> Arrays:
         return {
@@ -95,9 +89,6 @@ class SemanticProfile:
             "encoded": self._encoded,
             "link_sums": self._link_sums,
             "page_sums": self._page_sums,
-            "examples": self._examples,
-            "rewards": self._rewards,
-            "seen": self._seen,
         }
 
     def after_restore(self) -> None:
@@ -128,9 +119,6 @@ class SemanticProfile:
         known, vectors = self._look_up([label])
         if known:
             _accumulate(self._link_sums, vectors[0], reward)
-            row = int(self._seen) % _KEPT_EXAMPLES
-            self._examples[row], self._rewards[row] = vectors[0], reward
-            self._seen += 1
 
     def encode_links(self, labels: Sequence[bytes]) -> None:
         for label in labels:
@@ -145,16 +133,11 @@ class SemanticProfile:
         table = np.zeros((len(LINK_FEATURES), len(labels)), np.float32)
         known, vectors = self._look_up(labels)
         if known:
-            held = min(int(self._seen), _KEPT_EXAMPLES)
-            rewards = self._rewards[:held]
-            kernel = np.exp(_GAMMA * (vectors @ self._examples[:held].T - 1))
             table[:, known] = (
                 np.ones(len(known)),
                 self.nearness(vectors),
                 vectors @ _rocchio(self._link_sums),
                 self.likeness(vectors),
-                kernel @ (rewards - rewards.sum() / max(held, 1)) / (kernel.sum(axis=1) + 0.02),
-                np.maximum(vectors @ self._overview - 0.3, 0),
             )
         return table
 

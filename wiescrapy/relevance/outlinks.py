@@ -16,7 +16,7 @@ from wiescrapy.relevance.urls import parse_url
 FORM = np.dtype(
     [("is_next_page", "?"), ("leads_elsewhere", "?"), ("family", "<u2"), ("oddness", "u1")]
 )
-_ANCHOR_CHARACTERS = 200
+ANCHOR_CHARACTERS = 200
 # An anchor of this length names its page as well as any longer one.
 _TELLING_CHARACTERS = 20
 
@@ -59,7 +59,7 @@ def most_telling(links: Sequence[Link]) -> Link:
 
 
 def anchors_of(links: Iterable[Link]) -> list[str]:
-    return [link.anchor[:_ANCHOR_CHARACTERS] for link in links]
+    return [link.anchor[:ANCHOR_CHARACTERS] for link in links]
 
 
 def forms_of(grouped: dict[str, list[Link]], parent_url: str) -> NDArray[np.void]:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from wiescrapy.page import language_of
 from wiescrapy.relevance.arrays import Arrays, prefixed
 from wiescrapy.relevance.encoder import ENGLISH, MULTILINGUAL, encoder_folder, load_encoder
 from wiescrapy.relevance.languages import is_vague, split_words
-from wiescrapy.relevance.meaning import EncoderChoice, SemanticProfile
+from wiescrapy.relevance.meaning import EncoderChoice, Given, SemanticProfile
 from wiescrapy.relevance.wordnet import WordNet
 
 
@@ -20,12 +18,10 @@ class Semantics:
     `name` is the user's own choice of encoder, which serves for every language.
     """
 
-    def __init__(
-        self, name: str | None, topic: str | None, examples: Sequence[str], wordnet: WordNet | None
-    ) -> None:
-        self._given = (topic, examples, wordnet)
-        texts = [topic] if topic else examples[:10]
-        if name is None and not _is_english(" ".join(texts), wordnet):
+    def __init__(self, name: str | None, given: Given) -> None:
+        self._given = given
+        texts = [given.topic] if given.topic else given.examples[:10]
+        if name is None and not _is_english(" ".join(texts), given.wordnet):
             name = MULTILINGUAL
         self.choice = EncoderChoice(
             *(encoder_folder(name or each) for each in (ENGLISH, MULTILINGUAL))
@@ -55,7 +51,7 @@ class Semantics:
     def _open(self, name: str) -> SemanticProfile | None:
         encoder = load_encoder(name, warn=not self._warned)
         self._warned |= encoder is None
-        return SemanticProfile(encoder.folder, *self._given) if encoder else None
+        return SemanticProfile(encoder.folder, self._given) if encoder else None
 
 
 def _is_english(text: str, wordnet: WordNet | None) -> bool:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Slots, prefixed
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots, prefixed
 from wiescrapy.relevance.evidence import Records, columns_of
 from wiescrapy.relevance.rewards import MeanRewards
 
+CONTEXT = ("miss_rate", "prose_share")
+"""What the weights of all other features vary with."""
 # The newest page's share in the moving mean of misses.
 _RECENCY = 0.2
 # A page with this many new links counts as half a hub.
 _HALF_HUB = 3
+_FEW_LINKS = 10
 
 
 class SiteStatistics:
@@ -23,21 +26,24 @@ class SiteStatistics:
         """The number of folders in the shallowest URL."""
         self.best_match = np.zeros(())
         """How nearly any anchor so far has named the topic."""
-        self._links = np.zeros(2)
+        self._links = np.zeros(())
+        self._prose_links = np.zeros(())
 
     def arrays(self) -> Arrays:
         own = {"miss_rate": self.miss_rate, "top": self.top, "best_match": self.best_match}
         return (
             own
-            | {"links": self._links}
+            | {"links": self._links, "prose_links": self._prose_links}
             | prefixed("by_key", self.by_key.arrays())
             | prefixed("by_gloss", self.by_gloss.arrays())
             | prefixed("new_links", self.new_links.arrays())
         )
 
-    @property
-    def prose_share(self) -> float:
-        return float(self._links[1] / (self._links[0] + 10))
+    def context(self) -> Floats:
+        """`CONTEXT`: the miss rate, and the share of the links so far that stood in prose."""
+        return np.array(
+            [self.miss_rate, self._prose_links / (self._links + _FEW_LINKS)], np.float32
+        )
 
     def add_page(self, keys: Slots, gloss: Slots, reward: float, new_links: int) -> None:
         """Count a page, under the keys and the gloss of the link that led to it."""
@@ -48,6 +54,7 @@ class SiteStatistics:
 
     def add_links(self, records: Records) -> None:
         columns = columns_of(records)
-        self._links += len(records), columns["in_prose"].sum()
+        self._links += len(records)
+        self._prose_links += columns["in_prose"].sum()
         self.top[...] = min(int(self.top), columns["folder_count"].min())
         self.best_match[...] = max(float(self.best_match), columns["anchor_match"].max())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 _PARTS = re.compile(r"(?:[^:/?#]+://)?([^/?#]*)([^?#]*)\??([^#]*)")
-_NUMBER = re.compile(r"\d+")
+NUMBER = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\W\d_]+(?:[-_+ ][^\W\d_]+)*")
 _INDEX_NAMES = frozenset({"index", "default", "home", "welcome", "main"})
 _YEAR = r"(?:1[89]|2\d)\d\d"
@@ -53,8 +53,8 @@ def parse_url(url: str) -> Url:
     if name in _INDEX_NAMES:
         name = ""
     keys = tuple(sorted(pair.partition("=")[0] for pair in query.split("&") if pair))
-    masked = _NUMBER.sub("#", "/".join(folders))
-    own = _NUMBER.sub("#", name)
+    masked = NUMBER.sub("#", "/".join(folders))
+    own = NUMBER.sub("#", name)
     form = own if keys else _WORDS.sub("a", own)
     return Url(
         host,

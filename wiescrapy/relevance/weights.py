@@ -21,42 +21,38 @@ source: Traversable = files("wiescrapy.models") / "links" / "weights.json"
 class LinkNetwork:
     """Log-odds that a link is worth fetching next: a linear model plus one hidden layer.
 
-    The linear part moves from `finding` to `missing` as the latest pages turn out unwanted.
+    The linear weights are themselves linear in the crawl's `context`: two shares from 0 to 1.
     """
 
     features: tuple[str, ...]
     typical: Floats
     """Each feature's mean in the fit. The network reads differences from it."""
-    finding: Floats
-    missing: Floats
+    linear: Floats
+    """A column for a context of zeros, then one for what each part of the context adds."""
     hidden: Floats
     hidden_bias: Floats
     output: Floats
     biases: Floats
-    """When finding, and when missing."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> LinkNetwork:
         table = np.array(list(data["features"].values()), np.float32)
         rest = (np.array(data[name], np.float32) for name in ("hidden_bias", "output", "biases"))
-        return cls(tuple(data["features"]), *table[:, :3].T, table[:, 3:], *rest)
+        end = 1 + len(data["biases"])
+        return cls(tuple(data["features"]), table[:, 0], table[:, 1:end], table[:, end:], *rest)
 
-    def scores(self, rows: Floats, miss_rate: float) -> Floats:
+    def scores(self, rows: Floats, context: Floats) -> Floats:
         """Each row holds the network's `features`."""
-        rows = rows - self.typical
+        rows, mix = rows - self.typical, np.array([1, *context], np.float32)
         hidden = np.tanh(rows @ self.hidden + self.hidden_bias)
-        bias = float(self.biases @ [1 - miss_rate, miss_rate])
-        scores: Floats = rows @ self._linear(miss_rate) + hidden @ self.output + bias
+        scores: Floats = rows @ (self.linear @ mix) + hidden @ self.output + self.biases @ mix
         return scores
 
-    def slopes(self, row: Floats, miss_rate: float) -> Floats:
+    def slopes(self, row: Floats, context: Floats) -> Floats:
         """The score's gradient at this row."""
         hidden = np.tanh((row - self.typical) @ self.hidden + self.hidden_bias)
-        slopes: Floats = self._linear(miss_rate) + self.hidden @ (self.output * (1 - hidden**2))
+        slopes: Floats = self.linear @ [1, *context] + self.hidden @ (self.output * (1 - hidden**2))
         return slopes
-
-    def _linear(self, miss_rate: float) -> Floats:
-        return self.finding + miss_rate * (self.missing - self.finding)
 
 
 @dataclass(frozen=True)

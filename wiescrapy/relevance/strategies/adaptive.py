@@ -31,12 +31,9 @@ CONTENDERS = 150
 # It may read this many at once, and earns more with each page: many at first, then few. Counting
 # links rather than time, and cached ones too, keeps a crawl the same on every machine and run.
 MOST_ALLOWANCE = 200
-EARLY_PAGES, EARLY_ALLOWANCE, LATE_ALLOWANCE = 200, 10, 1
+EARLY_PAGES, EARLY_ALLOWANCE, LATE_ALLOWANCE = 200, 6, 1
 _LEAST_REASON = 0.05
-# Weights fitted to right answers never learn what it is worth to try something new. So while
-# little is found, links lose this much for each e-fold of misses in their URL pattern.
-EXPLORATION = 1.0
-_EXHAUSTED = FEATURES.index("exhausted")
+_EXPLORATION = FEATURES.index("exploration")
 _HAS_MEANING = FEATURES.index("has_meaning")
 
 
@@ -161,20 +158,21 @@ class Adaptive(Strategy):
         keys = keys_of(records)
         features = features_of(records, keys, self._site, self.scorer)
         scores = self._prior(features) + self._trust * self._online.scores(features, keys)
-        return features, scores - EXPLORATION * self._site.miss_rate * features[:, _EXHAUSTED]
+        return features, scores + features[:, _EXPLORATION]
 
     def _prior(self, features: Floats) -> Floats:
-        miss_rate = float(self._site.miss_rate)
-        scores = [network.scores(features[:, used], miss_rate) for network, used in self._networks]
+        context = self._site.context()
+        scores = [network.scores(features[:, used], context) for network, used in self._networks]
         mean: Floats = sum(scores[1:], scores[0]) / len(scores)
         return mean
 
     def explain(self, notes: bytes) -> str:
         row, slopes = self.features(notes)[0], self._trust * self._online.weights
         for network, used in self._networks:
-            own = network.slopes(row[used], float(self._site.miss_rate))
+            own = network.slopes(row[used], self._site.context())
             slopes[used] += own / len(self._networks)
         parts = dict(zip(FEATURES, (row * slopes).tolist(), strict=True))
+        parts["unnamed_overview"] += max(float(row[_EXPLORATION]), 0)
         totals = {reason: sum(parts[name] for name in names) for reason, names in REASONS.items()}
         best = max(totals, key=totals.__getitem__)
         return best if totals[best] > _LEAST_REASON else "the best link left"

@@ -10,8 +10,6 @@ from wiescrapy.relevance.languages import SLOTS
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 
-# The weights of the two links before a link, of itself, and of the two after.
-_ADJACENT = (0.15, 0.35, 0, 0.35, 0.15)
 # What each click keeps of a page's nearness to a start page.
 _NEARNESS_KEPT = 0.7
 _MOST_NEIGHBOURS = 200
@@ -42,13 +40,11 @@ def add_crawl_evidence(
         routes[:] = (routes + links.readings["rank"].astype(int)) % (SLOTS - 1) + 1
     if scorer is not None:
         reader = strategy.analyser.reader(page.analysis.language)
-        columns["parent_match"][:] = content * reader.match(judgement.title)
+        columns["parent_match"][:] = (
+            content * (1 - columns["in_prose"]) * reader.wording.words(judgement.title).match
+        )
         columns["parent_meaning"][:] = judgement.signs.get("meaning", 0)
         columns["context_profile"][:] = np.sqrt(scorer.profile.cosines(links.readings["context"]))
-        own = np.sqrt(scorer.profile.cosines(records["gloss"])) + columns["anchor_topic"] / 2
-        order, edge = np.argsort(columns["position"], kind="stable"), [own.mean()] * 2
-        padded = np.concatenate([edge, own[order], edge])
-        columns["adjacent"][order] = np.convolve(padded, _ADJACENT, "valid")
 
 
 def _neighbours(page: JudgedPage, positions: Floats) -> Floats:

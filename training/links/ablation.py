@@ -1,0 +1,54 @@
+"""What each part of the scorer adds, and what it costs to leave a whole site out of the fit."""
+
+import json
+from unittest.mock import patch
+
+from benchmarks.harvest import print_table
+from benchmarks.harvest_cases import FOLDS, held_out_weights
+from training.links import fit
+from training.links.simulation import harvests
+from wiescrapy.files import write_atomically
+from wiescrapy.relevance.strategies import adaptive
+
+# The link features and the page signs that each method provides. The rest is fitted again.
+PARTS = {
+    "TF-IDF": ("gloss_profile", "name_profile", "context_profile", "profile"),
+    "BM25": ("density", "lead"),
+}
+SITES = ("schools-wikipedia", "webkb")
+
+
+def report(benchmark, recordings, work):
+    """Wikipedia's near seeds and the handbook are left out: they cost much, or tell little."""
+    cases = [c for c in benchmark if "handbook" not in c.group and "wikipedia, near" not in c.group]
+
+    def usual(case):
+        return held_out_weights(work, case.fold)
+
+    def refitted(name, seen, without=()):
+        file = work / "weights" / f"{name}.json"
+        write_atomically(file, json.dumps(fit.fit_weights(seen, without, goals=["topic"])).encode())
+        return file
+
+    rows = {
+        "Everything": harvests(cases, work, usual),
+        "No encoder": harvests(cases, work, usual, encoder=False),
+        "No WordNet": harvests(cases, work, usual, wordnet=False),
+    }
+    with patch.object(adaptive, "TRUST_IN_RELEVANCE", 0):
+        rows["No SGD"] = harvests(cases, work, usual)
+    for part, names in PARTS.items():
+        files = [
+            refitted(f"{part}-{fold}", [each for each in recordings if each.fold != fold], names)
+            for fold in range(FOLDS)
+        ]
+        rows[f"No {part}"] = harvests(cases, work, lambda case, files=files: files[case.fold])
+    files = {site: refitted(site, [r for r in recordings if r.family != site]) for site in SITES}
+    own = [case for case in cases if case.family in SITES]
+    rows["Fitted without the whole site"] = harvests(own, work, lambda case: files[case.family])
+    columns = list(rows["Everything"])
+    cells = {
+        name: [f"{rates[group]:.2f}" if group in rates else "" for group in columns]
+        for name, rates in rows.items()
+    }
+    print_table("Simulated harvest", columns, cells)

@@ -1,0 +1,151 @@
+"""What an anchor, a heading or a URL says about the topic. Sites repeat them, so all is cached."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote_plus
+
+from wiescrapy.relevance.evidence import TERMS
+from wiescrapy.relevance.languages import Tokeniser, slot
+from wiescrapy.relevance.topic import Topic
+from wiescrapy.relevance.urls import NUMBER, Url, parse_url
+
+_CACHED = 20_000
+_PHRASE_WORDS = 6
+_FORM_CHARACTERS = 8
+_LOWER = re.compile(r"[^\W\dA-Z]+")
+_REPEATED = re.compile(r"(.{1,3}?)\1+")
+_QUALIFIER = re.compile(r"\(.*")
+_NUMBERING = re.compile(r"^[\d.]+\s+")
+_OVERVIEW_WORDS = "contents sitemap toc categories directory catalogue catalog browse"
+_OVERVIEW = frozenset(Tokeniser().slots(_OVERVIEW_WORDS))
+
+
+class Words(NamedTuple):
+    slots: list[int]
+    phrase: tuple[str, ...]
+    """The first words, to look up in WordNet."""
+    recall: float
+    """The share of the topic that they hold."""
+    precision: float
+    """The share of them that are the topic's."""
+    plural: bool
+    """A topic word in the plural tends to name a list of such things."""
+    overview: bool
+
+    @property
+    def match(self) -> float:
+        """Near 1 only if the words are all the topic's, and no others."""
+        return self.recall * math.sqrt(self.precision)
+
+
+class Anchor(NamedTuple):
+    words: Words
+    slots: list[int]
+    keys: list[int]
+    """Its form, as in `Aa 0`, and its first bigram."""
+    label: bytes
+    numbered: bool
+
+
+class Address(NamedTuple):
+    url: Url
+    name: Words
+    slots: list[int]
+    """The name's terms, then the URL's keys."""
+    folder_recall: float
+    label: bytes
+
+
+class Definition(NamedTuple):
+    """What WordNet says of a phrase."""
+
+    sureness: int
+    """2 for the whole phrase, 1 for its head, 0 if it is unknown."""
+    gloss: list[int]
+    topic_share: float = 0.0
+    lin: float = 0.0
+
+
+class Wording:
+    """For the text of one language."""
+
+    def __init__(self, language: str, topic: Topic | None) -> None:
+        self.tokeniser = topic.tokeniser(language) if topic else Tokeniser(language)
+        self._topic = topic if language == "en" else None
+        self._weights = topic.weights(language) if topic else {}
+        self.words = lru_cache(_CACHED)(self._words)
+        self.anchor = lru_cache(_CACHED)(self._anchor)
+        self.address = lru_cache(_CACHED)(self._address)
+        self.definition = lru_cache(_CACHED)(self._definition)
+
+    def _words(self, text: str) -> Words:
+        tokeniser, weights = self.tokeniser, self._weights
+        slots = list(dict.fromkeys(tokeniser.slots(text)))
+        found = [weights[each] for each in slots if each in weights]
+        words = tokeniser.words(_QUALIFIER.sub("", text))
+        plurals = (word for word in words if word.endswith("s"))
+        return Words(
+            slots,
+            tuple(words[:_PHRASE_WORDS]),
+            min(sum(found), 1),
+            len(found) / (len(slots) or 1),
+            bool(found) and any(slot(tokeniser.term(word)) in weights for word in plurals),
+            not _OVERVIEW.isdisjoint(slots),
+        )
+
+    def _anchor(self, text: str) -> Anchor:
+        words = self.words(text)
+        form = _REPEATED.sub(r"\1", _LOWER.sub("a", re.sub("[A-Z]", "A", NUMBER.sub("0", text))))
+        bigram = slot(f"bigram {words.slots[:2]}") if words.slots else 0
+        return Anchor(
+            words,
+            padded(words.slots, TERMS["anchor"]),
+            [slot(f"form {form[:_FORM_CHARACTERS]}"), bigram],
+            _NUMBERING.sub("", text).encode(errors="replace"),
+            "0" in form[:_FORM_CHARACTERS],
+        )
+
+    def _address(self, address: str) -> Address:
+        url = parse_url(address)
+        values = " ".join(unquote_plus(pair.partition("=")[2]) for pair in url.query.split("&"))
+        text = f"{url.name or (url.folders[-1] if url.folders else '')} {values}"
+        name = self._words(text)
+        return Address(
+            url,
+            name,
+            padded(name.slots, TERMS["name"]) + _url_keys(url),
+            self.words(" ".join(url.folders if url.name else url.folders[:-1])).recall,
+            " ".join(self.tokeniser.words(text)).encode(errors="replace"),
+        )
+
+    def _definition(self, phrase: tuple[str, ...]) -> Definition:
+        topic = self._topic
+        if topic is None or topic.wordnet is None or not (noun := topic.wordnet.phrase(phrase)):
+            return Definition(0, padded([], TERMS["gloss"]))
+        return Definition(
+            1 + (topic.wordnet.noun(" ".join(phrase)) is not None),
+            padded(list(noun.gloss), TERMS["gloss"]),
+            min(sum(self._weights.get(each, 0) for each in noun.gloss) * topic.whole, 1),
+            topic.lin(phrase) ** 2,
+        )
+
+
+def padded(slots: list[int], size: int) -> list[int]:
+    return slots[:size] + [0] * (size - len(slots))
+
+
+def _url_keys(url: Url) -> list[int]:
+    """In the order of `URL_KEYS`."""
+    keys = (
+        f"folder {url.host}/{'/'.join(url.folders)}",
+        f"folder {url.host}/{'/'.join(url.folders[:-1])}/*",
+        f"section {url.host}/{NUMBER.sub('#', '/'.join(url.folders[:1]))}",
+        f"pattern {url.pattern}",
+        f"name {NUMBER.sub('#', url.name.partition('.')[0].partition('-')[0])}",
+        f"kind {len(url.folders)} {url.pattern.rpartition('/')[2]}",
+    )
+    return list(map(slot, keys))
