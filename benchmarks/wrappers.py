@@ -1,13 +1,15 @@
 """Measures wrappers on labelled sites: accuracy, the choice of pages, speed and growth.
 
-    python -m benchmarks.wrappers SHARED [--parts accuracy fit speed growth peers] [--sites NAME...]
+    python -m benchmarks.wrappers SHARED [--parts accuracy fit speed ...] [--sites NAME...]
 
-Each wrapper learns from a site's first pages and is tested on the rest. Times are CPU times.
+Each wrapper learns from a site's first pages and is tested on the rest, with weights that were
+fitted without that site. Times are CPU times.
 """
 
 import argparse
 import copy
 import json
+import random
 import time
 import tracemalloc
 from collections import Counter
@@ -21,6 +23,7 @@ from lxml import etree
 
 from benchmarks import shop
 from benchmarks.data import unpack
+from benchmarks.wrapper_corpus import fold_of, learn
 from benchmarks.wrapper_sites import Shop, disguise
 from wiescrapy import InputError, Page, Wrapper
 from wiescrapy.wrapper.scoring import Score
@@ -32,6 +35,10 @@ class Site(NamedTuple):
     kind: str
     name: str
     pages: tuple[tuple[bytes, list[dict]], ...]
+
+    @property
+    def fold(self):
+        return fold_of(self.name)
 
     def __hash__(self):
         return hash(self.name)
@@ -50,7 +57,7 @@ def read_sites(shared, wanted):
 
 @cache
 def default_wrapper(site):
-    return Wrapper.learn(site.pages[:3])
+    return learn(site, site.pages[:3])
 
 
 def score(extractor, pages):
@@ -80,18 +87,18 @@ def accuracy(sites):
     def three_records(site):
         html, records = site.pages[0]
         labelled = [records[place] for place in sorted({0, len(records) // 2, len(records) - 1})]
-        return score(Wrapper.learn([(html, labelled)]), site.pages[1:])
+        return score(learn(site, [(html, labelled)]), site.pages[1:])
 
     def disguised(site):
         return score(default_wrapper(site), [(disguise(h), r) for h, r in site.pages[3:]])
 
     trials = {
         "3 pages": lambda site: score(default_wrapper(site), site.pages[3:]),
-        "1 page": lambda site: score(Wrapper.learn(site.pages[:1]), site.pages[1:]),
+        "1 page": lambda site: score(learn(site, site.pages[:1]), site.pages[1:]),
         "3 records": lambda site: three_records(site) if site.kind == "list" else None,
         "3 pages, disguised": disguised,
-        "Last 3 pages": lambda site: score(Wrapper.learn(site.pages[-3:]), site.pages[:-3]),
-        "Last page": lambda site: score(Wrapper.learn(site.pages[-1:]), site.pages[:-1]),
+        "Last 3 pages": lambda site: score(learn(site, site.pages[-3:]), site.pages[:-3]),
+        "Last page": lambda site: score(learn(site, site.pages[-1:]), site.pages[:-1]),
     }
     results = {name: {site: trial(site) for site in sites} for name, trial in trials.items()}
     rows = [
@@ -109,22 +116,20 @@ def accuracy(sites):
 def peers(sites):
     from benchmarks.wrapper_peer import Peer
 
-    learners = {"best-path, logistic (default)": Wrapper.learn}
+    learners = {"best-path, logistic (default)": learn}
     for method in "best-path", "published":
         for network in "mlp", "rbf", "perceptron":
-            learners[f"{method}, {network}"] = partial(
-                Wrapper.learn, method=method, network=network
-            )
-    learners["autoscraper"] = Peer
+            learners[f"{method}, {network}"] = partial(learn, method=method, network=network)
+    learners["autoscraper"] = lambda site, pages: Peer(pages)
 
-    def trial(learn, site):
+    def trial(learner, site):
         with suppress(InputError):
-            return score(learn(site.pages[:3]), site.pages[3:])
+            return score(learner(site, site.pages[:3]), site.pages[3:])
         return 0.0, 0.0
 
     rows = [
-        [name, *by_kind([(site, trial(learn, site)) for site in sites], both_f1)]
-        for name, learn in learners.items()
+        [name, *by_kind([(site, trial(learner, site)) for site in sites], both_f1)]
+        for name, learner in learners.items()
     ]
     print_table(["3 pages: value F1 / record F1", *KINDS], rows)
 
@@ -234,7 +239,42 @@ def growth(sites):
     print_table(["Ten times the page, median site", *KINDS], rows)
 
 
-PARTS = {part.__name__: part for part in (accuracy, fit, speed, growth, peers)}
+def wide(sites):
+    """Learn five rows of ever wider tables."""
+
+    def table(columns):
+        draw = random.Random(0)
+        records = [{f"c{n}": str(draw.randrange(10**6)) for n in range(columns)} for _ in range(5)]
+        names = ("".join(draw.choices("bdgklmnaeiou", k=7)) for _ in range(columns))
+        rows = ["".join(f"<th>{name}" for name in names)]
+        rows += ["".join(f"<td>{value}" for value in record.values()) for record in records]
+        return [(f"<table><tr>{'<tr>'.join(rows)}</table>", records)]
+
+    Wrapper.learn(table(3))  # so that no import is timed
+    times = {columns: seconds(Wrapper.learn, table(columns)) for columns in (50, 100, 200, 400)}
+    rows = [[columns, f"{s:.1f}", f"{1000 * s / columns:.0f}"] for columns, s in times.items()]
+    print_table(["Columns", "Learning, s", "A column, ms"], rows)
+
+
+def paper(sites):
+    """The paper's protocol: 30 pages of a site, and ten folds, each learned from 27 pages."""
+    rows = []
+    for site in (site for site in sites if len(site.pages) >= 30):
+        pages, result = [(Page(html), records) for html, records in site.pages[:30]], Score()
+        for fold in range(10):
+            taught = [page for number, page in enumerate(pages) if number % 10 != fold]
+            wrapper = learn(site, taught, method="published", strict=False)
+            for page, records in pages[fold::10]:
+                result.add(records, wrapper.extract(page))
+        values = result.values
+        rows.append([site.name, values.precision, values.recall, values.f1, result.records.f1])
+        print(rows[-1], flush=True)
+    rows.append(["Mean", *map(mean, list(zip(*rows, strict=True))[1:])])
+    cells = [[name, *(f"{figure:.3f}" for figure in figures)] for name, *figures in rows]
+    print_table(["Published, 27 pages", "Precision", "Recall", "Value F1", "Record F1"], cells)
+
+
+PARTS = {part.__name__: part for part in (accuracy, fit, speed, growth, wide, peers, paper)}
 
 
 def main():

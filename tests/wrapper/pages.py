@@ -98,7 +98,8 @@ def learn(make, pages=3, **options):
 def assert_reads(wrapper, make, change=lambda html: html):
     for seed in range(10, 14):
         html, records = make(seed)
-        assert wrapper.extract(change(html)) == records
+        found = wrapper.extract(change(html))
+        assert found == records, ([r for r in found if r not in records], len(found), len(records))
 
 
 def first_middle_last(records):

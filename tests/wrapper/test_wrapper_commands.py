@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import crawl, read_lines, run
 from tests.wrapper.pages import detail, first_middle_last, learn, listing
-from wiescrapy import Wrapper
+from wiescrapy import Page, Wrapper
 
 
 def write_examples(folder, pages):
@@ -28,12 +28,50 @@ def test_learn_fetches_urls_and_says_how_many_records_it_finds(tmp_path, serve):
     assert first["price"] == {"amount": float(records[0]["price"][1:]), "currency": "$"}
 
 
-def test_a_failed_learn_leaves_the_old_wrapper(tmp_path):
-    examples = write_examples(tmp_path, [(detail(0)[0], [{"title": "Not there"}])])
+@pytest.mark.parametrize(
+    ("title", "options", "message"),
+    [
+        ("Not there", [], "is not on the page"),
+        (detail(0)[1][0]["title"], ["--selector", "title=p.maker"], "does not read back"),
+        (detail(0)[1][0]["title"], ["--selector", "title=h5"], "finds nothing"),
+        (detail(0)[1][0]["title"], ["--selector", "title=h1[["], "neither CSS nor XPath"),
+    ],
+)
+def test_a_failed_learn_leaves_the_old_wrapper(tmp_path, title, options, message):
+    examples = write_examples(tmp_path, [(detail(0)[0], [{"title": title}])])
     (tmp_path / "w.wrapper").write_text("old")
-    done = run("learn", examples, "-o", tmp_path / "w.wrapper")
+    done = run("learn", examples, "-o", tmp_path / "w.wrapper", *options)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert message in done.stderr
     assert (tmp_path / "w.wrapper").read_text() == "old"
+
+
+def test_learn_says_where_fields_stand_and_learns_a_wrapper_again(tmp_path):
+    examples = write_examples(tmp_path, [detail(0, "terms")])
+    done = run("learn", examples, "-o", "1.wrapper", "--type", "price=price", cwd=tmp_path)
+    assert re.search(r"^  maker +dd after 'made by'$", done.stdout, re.M), done
+    run("learn", "1.wrapper", "-o", "2.wrapper", "--selector", "menu=nav a", cwd=tmp_path)
+    [old], [new] = (
+        Wrapper.load(tmp_path / f"{name}.wrapper").extract(detail(5, "terms")[0]) for name in "12"
+    )
+    assert new == old | {
+        "menu": ["Front page", "New arrivals", "Special offers", "Help and advice"]
+    }
+
+
+def test_explain_shows_each_value_or_why_there_is_none(tmp_path, serve):
+    learn(detail).save(tmp_path / "w.wrapper")
+    html, [record] = detail(7)
+    site = serve({"/item": html.replace(record["price"], "")})
+    said = run("explain", tmp_path / "w.wrapper", f"{site.url}/item").stdout
+    assert said.startswith(f"URL: {site.url}/item\nThe page fits (fit 0.")
+    selector = re.search(rf"^  maker +'{record['maker']}' +(.+)$", said, re.M)[1]
+    assert Page(html).selector.css(f"{selector}::text").getall() == [record["maker"]]
+    assert "price  missing; every example had it at p.price" in said
+
+    (tmp_path / "other.html").write_text("<p>Sign in</p>")
+    said = run("explain", tmp_path / "w.wrapper", tmp_path / "other.html").stdout
+    assert "does not fit, and gives no records" in said
 
 
 def test_evaluate_scores_each_field_and_lists_the_misses(tmp_path):
@@ -77,7 +115,7 @@ def test_drift_ends_a_crawl_and_repair_mends_it(tmp_path, serve):
     assert all(0 < record["_confidence"] < 0.8 for record in read_lines(after))
 
     done = run("repair", old, before, "-o", new)
-    assert re.search(r"^price +0% +100% +p\.price -> button$", done.stdout, re.M), done
+    assert re.search(r"^price +0% +100% +p\.price -> part of button$", done.stdout, re.M), done
     html, records = detail(50, redesign)
     assert Wrapper.load(new).extract(html) == records
 

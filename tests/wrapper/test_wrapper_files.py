@@ -1,12 +1,14 @@
 import json
 import random
+import zlib
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from tests.wrapper.pages import assert_reads, detail, learn, listing
 from wiescrapy import InputError, Wrapper
-from wiescrapy.wrapper import read_examples
+from wiescrapy.wrapper import read_examples, storage
 
 PAGE = "<h1>Lamp; brass</h1><p>Price: <b>1,250.50</b></p><ul><li>Old</li><li>Rare</li></ul>"
 RECORD = {"title": "Lamp; brass", "price": "1,250.50", "tags": ["Old", "Rare"]}
@@ -100,3 +102,28 @@ def test_a_wrapper_survives_an_editor():
 def test_a_damaged_wrapper(damage, message):
     with pytest.raises(InputError, match=message):
         Wrapper.from_bytes(damage(learn(detail, 1).to_bytes()))
+
+
+def test_the_written_schema_is_the_one_that_is_read():
+    written = Path(__file__).parents[2] / "docs" / "wrapper.schema.json"
+    assert json.loads(written.read_bytes()) == json.loads(json.dumps(storage.schema()))
+
+
+def test_a_file_that_breaks_the_schema_is_refused_by_the_key_at_fault():
+    document = json.loads(learn(detail, 1).to_bytes())
+    document["model"]["best_path"]["transducer"]["states"][0]["many"] = "no"
+    body = json.dumps(document["model"], separators=(",", ":"), sort_keys=True)
+    document["checksum"] = f"{zlib.crc32(body.encode()):08x}"
+    with pytest.raises(InputError, match=r"is damaged: Expected `bool`.*states\[0\]\.many"):
+        Wrapper.from_bytes(json.dumps(document).encode())
+
+
+@pytest.mark.parametrize("make", [detail, listing])
+def test_a_wrapper_keeps_its_examples_without_scripts_and_tokens(make):
+    html, records = make(0)
+    extra = f"<script>var key = '{'s3cret' * 9000}'</script><input name=csrf value=s3cret>"
+    wrapper = Wrapper.learn([(html.replace("<main>", f"{extra}<main>"), records)])
+    [example] = Wrapper.from_bytes(wrapper.to_bytes()).examples
+    assert "s3cret" not in example.page.html
+    assert example.records == records
+    assert_reads(Wrapper.learn([example]), make)

@@ -282,3 +282,29 @@ def test_a_value_is_not_learned_from_a_related_item_that_shares_it():
         return framed(f"{shown}<ul>{''.join(fill(card, r) for r in related)}</ul>"), [record]
 
     assert_reads(learn(make, 1), make)
+
+
+def test_confidence_falls_with_the_evidence():
+    wrapper = learn(detail)
+    html, [record] = detail(9)
+    pages = html, html.replace(record["price"], ""), html.replace(record["maker"], "12/7")
+    whole, *doubtful = (wrapper.read(Page(page)).confidences[0] for page in pages)
+    assert whole >= 0.9
+    assert doubtful[0] < 0.5
+    assert doubtful[1] < whole
+
+
+def test_examples_that_contradict_each_other_are_an_error():
+    html, [record] = detail(0)
+    with pytest.raises(InputError, match="does not read back"):
+        Wrapper.learn(
+            [
+                (html, [record]),
+                *[
+                    (html + f"<!--{n}-->", [record | {"maker": text}])
+                    for n, text in enumerate(
+                        ["Front page", "Open all week", "Sent within two days."]
+                    )
+                ],
+            ]
+        )

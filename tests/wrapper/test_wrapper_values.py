@@ -117,3 +117,49 @@ def test_words_beside_a_date_are_left_out():
 def test_commas_divide_a_list_whose_example_had_one_item():
     read = taught('<p class="v">{}</p>', "Modern", ["Modern"])
     assert read("Modern, Farm to table").records[0]["value"] == ["Modern", "Farm to table"]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "currency"),
+    [
+        ("KD 1.250", 1.25, "KD"),
+        ("1.250 د.ك", 1.25, "د.ك"),
+        ("99¢", 0.99, "$"),
+        ("45p", 0.45, "£"),
+        ("(5.00)", -5, None),
+        ("($1,250.00)", -1250, "$"),
+        ("$5.00 (each)", 5, "$"),
+        ("–€3,50", -3.5, "€"),
+        ("128元", 128, "元"),
+        ("¥128.00", 128, "¥"),
+        ("\u200f٩٬١٠٢٫٥٠ ر.س", 9102.5, "ر.س"),
+        ("د.إ 45", 45, "د.إ"),
+        ("$65⁵⁰", 65.5, "$"),
+        ("1.299 €", 1299, "€"),
+        ("$1,299", 1299, "$"),
+        ("£1.459", 1.459, "£"),
+        ("Rs. 1,29,999", 129999, "Rs"),
+        ("Rs.499", 499, "Rs"),
+        ("$3.199", None, None),
+        ("1,250 DT", None, None),
+    ],
+)
+def test_prices(text, amount, currency):
+    assert convert(text, "price") == (amount and {"amount": amount, "currency": currency})
+
+
+@pytest.mark.parametrize(("language", "amount"), [("en", 3.199), ("es", 3199)])
+def test_the_language_settles_a_price_with_three_digits_after_its_mark(language, amount):
+    page = f'<html lang="{language}"><h1>95</h1><p class="v">{{}}</p>'
+    example = page.format("$3.459"), [{"grade": "95", "price": "$3.459"}]
+    [record] = Wrapper.learn([example], types={"price": "price"}).extract(page.format("$3.199"))
+    assert record["price"]["amount"] == amount
+
+
+@pytest.mark.parametrize("typed", ["$6175", "$61.75"])
+@pytest.mark.parametrize("cents", ["<sup>{}</sup>", ' <span class="c">{}</span>'])
+def test_raised_cents(cents, typed):
+    read = taught('<p class="v">{}</p>', "$61" + cents.format(75), typed, types={"value": "price"})
+    for shown, amount in ("$5" + cents.format("05"), 5.05), ("$1,299" + cents.format(99), 1299.99):
+        assert read(shown).records[0]["value"]["amount"] == amount
+    assert read("$4500").records[0]["value"]["amount"] == 4500

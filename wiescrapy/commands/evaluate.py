@@ -7,9 +7,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wiescrapy.commands.learn import load_examples
 from wiescrapy.errors import InputError
-from wiescrapy.tool import Tool
+from wiescrapy.tool import Tool, add_fetch_options, fetcher
 
 if TYPE_CHECKING:
     from wiescrapy.wrapper.scoring import Score, Tally
@@ -36,7 +35,7 @@ class Command(Tool):
             "--misses", type=int, default=30, metavar="N", help="list at most N misses (30)"
         )
         group.add_argument("--json", action="store_true", help="print JSON, with every miss")
-        group.add_argument("--render", action="store_true", help="fetch URLs with a browser")
+        add_fetch_options(parser)
 
     def execute(self, options: argparse.Namespace) -> None:
         if _is_wrapper(Path(options.model)):
@@ -61,11 +60,11 @@ def _is_wrapper(model: Path) -> bool:
 
 
 def _score(options: argparse.Namespace) -> Score:
-    from wiescrapy.wrapper import WrapperSet
+    from wiescrapy.wrapper import WrapperSet, read_examples
     from wiescrapy.wrapper.scoring import Score
 
     wrappers = WrapperSet.load(options.model)
-    examples = load_examples(options.data, options.render)
+    examples = read_examples(options.data, fetcher(options))
     if not 0 <= options.skip < len(examples):
         raise InputError(f"--skip must be from 0 to {len(examples) - 1}; got {options.skip}.")
     del examples[: options.skip]

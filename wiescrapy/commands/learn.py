@@ -5,11 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import check_writable
-from wiescrapy.tool import Tool
+from wiescrapy.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:
     from wiescrapy.wrapper import Example, Wrapper
@@ -22,7 +24,8 @@ class Command(Tool):
       {"page": "pages/1.html", "records": [{"title": "Emma", "author": ["A", "B"]}]}
     or a CSV or xlsx table, a record a row, with a `page` column. A page is a URL,
     or a path relative to the file. On a list page, the first, a middle and the
-    last record are enough.
+    last record are enough. EXAMPLES may also be a wrapper, which is then learned
+    again from the examples that it keeps.
     """
 
     example = "wiescrapy learn examples.jsonl -o books.wrapper --type price=price"
@@ -38,27 +41,58 @@ class Command(Tool):
             help="read a field as a number, price or date; may be repeated",
         )
         parser.add_argument(
+            "--selector",
+            action="append",
+            default=[],
+            metavar="FIELD=SELECTOR",
+            help="read a field by CSS or XPath, within each record; may be repeated",
+        )
+        parser.add_argument(
             "--network",
             help="the network on each transition: logistic (default), mlp, rbf or perceptron",
         )
-        parser.add_argument(
-            "--method", default="best-path", help="best-path (default), or published: the paper's"
-        )
-        parser.add_argument("--render", action="store_true", help="fetch URLs with a browser")
+        parser.add_argument("--method", help="best-path (default), or published: the paper's")
+        add_fetch_options(parser)
 
     def execute(self, options: argparse.Namespace) -> None:
-        from wiescrapy.wrapper import Wrapper
+        from wiescrapy.wrapper import Wrapper, read_examples
+        from wiescrapy.wrapper.explanation import place_lines
+        from wiescrapy.wrapper.learning.placing import ValueNotOnPage
+        from wiescrapy.wrapper.wrapper_set import is_wrapper_file
 
-        types = parse_types(options.type)
+        types, selectors = parse_types(options.type), _parse_selectors(options.selector)
+        network, method, fetch = options.network, options.method, fetcher(options)
         refuse_to_replace(options.output, options.examples)
         check_writable(options.output, "wrapper")
-        examples = load_examples(options.examples, options.render)
-        wrapper = Wrapper.learn(
-            examples, types=types, network=options.network, method=options.method
-        )
+        if is_wrapper_file(Path(options.examples)):
+            old = Wrapper.load(options.examples)
+            if not (examples := old.examples):
+                raise InputError(
+                    f"{options.examples} has format version 1, which keeps no examples. Give the "
+                    "file that it was learned from, or use `wiescrapy repair` with a feed."
+                )
+            types, selectors = old.types | types, old.selectors | selectors
+            network = network or (None if method else old.network)
+            method = method or old.method
+        else:
+            examples = read_examples(options.examples, fetch)
+        try:
+            wrapper = Wrapper.learn(
+                examples,
+                types=types,
+                network=network,
+                method=method or "best-path",
+                selectors=selectors,
+            )
+        except ValueNotOnPage as error:
+            saved = "If a script puts it there, give the page's URL and --render."
+            raise InputError(
+                f"{error} {fetch.advice() if is_web_url(error.page) else saved}"
+            ) from None
         wrapper.save(options.output)
         for example in examples:
             _report(wrapper, example)
+        print("".join(f"  {line}\n" for line in place_lines(wrapper)), end="")
         print(f"Wrote {options.output}, with the fields {', '.join(wrapper.fields)}.")
 
 
@@ -75,16 +109,16 @@ def parse_types(declarations: Iterable[str]) -> dict[str, str]:
     return types
 
 
-def load_examples(path: str, render: bool) -> list[Example]:
-    from wiescrapy.page import Page
-    from wiescrapy.wrapper import read_examples
-
-    def fetch(urls: list[str]) -> dict[str, Page]:
-        from wiescrapy.fetch import fetch_pages
-
-        return fetch_pages(urls, render)
-
-    return read_examples(path, fetch)
+def _parse_selectors(declarations: Iterable[str]) -> dict[str, str]:
+    selectors = {}
+    for declared in declarations:
+        field, _, selector = (part.strip() for part in declared.partition("="))
+        if not (field and selector) or "[" in field:
+            raise InputError(
+                f"--selector needs FIELD=SELECTOR, such as price=span.price; got {declared!r}."
+            )
+        selectors[field] = selector
+    return selectors
 
 
 def refuse_to_replace(output: str, *inputs: str) -> None:
@@ -94,14 +128,12 @@ def refuse_to_replace(output: str, *inputs: str) -> None:
 
 
 def _report(wrapper: Wrapper, example: Example) -> None:
-    from wiescrapy.wrapper.scoring import Score
+    from wiescrapy.wrapper.learning.read_back import read_back
 
     found = wrapper.read(example.page, typed=False).records
     count = f"{len(found)} record{'' if len(found) == 1 else 's'}"
     print(f"{example.name}: {count} found, {len(example.records)} labelled")
-    score = Score()
-    score.add_example(example, found)
-    for miss in score.misses:
+    for miss in read_back([example], [found]).misses:
         if miss.missing:
             print(f"  {miss.field}: {miss.missing[0][:60]!r} is not read back as labelled")
     for field, times in wrapper.read(example.page).unparsed.items():

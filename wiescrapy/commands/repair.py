@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -12,9 +11,11 @@ from urllib.parse import urlsplit
 from wiescrapy.commands.learn import refuse_to_replace
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.files import MAX_FILE_BYTES, check_writable, read_limited
-from wiescrapy.tool import Tool
+from wiescrapy.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:
+    from wiescrapy.fetch import Fetcher
     from wiescrapy.page import Page
     from wiescrapy.wrapper import Wrapper
     from wiescrapy.wrapper.repair import Repair
@@ -39,7 +40,7 @@ class Command(Tool):
             "pages", metavar="PAGE", nargs="*", help="a URL, saved page, folder or WARC file"
         )
         parser.add_argument("-o", "--output", required=True, help="the wrapper file to write")
-        parser.add_argument("--render", action="store_true", help="fetch URLs with a browser")
+        add_fetch_options(parser)
 
     def execute(self, options: argparse.Namespace) -> None:
         from wiescrapy.feeds import read_feed
@@ -55,62 +56,45 @@ class Command(Tool):
             raise InputError(f"{options.feed} has no records with a _url. Name some new pages.")
         pages: Iterable[Page]
         if options.pages:
-            pages = _named_pages(options.pages, options.render)
+            pages = named_pages(options.pages, fetcher(options))
         else:
             step = -(-len(urls) // _MOST_FETCHED)
-            pages = _surviving_pages(urls[::step], options.render)
+            pages = _surviving_pages(urls[::step], fetcher(options))
         repaired = repair(old, feed, pages)
         repaired.wrapper.save(options.output)
         _report(old, repaired)
         print(f"Wrote {options.output}.")
 
 
-def _named_pages(names: Sequence[str], render: bool) -> Iterator[Page]:
-    from wiescrapy.fetch import fetch_pages
-
-    urls = [name for name in names if name.lower().startswith(("http://", "https://"))]
-    yield from fetch_pages(urls, render).values()
-    for name in names:
-        if name not in urls:
-            yield from _saved_pages(Path(name))
-
-
-def _saved_pages(path: Path) -> Iterator[Page]:
-    from wiescrapy import archives
+def named_pages(names: Sequence[str], fetch: Fetcher) -> Iterator[Page]:
+    """Yield the pages at URLs, and in saved files, folders and archives."""
+    from wiescrapy.archives import saved_pages
     from wiescrapy.page import Page
 
-    for file in archives.list_files(path):
-        if not archives.is_warc(file):
-            yield Page(read_limited(file, "page"), file.as_uri())
+    yield from fetch(filter(is_web_url, names)).values()
+    for path in (Path(name) for name in names if not is_web_url(name)):
+        if path.suffix.lower() == ".json":
+            yield Page(read_limited(path, "page"), path.resolve().as_uri())
             continue
-        for url, offset in archives.index_warc(file):
-            try:
-                yield Page(archives.read_saved(str(file), offset, MAX_FILE_BYTES).body, url)
-            except LimitExceeded:
-                continue
+        try:
+            yield from saved_pages(path, MAX_FILE_BYTES)
+        except LimitExceeded as error:
+            raise InputError(f"cannot read {error}. Name the other pages alone.") from error
 
 
-def _surviving_pages(urls: Sequence[str], render: bool) -> list[Page]:
+def _surviving_pages(urls: Sequence[str], fetch: Fetcher) -> list[Page]:
     """Return those of a feed's pages that can still be had."""
     from urllib.request import url2pathname
 
-    from wiescrapy.fetch import fetch_pages
-
-    def load(some: Sequence[str]) -> list[Page]:
-        paths = [Path(url2pathname(urlsplit(url).path)) for url in some if url.startswith("file:")]
-        fetched = fetch_pages((url for url in some if not url.startswith("file:")), render)
-        return [*fetched.values(), *(page for path in paths for page in _saved_pages(path))]
-
+    paths = [url2pathname(urlsplit(url).path) for url in urls if url.startswith("file:")]
+    pages, cause = list(named_pages([path for path in paths if Path(path).exists()], fetch)), ""
     try:
-        return load(urls)
+        pages += fetch((u for u in urls if not u.startswith("file:")), skip_failed=True).values()
     except InputError as error:
-        pages = []
-        for url in urls if len(urls) > 1 else ():
-            with suppress(InputError):
-                pages += load([url])
-        if not pages:
-            raise InputError(f"none of the feed's pages is left; name new ones. {error}") from error
-        return pages
+        cause = f" {error}"
+    if not pages:
+        raise InputError(f"none of the feed's pages is left; name new ones.{cause}")
+    return pages
 
 
 def _report(old: Wrapper, repaired: Repair) -> None:
@@ -126,5 +110,5 @@ def _report(old: Wrapper, repaired: Repair) -> None:
         elif was.get(name) == now.get(name):
             place = now.get(name, "")
         else:
-            place = f"{was[name]} -> {now[name]}"
+            place = f"{was.get(name)} -> {now.get(name)}"
         print(f"{name:<{width}}  {before.recall:6.0%}  {after.recall:5.0%}  {place}")

@@ -28,11 +28,14 @@ class Extraction:
     """From 0 to 1: how much the page is of the examples' kind."""
     records: list[Record] = field(default_factory=list)
     confidences: list[float] = field(default_factory=list)
+    """For each record, the chance that it is wholly right."""
     unparsed: dict[str, int] = field(default_factory=dict)
     """For each typed field, how many values were kept as text."""
     texts: list[tuple[str, str]] = field(default_factory=list, repr=False)
     """Every value with its field, as the page has it, before any type is applied."""
     locate: Callable[[], list[list[Location]]] = field(default=list, repr=False, compare=False)
+    reason: str = field(default="", compare=False)
+    """Why the page fits or does not, in a few words."""
 
     @cached_property
     def locations(self) -> list[list[Location]]:

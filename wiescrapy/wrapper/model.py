@@ -2,34 +2,101 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+from wiescrapy.page import Page
 from wiescrapy.wrapper.conversion import check_type
+from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.paper import PublishedMethod
 from wiescrapy.wrapper.profile import Profile
+from wiescrapy.wrapper.reading.analysis import Analysis
+from wiescrapy.wrapper.reading.confidence import ConfidenceModel, FieldEvidence, field_evidence
+from wiescrapy.wrapper.reading.embedded import DataMethod
+from wiescrapy.wrapper.reading.fit import LEAST_FIT
 from wiescrapy.wrapper.reading.method import BestPathMethod
+from wiescrapy.wrapper.reading.views import View, ViewedPage
+from wiescrapy.wrapper.weights import Weights, shipped_weights
+
+
+@dataclass
+class StoredExample:
+    """An example as `learn` was given it, with only as much of its page as learning reads."""
+
+    page: str
+    """The HTML or JSON in UTF-8, compressed with zlib, in Base64."""
+    url: str | None
+    records: list[dict[str, Any]]
+    complete: bool
+    reject: list[dict[str, Any]]
 
 
 @dataclass
 class Model:
-    """Everything that a wrapper's file holds."""
+    """Everything that a wrapper's file holds. Exactly one of the three methods is set."""
 
     fields: list[str]
     types: dict[str, str]
     profiles: dict[str, Profile]
     network: NetworkName
-    best_path: BestPathMethod | None
-    published: PublishedMethod | None
+    best_path: BestPathMethod | None = None
+    published: PublishedMethod | None = None
+    data: DataMethod | None = None
+    view: View | None = None
+    reads_json: bool = False
+    """Whether the examples were JSON responses."""
+    maps: list[str] = field(default_factory=list)
+    """The fields that are read as a list of `key` and `value`, and given as one object."""
+    confidence: ConfidenceModel = field(default_factory=lambda: confidence_model(shipped_weights()))
+    examples: list[StoredExample] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if (self.best_path is None) == (self.published is None):
+        if [self.best_path, self.published, self.data].count(None) != 2:
             raise ValueError("it has no transducer")
         for name, declared in self.types.items():
             check_type(name, declared)
 
     @property
-    def method(self) -> BestPathMethod | PublishedMethod:
-        method = self.best_path or self.published
+    def method(self) -> BestPathMethod | PublishedMethod | DataMethod:
+        method = self.best_path or self.published or self.data
         assert method is not None
         return method
+
+    def analyse(self, page: Page) -> tuple[Analysis, list[dict[str, FieldEvidence]], Page]:
+        """Return what is found, the evidence for its fields, and the view that was read."""
+        method = self.method
+        assert not isinstance(method, PublishedMethod)
+        viewed = self.view.of(page) if self.view else page
+        analysis = method.analyse(viewed)
+        evidence = field_evidence(
+            analysis.records, self.profiles, method.required, method.reads_lists
+        )
+        return analysis, evidence, viewed
+
+    def read(self, page: Page, least_fit: float = LEAST_FIT) -> Extraction:
+        """Return the page's records as text. With a `least_fit` of 0, whatever page it is."""
+        if self.published:
+            return self.published.read(page)
+        analysis, evidence, viewed = self.analyse(page)
+        if analysis.fit < least_fit:
+            return Extraction(False, analysis.fit, reason=analysis.reason)
+
+        def locate() -> list[list[Location]]:
+            places = [list(record.locations()) for record in analysis.records]
+            if not isinstance(viewed, ViewedPage):
+                return places
+            return [[p._replace(element=viewed.origin(p.element)) for p in own] for own in places]
+
+        return Extraction(
+            analysis.fit >= LEAST_FIT,
+            analysis.fit,
+            [record.record() for record in analysis.records],
+            self.confidence.confidences(analysis, evidence, self.method.reads_lists),
+            locate=locate,
+            reason=analysis.reason,
+        )
+
+
+def confidence_model(weights: Weights) -> ConfidenceModel:
+    return ConfidenceModel(weights.field_confidence, weights.record_confidence)

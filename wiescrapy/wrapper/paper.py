@@ -100,7 +100,11 @@ class PublishedMethod:
                 confidences.append(round(confidence, 3))
                 locations.append(found)
         fit = max(confidences, default=0.0)
-        return Extraction(bool(records), fit, records, confidences, locate=lambda: locations)
+        reason = f"its transitions {'fire' if records else 'do not fire'}"
+        found_any = bool(records)
+        return Extraction(
+            found_any, fit, records, confidences, locate=lambda: locations, reason=reason
+        )
 
 
 def _record(

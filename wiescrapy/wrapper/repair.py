@@ -10,6 +10,7 @@ from typing import Any
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.learning.recognition import Recogniser
 from wiescrapy.wrapper.schema import leaves
 from wiescrapy.wrapper.scoring import Score, pairs
@@ -79,8 +80,9 @@ def _fields(examples: Iterable[Example]) -> set[str]:
 def _learn(old: Wrapper, examples: list[Example]) -> Wrapper:
     fields = _fields(examples)
     types = {name: declared for name, declared in old.types.items() if name in fields}
-    new = Wrapper.learn(examples, types=types, network=old.network, method=old.method)
-    return new.succeeding(old)
+    # A value that has changed may be found elsewhere by chance, and so not be read back.
+    settings = Settings(types, old.network, old.method, strict=False)
+    return Wrapper(learn_model(examples, settings)).succeeding(old)
 
 
 def _agreed(wrapper: Wrapper, example: Example) -> Example:

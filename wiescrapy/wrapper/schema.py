@@ -47,7 +47,7 @@ def find_columns(records: Sequence[Record], prefix: Path = ()) -> list[Column]:
         path = (*prefix, name)
         held = [record[name] for record in records if name in record]
         many = any(isinstance(value, list) for value in held)
-        items = [item for value in held for item in _listed(value)]
+        items = [item for value in held for item in listed(value)]
         nested = [item for item in items if isinstance(item, dict)]
         if nested and len(nested) < len(items):
             raise InputError(
@@ -64,11 +64,8 @@ def find_columns(records: Sequence[Record], prefix: Path = ()) -> list[Column]:
 def label(record: Record, columns: Sequence[Column]) -> Labelled:
     values: dict[Column, list[Any]] = {}
     for column in columns:
-        held: Any = record
-        for name in column.path:
-            held = held.get(name) if isinstance(held, dict) else None
         wanted = dict if column.inner else str
-        items: list[Any] = [item for item in _listed(held) if isinstance(item, wanted)]
+        items: list[Any] = [i for i in values_at(record, column.path) if isinstance(i, wanted)]
         if column.inner:
             items = [part for item in items if (part := label(item, column.inner)).values]
         if items:
@@ -76,7 +73,7 @@ def label(record: Record, columns: Sequence[Column]) -> Labelled:
     return Labelled(values)
 
 
-def _listed(value: object) -> list[Any]:
+def listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -108,8 +105,16 @@ def leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(held, str):
             yield prefix + name, held
             continue
-        for item in _listed(held):
+        for item in listed(held):
             if isinstance(item, dict):
                 yield from leaves(item, f"{prefix}{name}.")
             else:
                 yield prefix + name, item
+
+
+def values_at(record: Record, path: Sequence[str]) -> list[Any]:
+    """Return what `put` has put."""
+    held: Any = record
+    for name in path:
+        held = held.get(name) if isinstance(held, dict) else None
+    return [] if held is None else listed(held)

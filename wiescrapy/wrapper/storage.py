@@ -70,6 +70,8 @@ def _from_version_1(body: Any) -> Any:
 
     def renamed(value: Any) -> Any:
         if isinstance(value, dict):
+            if isinstance(extent := value.get("extent"), dict):
+                value = value | {"keeps_struck": bool(extent.get("spans"))}
             return {_RENAMED_SINCE_1.get(key, key): renamed(held) for key, held in value.items()}
         is_nested = isinstance(value, list) and value and isinstance(value[0], dict)
         return list(map(renamed, value)) if is_nested else value
@@ -84,3 +86,7 @@ def _json(value: object, sort_keys: bool = False) -> bytes:
 
 def _checksum(body: object) -> str:
     return f"{zlib.crc32(_json(body, sort_keys=True)):08x}"
+
+
+if __name__ == "__main__":
+    print(json.dumps(schema(), indent=1))

@@ -11,10 +11,11 @@ from typing import Any
 from wiescrapy.files import read_limited, write_atomically
 from wiescrapy.page import Page
 from wiescrapy.wrapper import storage
-from wiescrapy.wrapper.conversion import convert
+from wiescrapy.wrapper.conversion import NO_DECIMAL_MARK, convert, has_raised_cents
 from wiescrapy.wrapper.examples import Example, Record
 from wiescrapy.wrapper.extraction import Extraction
-from wiescrapy.wrapper.learning.learner import learn_model
+from wiescrapy.wrapper.learning.compact import restore
+from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.model import Model
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.profile import Profile
@@ -48,13 +49,16 @@ class Wrapper:
         types: Mapping[str, str] | None = None,
         network: NetworkName | None = None,
         method: str = "best-path",
+        selectors: Mapping[str, str] | None = None,
     ) -> Wrapper:
         """Learn from examples, or from pairs of a page and its records.
 
         `types` gives fields a type: `number`, `price` or `date`. `network` is `logistic`, `mlp`,
         `rbf` or `perceptron`. `method` is `best-path`, or `published` for the paper's own.
+        `selectors` pins fields to CSS or XPath. Raises `InputError` if the examples cannot be
+        learned, or if the wrapper does not read them back.
         """
-        return cls(learn_model(examples, types or {}, network, method))
+        return cls(learn_model(examples, Settings(types or {}, network, method, selectors or {})))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Wrapper:
@@ -100,8 +104,24 @@ class Wrapper:
     @property
     def places(self) -> dict[str, str]:
         """Where each field stands, such as `span.price`, for people to read."""
+        method = self._model.best_path or self._model.data
+        return dict(method.places()) if method else {}
+
+    @property
+    def selectors(self) -> dict[str, str]:
+        """The fields that are pinned, each with its selector."""
         method = self._model.best_path
-        return dict(method.transducer.places()) if method else {}
+        return {pin.name: pin.selector for pin in method.pins} if method else {}
+
+    @property
+    def reads_json(self) -> bool:
+        """Whether the examples were JSON responses, and not HTML."""
+        return self._model.reads_json
+
+    @property
+    def examples(self) -> list[Example]:
+        """What the wrapper was learned from, to learn it again. A version 1 file kept none."""
+        return [restore(stored, n) for n, stored in enumerate(self._model.examples, 1)]
 
     def succeeding(self, old: Wrapper) -> Wrapper:
         """Return this wrapper with `old`'s order of fields, and watching the same ones."""
@@ -116,28 +136,52 @@ class Wrapper:
         """Return a page's records: none if it is of another kind. `url` makes links absolute."""
         return self.read(html if isinstance(html, Page) else Page(html, url)).records
 
-    def read(self, page: Page, typed: bool = True) -> Extraction:
-        """Return a page's records with the evidence for them; all text unless `typed`."""
-        extraction = self._model.method.read(page)
+    def read(self, page: Page, typed: bool = True, force: bool = False) -> Extraction:
+        """Return a page's records with the evidence for them; all text unless `typed`.
+
+        With `force`, the records are given even if the page does not fit.
+        """
+        model = self._model
+        if (page.json is not None) != model.reads_json:
+            return Extraction(reason=f"the examples were {'JSON' if model.reads_json else 'HTML'}")
+        extraction = model.read(page, 0.0) if force else model.read(page)
         records = [
-            {name: record[name] for name in self._model.fields if name in record}
+            {name: record[name] for name in model.fields if name in record}
             for record in extraction.records
         ]
         extraction.texts = [pair for record in records for pair in leaves(record)]
-        if typed and self._model.types:
+        if typed and model.types:
             unparsed = Counter[str]()
-            records = [self._typed(record, "", unparsed) for record in records]
+            raised = _raised_prices(extraction, model.types)
+            records = [self._typed(record, "", unparsed, raised) for record in records]
             extraction.unparsed = dict(unparsed)
+        for name in model.maps:
+            for record in (record for record in records if name in record):
+                record[name] = {p["key"]: p["value"] for p in record[name] if len(p) == 2}
         extraction.records = records
         return extraction
 
-    def _typed(self, value: Any, name: str, unparsed: Counter[str]) -> Any:
+    def _typed(self, value: Any, name: str, unparsed: Counter[str], raised: set[str]) -> Any:
         if isinstance(value, dict):
             prefix = f"{name}." if name else ""
-            return {key: self._typed(held, prefix + key, unparsed) for key, held in value.items()}
+            return {k: self._typed(held, prefix + k, unparsed, raised) for k, held in value.items()}
         if isinstance(value, list):
-            return [self._typed(item, name, unparsed) for item in value]
-        converted = convert(value, self._model.types.get(name, "text"))
+            return [self._typed(item, name, unparsed, raised) for item in value]
+        converted = convert(value, self._model.types.get(name, "text"), value in raised)
         if converted is None:
             unparsed[name] += 1
         return value if converted is None else converted
+
+
+def _raised_prices(extraction: Extraction, types: Mapping[str, str]) -> set[str]:
+    """Return the prices whose last two digits stand apart, as in `$65<sup>50</sup>`."""
+    prices = {name for name, declared in types.items() if declared.startswith("price")}
+    doubtful = {t for name, t in extraction.texts if name in prices and NO_DECIMAL_MARK.search(t)}
+    return {
+        place.text
+        for places in (extraction.locations if doubtful else ())
+        for place in places
+        if place.text in doubtful
+        and not place.attribute
+        and has_raised_cents(place.text, place.element)
+    }

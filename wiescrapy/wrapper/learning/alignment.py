@@ -6,22 +6,22 @@ near the rest of its record, and if it looks like content rather than navigation
 
 from __future__ import annotations
 
-import math
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from wiescrapy.page import Element
+from wiescrapy.wrapper.learning.alignment_features import (
+    distance_features,
+    is_in_other_card,
+    label_of,
+    occurrence_features,
+)
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.reading.positions import texts_before
-from wiescrapy.wrapper.reading.windows import first_words
 from wiescrapy.wrapper.schema import Column, Labelled
+from wiescrapy.wrapper.weights import Linear, weigh
 
-_ASIDE = re.compile(r"nav|crumb|footer|menu|related|sidebar|hidden|sr-only|modal|popup|tooltip")
-_ASIDE_TAGS = re.compile(r"/(?:nav|footer|aside|select|button|svg)\b")
 _PIVOTS = 12
 _NEARBY = 6
 
@@ -44,9 +44,9 @@ class Placed:
                 yield from part.occurrences()
 
 
-def align(pages: Sequence[tuple[PageIndex, list[Labelled]]]) -> list[list[Placed]]:
+def align(pages: Sequence[tuple[PageIndex, list[Labelled]]], weights: Linear) -> list[list[Placed]]:
     """Place each page's records. Every value must occur on its page."""
-    aligner = _Aligner(pages)
+    aligner = _Aligner(pages, weights)
     placed: list[list[Placed]] = [[] for _ in pages]
     # The second round knows where the other records are and how most of them are laid out.
     for _ in range(2):
@@ -59,7 +59,8 @@ def align(pages: Sequence[tuple[PageIndex, list[Labelled]]]) -> list[list[Placed
 
 
 class _Aligner:
-    def __init__(self, pages: Sequence[tuple[PageIndex, list[Labelled]]]):
+    def __init__(self, pages: Sequence[tuple[PageIndex, list[Labelled]]], weights: Linear):
+        self._weights = weights
         self._kinds: dict[Occurrence, tuple[Hashable, Hashable]] = {}
         self._support: defaultdict[Column, Counter[Hashable]] = defaultdict(Counter)
         self._totals = Counter[Column]()
@@ -199,7 +200,7 @@ class _Aligner:
         score = self._worth(index, column, occurrence) - self._distance(index, pivot, occurrence)
         score += 0.05 * (follows == (occurrence.tick >= pivot.tick))
         if not nested and not column.many:
-            score -= 2.5 * _is_in_other_card(index, occurrence, pivot)
+            score += self._weights["other_card"] * is_in_other_card(index, occurrence, pivot)
         if len(self._pivots) > 1 and not nested:
             votes = sum(self._votes[v] for v in self._ballot(index, column, occurrence, pivot))
             score += votes / self._totals[column]
@@ -219,11 +220,8 @@ class _Aligner:
         path = self._kinds_of(index, occurrence)[0]
         return [(column, path), (column, occurrence.tick >= pivot.tick)]
 
-    @staticmethod
-    def _distance(index: PageIndex, one: Occurrence, other: Occurrence) -> float:
-        shared = index.enclosing(one.position.element, other.tick)
-        size = index.closed[shared] - index.opened[shared]
-        return 0.2 * math.log(size) + 0.08 * math.log1p(abs(one.tick - other.tick))
+    def _distance(self, index: PageIndex, one: Occurrence, other: Occurrence) -> float:
+        return -weigh(self._weights, distance_features(index, one, other))
 
     def _worth(self, index: PageIndex, column: Column, occurrence: Occurrence) -> float:
         return self._look(index, column, occurrence) - 4 * (occurrence.place in self._taken)
@@ -233,7 +231,8 @@ class _Aligner:
             path, slot = self._kinds_of(index, occurrence)
             support = self._support[column]
             agreement = (4 * support[path] + 2 * support[slot]) / self._totals[column]
-            self._looks[column, occurrence] = agreement + _merit(index, column, occurrence)
+            merit = weigh(self._weights, occurrence_features(index, column, occurrence))
+            self._looks[column, occurrence] = agreement + merit
         return self._looks[column, occurrence]
 
     def _kinds_of(self, index: PageIndex, occurrence: Occurrence) -> tuple[Hashable, Hashable]:
@@ -242,56 +241,6 @@ class _Aligner:
             element, _, attribute = occurrence.position
             node = index.windows.node(element)
             path = (node.path, attribute)
-            label = _label(index, occurrence)
+            label = label_of(index, occurrence)
             self._kinds[occurrence] = path, (path, node.far[-3:], label, occurrence.spare > 0)
         return self._kinds[occurrence]
-
-
-def _label(index: PageIndex, occurrence: Occurrence, role: str = "label") -> str:
-    element, after, _ = occurrence.position
-    found, text = next(first_words(texts_before(element, after, index.page.root)), ("", ""))
-    return text if found in {role, "label"} else ""
-
-
-def _is_in_other_card(index: PageIndex, occurrence: Occurrence, pivot: Occurrence) -> bool:
-    """Whether a value stands in one of a row of linked pictures, as of related items."""
-    element = occurrence.position.element
-    for card in islice(element.iterancestors(), 4):
-        if index.holds(card, pivot.tick):
-            break
-        if _is_card(card):
-            before = islice(card.itersiblings(card.tag, preceding=True), 2)
-            return sum(map(_is_card, [*before, *islice(card.itersiblings(card.tag), 2)])) >= 2
-    return False
-
-
-def _is_card(element: Element) -> bool:
-    return all(next(element.iter(tag), None) is not None for tag in ("a", "img"))
-
-
-def _merit(index: PageIndex, column: Column, occurrence: Occurrence) -> float:
-    """How much an occurrence looks like the place where a template puts this field."""
-    element, _, attribute = occurrence.position
-    node = index.windows.node(element)
-    merit = 0.0
-    if occurrence.spare:
-        merit -= 1.2 + 0.35 * math.log1p(occurrence.spare)
-    merit -= 0.3 * occurrence.spans + 2.0 * bool(attribute) + 1.5 * node.path.startswith("/head")
-    merit += 1.2 * ("/h1" in node.path) + 0.3 * ("/h2" in node.path or "/h3" in node.path)
-    names = " ".join(node.far[-6:]).lower()
-    merit -= 0.8 * bool(_ASIDE_TAGS.search(node.path) or _ASIDE.search(names))
-    if (parent := element.getparent()) is not None and element.tag in {
-        "a",
-        "b",
-        "i",
-        "strong",
-        "em",
-    }:
-        merit -= 0.8 * (
-            len((element.tail or "").split()) > 3 or len((parent.text or "").split()) > 3
-        )
-    label = _label(index, occurrence, "phrase")
-    hints = " ".join([*node.far[-3:], *node.attributes()]).lower()
-    words = [word[:5] for word in re.findall(r"[^\W_]{3,}", column.path[-1].lower())]
-    merit += 1.0 * any(word in label for word in words) + 0.7 * any(word in hints for word in words)
-    return merit + 0.3 * bool(_label(index, occurrence))

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from wiescrapy.page import collapse
 from wiescrapy.page.tokens import WORD
+from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.transition import Prior, learn_transition
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.cutter import Cutter, gap_windows, gaps_and_tokens
-
-_OUTSIDE = {"1": Prior(2.0, 0.85), "2": Prior(1.0, 0.6), "shape": Prior(0.7, 0.85)}
-_INSIDE = {"1": Prior(0.7, 0.4), "2": Prior(0.3, 0.2), "shape": Prior(0.9, 0.8)}
-_EITHER = {
-    "gap": Prior(0.8, 0.9),
-    "shapes": Prior(0.7, 0.7),
-    "nth": Prior(1.0, 0.7),
-    "nth.last": Prior(0.8, 0.6),
-    "token": Prior(0.5, 0.5),
-    "token.last": Prior(0.4, 0.5),
-}
+from wiescrapy.wrapper.weights import Weights
 
 
 class Cut(NamedTuple):
@@ -31,14 +23,34 @@ class Cut(NamedTuple):
     end: int
 
 
-def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
+class CutWindows(NamedTuple):
+    """The windows at which values open and close, and those at which they do not."""
+
+    openings: list[list[str]]
+    unopened: list[list[str]]
+    closings: list[list[str]]
+    unclosed: list[list[str]]
+
+
+def learn_cutter(cuts: Sequence[Cut], network: NetworkName, weights: Weights) -> Cutter:
     by_character = any(
         match.start() < edge < match.end()
         for cut in cuts
         for match in WORD.finditer(cut.text)
         for edge in (cut.start, cut.end)
     )
-    openings, closings, unopened, unclosed = [], [], [], []
+    openings, unopened, closings, unclosed = cut_windows(cuts, by_character)
+    affixes = {(collapse(c.text[: c.start]), collapse(c.text[c.end :])) for c in cuts}
+    return Cutter(
+        learn_transition(openings, unopened, partial(_prior, weights, "<"), network),
+        learn_transition(closings, unclosed, partial(_prior, weights, ">"), network),
+        by_character,
+        list(affixes.pop()) if len(affixes) == 1 else [],
+    )
+
+
+def cut_windows(cuts: Sequence[Cut], by_character: bool) -> CutWindows:
+    found = CutWindows([], [], [], [])
     for cut in cuts:
         gaps, tokens = gaps_and_tokens(cut.text, by_character)
         windows = gap_windows(tokens)
@@ -46,26 +58,36 @@ def learn_cutter(cuts: Sequence[Cut], network: NetworkName) -> Cutter:
             min(range(len(gaps)), key=lambda i: (gaps[i] < edge, abs(gaps[i] - edge)))
             for edge in (cut.start, cut.end)
         )
-        openings.append(windows[first])
-        closings.append(windows[last])
-        unopened += windows[:first] + windows[first + 1 : -1]
+        found.openings.append(windows[first])
+        found.closings.append(windows[last])
+        found.unopened.extend(windows[:first] + windows[first + 1 : -1])
         # A later gap like the closing one is no mistake: the slot has closed by then.
         later = [window for window in windows[last + 1 :] if window[0] != windows[last][0]]
-        unclosed += windows[first + 1 : last] + later
-    affixes = {(collapse(c.text[: c.start]), collapse(c.text[c.end :])) for c in cuts}
-    return Cutter(
-        learn_transition(openings, unopened, lambda f: _prior(f, outside="<"), network),
-        learn_transition(closings, unclosed, lambda f: _prior(f, outside=">"), network),
-        by_character,
-        list(affixes.pop()) if len(affixes) == 1 else [],
-    )
+        found.unclosed.extend(windows[first + 1 : last] + later)
+    return found
 
 
-def _prior(feature: str, outside: str) -> Prior:
+def cut_group(feature: str, outside: str) -> str | None:
+    """Return the name of a feature's fitted prior. The side `outside` the value is < or >."""
     group, _, value = feature.partition(" ")
     side, name = group[0], group[1:]
-    if name in _EITHER:
-        return _EITHER[name] if side in {outside, "="} else Prior(0.0, 0.0)
+    if name not in {"1", "2", "shape"}:
+        return name if side in {outside, "="} else None
     if side == outside and name == "1" and value.isalnum():
-        return Prior(1.5, 0.6)
-    return (_OUTSIDE if side == outside else _INSIDE)[name]
+        return "outside.word"
+    return f"{'outside' if side == outside else 'inside'}.{name}"
+
+
+def _prior(weights: Weights, outside: str, feature: str) -> Prior:
+    group = cut_group(feature, outside)
+    return Prior(*weights.cutting[group]) if group else Prior(0.0, 0.0)
+
+
+def find_cut(text: str, value: str) -> Cut | None:
+    """Return where a value first lies in a text, if it does."""
+    start = fold(text).find(fold(value))
+    return (
+        None
+        if start < 0
+        else Cut(text, *unfolded_span(unfold(text), start, start + len(fold(value))))
+    )

@@ -18,7 +18,7 @@ def learn_finder(examples: Sequence[tuple[Element, Position]], many: bool, spans
     """Learn from each example's fragment root and position."""
     tiers = []
     for exact in (False,) if many else (True, False):
-        routes = Counter(_route(root, position.element, exact) for root, position in examples)
+        routes = Counter(route_to(root, position.element, exact) for root, position in examples)
         tiers.append(sorted(routes, key=lambda route: (-routes[route], route))[:_MOST_ROUTES])
     positions = [position for _, position in examples]
     return Finder(
@@ -30,7 +30,7 @@ def learn_finder(examples: Sequence[tuple[Element, Position]], many: bool, spans
     )
 
 
-def _route(root: Element, element: Element, exact: bool) -> str:
+def route_to(root: Element, element: Element, exact: bool) -> str:
     steps = []
     while element is not root and (parent := element.getparent()) is not None:
         tag = element.tag if _TAG.fullmatch(element.tag) else "*"

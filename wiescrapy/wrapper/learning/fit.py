@@ -8,21 +8,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from wiescrapy.page import Element
+from wiescrapy.page.regions import declared_region
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lowest_common
 from wiescrapy.wrapper.reading.fit import (
-    BOILERPLATE_TAGS,
     PageClassifier,
     heading_before,
     landmarks,
     names_above,
     record_holder,
+    record_share,
 )
+from wiescrapy.wrapper.reading.nodes import names_of
 from wiescrapy.wrapper.reading.positions import elements
 from wiescrapy.wrapper.reading.running import PageRun
 from wiescrapy.wrapper.reading.search import SiteTemplate
 from wiescrapy.wrapper.reading.shapes import key
 from wiescrapy.wrapper.reading.transducer import Transducer
-from wiescrapy.wrapper.reading.windows import names_of
 
 _MOST_LANDMARKS = 80
 _REACH = 30
@@ -37,7 +38,7 @@ def learn_page_classifier(
     labelled = [scope for scope in scopes if scope.records]
     weights: defaultdict[str, list[float]] = defaultdict(list)
     known: set[str] = set()
-    firsts = []
+    firsts, shares = [], []
     for scope in labelled:
         skipped: set[Element] = set()
         if layout is not None:
@@ -48,6 +49,7 @@ def learn_page_classifier(
             ]
             firsts += roots[:1]
             skipped = set(roots)
+            shares.append(record_share(scope.index.page, roots))
         known.update(mark for mark, _, _ in landmarks(scope.root, skipped))
         for mark, weight in _weigh(scope, skipped).items():
             weights[mark].append(weight)
@@ -65,6 +67,7 @@ def learn_page_classifier(
         sorted({heading_before(first) for first in firsts}),
         sorted(holders),
         [sorted(marks - known)[:_MOST_LANDMARKS] for marks in others if marks - known],
+        min(shares, default=0.0),
     )
 
 
@@ -85,6 +88,11 @@ def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
         home = index.enclosing(index.enclosing(home, ticks[0]), ticks[-1])
     weights: dict[str, float] = {}
     own = {occurrence.position.element for occurrence in found if not occurrence.spare}
+    # The labels of nested records are their data, as the keys of a table of facts are.
+    parts = (part for record in scope.records for own in record.parts.values() for part in own)
+    own.update(
+        occurrence.position.element for part in parts for _, occurrence in part.occurrences()
+    )
     named = [
         (name, 1.0, element)
         for element in elements(scope.root)
@@ -104,9 +112,7 @@ def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
 
 def _is_boilerplate(element: Element, home: Element) -> bool:
     """Whether an element is what any page of the site would have round its content."""
-    if next(home.iterancestors("header"), None) is None:
-        return any(
-            above.tag in {"header", *BOILERPLATE_TAGS}
-            for above in (element, *element.iterancestors())
-        )
-    return False
+    if next(home.iterancestors("header"), None) is not None:
+        return False
+    lineage = (element, *element.iterancestors())
+    return any(above.tag in {"head", "header"} or declared_region(above) for above in lineage)

@@ -14,12 +14,11 @@ from wiescrapy.wrapper.learning.lookalikes import (
     Likeness,
     are_cousins,
     caption,
-    first_text,
     near_siblings,
     same_style,
 )
 from wiescrapy.wrapper.learning.occurrences import PageIndex
-from wiescrapy.wrapper.reading.positions import Position, texts_before
+from wiescrapy.wrapper.reading.positions import Position, first_text, texts_before
 from wiescrapy.wrapper.reading.shapes import key
 
 _ALIKE = 0.7
@@ -111,7 +110,7 @@ def _captions(records: Sequence[Placed]) -> dict[Position, str]:
     captions, before, times = {}, {}, Counter[tuple[object, str]]()
     for record in records:
         root = record.index.page.root
-        values = {key(first_text(found.position)) for _, found in record.occurrences()}
+        values = {key(first_text(found.position)[0]) for _, found in record.occurrences()}
         for column, (found, *_) in record.values.items():
             element, after, _ = found.position
             text = key(next(texts_before(element, after, root), ("", root))[0])

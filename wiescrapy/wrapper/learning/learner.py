@@ -4,57 +4,215 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
 from wiescrapy.wrapper.conversion import check_type, settle_type
 from wiescrapy.wrapper.examples import Example, Record, tidy_records
-from wiescrapy.wrapper.learning.alignment import Placed, align
-from wiescrapy.wrapper.learning.layout import Fragment
+from wiescrapy.wrapper.learning.compact import store
+from wiescrapy.wrapper.learning.data_planner import DataPlanner
+from wiescrapy.wrapper.learning.maps import as_pairs, find_maps, have_same_keys
 from wiescrapy.wrapper.learning.method import learn_best_path
 from wiescrapy.wrapper.learning.occurrences import PageIndex
-from wiescrapy.wrapper.model import Model
+from wiescrapy.wrapper.learning.pins import learn_pins
+from wiescrapy.wrapper.learning.placing import place_examples
+from wiescrapy.wrapper.learning.read_back import read_back
+from wiescrapy.wrapper.learning.views import candidate_views
+from wiescrapy.wrapper.model import Model, confidence_model
 from wiescrapy.wrapper.networks import NETWORKS, NetworkName
 from wiescrapy.wrapper.paper import learn_published
 from wiescrapy.wrapper.profile import learn_profiles
-from wiescrapy.wrapper.schema import Column, Labelled, find_columns, label, leaves, merged_order
+from wiescrapy.wrapper.reading.views import View
+from wiescrapy.wrapper.schema import find_columns, leaves, merged_order
+from wiescrapy.wrapper.scoring import Score
+from wiescrapy.wrapper.weights import Weights, shipped_weights
 
 METHODS = ("best-path", "published")
+_DATA = View("data")
 
 
-def learn_model(
-    given: Iterable[Example | tuple[Any, Any]],
-    types: Mapping[str, str],
-    network: NetworkName | None,
-    method: str,
-) -> Model:
-    for name, value, allowed in ("network", network, NETWORKS), ("method", method, METHODS):
-        if value not in allowed and (name, value) != ("network", None):
+_LEAST_READ_BACK = 0.5
+"""Below this share of a field's or a page's example values, learning has failed."""
+
+
+@dataclass
+class Settings:
+    """What a wrapper is learned with, besides its examples."""
+
+    types: Mapping[str, str] = field(default_factory=dict)
+    network: NetworkName | None = None
+    method: str = "best-path"
+    selectors: Mapping[str, str] = field(default_factory=dict)
+    weights: Weights = field(default_factory=shipped_weights)
+    strict: bool = True
+    """Whether a wrapper that does not read its examples back is an error."""
+
+
+class _Attempt(NamedTuple):
+    model: Model
+    examples: Sequence[Example]
+    found: list[list[Record]]
+    """The records that the model reads on each example's page."""
+    score: Score
+
+    @property
+    def is_exact(self) -> bool:
+        values = self.score.values
+        return values.correct == values.expected == values.extracted
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """Unlabelled records are no error, so labelled records that are read whole come first."""
+        return self.score.records.recall, self.score.values.recall
+
+
+def learn_model(given: Iterable[Example | tuple[Any, Any]], settings: Settings) -> Model:
+    choices = ("network", settings.network or "mlp", NETWORKS), ("method", settings.method, METHODS)
+    for name, value, allowed in choices:
+        if value not in allowed:
             raise InputError(f"{name} must be one of {', '.join(allowed)}; got {value!r}.")
     examples = _in_fixed_order(given)
     records = [dict(record) for example in examples for record in example.records]
     if not records:
         raise InputError("the examples hold no values. Label a record on at least one page.")
-    _check_types(types, records)
-    columns = find_columns(records)
-    scopes = _place(examples, columns)
-    fields = merged_order(records)
-    if method == "published":
-        network = network or "mlp"
-        model = Model(fields, {}, {}, network, None, learn_published(scopes, columns, network))
+    if len({example.page.json is None for example in examples}) > 1:
+        raise InputError("some example pages are JSON and some are HTML. Learn a wrapper for each.")
+    _check_types(settings, records)
+    if settings.method == "published":
+        attempt = _learn_published(examples, settings)
     else:
-        network = network or "logistic"
-        model = Model(fields, {}, {}, network, learn_best_path(scopes, columns, network), None)
-    found = [r for example in examples for r in model.method.read(example.page).records]
-    model.profiles = learn_profiles(records, found)
-    texts = [pair for record in found for pair in leaves(record)]
-    for name in sorted(types):
-        if types[name] != "text":
-            model.types[name] = settle_type(types[name], [t for n, t in texts if n == name])
+        attempt = _learn_with_maps(examples, settings)
+    if settings.strict:
+        _check_read_back(attempt)
+    model, found = attempt.model, [record for own in attempt.found for record in own]
+    labelled = [dict(record) for example in attempt.examples for record in example.records]
+    model.profiles = learn_profiles(labelled, found)
+    model.confidence.pages = sum(bool(example.records) for example in examples)
+    model.confidence.read_back = round(attempt.score.values.recall, 3)
+    model.reads_json = examples[0].page.json is not None
+    model.types = _settled_types(attempt, settings.types)
+    in_data = bool(model.data or (model.best_path and model.best_path.data)) or model.view == _DATA
+    model.examples = [store(example, in_data) for example in examples]
     return model
+
+
+def _attempt(model: Model, examples: Sequence[Example]) -> _Attempt:
+    found = [model.read(example.page).records for example in examples]
+    return _Attempt(model, examples, found, read_back(examples, found))
+
+
+def _learn_published(examples: Sequence[Example], settings: Settings) -> _Attempt:
+    if settings.selectors:
+        raise InputError("the published method takes no selectors. Use the default method.")
+    records = [dict(record) for example in examples for record in example.records]
+    columns, network = find_columns(records), settings.network or "mlp"
+    scopes = place_examples(examples, columns, settings.weights.alignment)
+    method = learn_published(scopes, columns, network)
+    return _attempt(Model(merged_order(records), {}, {}, network, published=method), examples)
+
+
+def _learn_with_maps(examples: Sequence[Example], settings: Settings) -> _Attempt:
+    if maps := find_maps(examples, settings.types):
+        with suppress(InputError):
+            attempt = _learn([as_pairs(example, maps) for example in examples], settings)
+            attempt.model.maps = maps
+            # Examples that all name the same few rows of a table ask for just those.
+            is_whole = attempt.is_exact or not all(have_same_keys(examples, name) for name in maps)
+            if is_whole and attempt.score.values.recall == 1:
+                return attempt
+    return _learn(examples, settings)
+
+
+def _learn(examples: Sequence[Example], settings: Settings) -> _Attempt:
+    """Try each way to read the examples, until one reads them all back."""
+    attempts: list[_Attempt] = []
+    for attempt in _attempts(examples, settings):
+        attempts.append(attempt)
+        if attempt.merit[0] == 1:
+            break
+    return max(attempts, key=lambda attempt: attempt.merit)
+
+
+def _attempts(examples: Sequence[Example], settings: Settings) -> Iterator[_Attempt]:
+    network, weights = settings.network or "logistic", settings.weights
+    records = [dict(record) for example in examples for record in example.records]
+    columns = find_columns(records)
+    fields = list(
+        dict.fromkeys([*merged_order(records), *(n.partition(".")[0] for n in settings.selectors)])
+    )
+    blank = partial(Model, fields, {}, {}, network, confidence=confidence_model(weights))
+    indexes = [PageIndex(example.page) for example in examples]
+    data = DataPlanner(examples, indexes, columns, network, weights)
+    whole = None if settings.selectors else data.whole()
+    if whole:
+        yield _attempt(blank(data=whole), examples)
+    shown = [column for column in columns if column not in data.unseen]
+    views: list[View | None] = [_DATA]
+    if shown:
+        scopes = place_examples(examples, shown, weights.alignment, indexes)
+        views = candidate_views(scopes) if examples[0].page.json is None else [None]
+        views += [_DATA] * bool(data.unseen)
+    errors: list[InputError] = []
+    has_tried_as_is, has_learned = False, whole is not None
+    for view in views:
+        try:
+            own = columns if view == _DATA else shown
+            pages = [view.of(example.page) if view else example.page for example in examples]
+            placed = scopes if shown else []
+            if any(page is not example.page for page, example in zip(pages, examples, strict=True)):
+                viewed = [replace(e, html=page) for e, page in zip(examples, pages, strict=True)]
+                placed = place_examples(viewed, own, weights.alignment)
+            elif has_tried_as_is:
+                continue
+            else:
+                has_tried_as_is = True
+            method = learn_best_path(placed, own, network, weights)
+            if view != _DATA:
+                data.complete(method)
+            method.pins = learn_pins(method, placed, examples, settings.selectors, network, weights)
+        except InputError as error:
+            errors.append(error)
+        else:
+            has_learned = True
+            yield _attempt(blank(best_path=method, view=view), examples)
+    if not has_learned:
+        raise errors[0]
+
+
+def _check_read_back(attempt: _Attempt) -> None:
+    # The published method is a baseline, which is measured however little it reads.
+    if attempt.model.published:
+        lost = [] if attempt.score.values.correct else attempt.score.misses
+    else:
+        fields = attempt.score.fields
+        empty = {e.name for e, own in zip(attempt.examples, attempt.found, strict=True) if not own}
+        lost = [
+            miss
+            for miss in attempt.score.misses
+            if miss.page in empty or fields[miss.field].recall < _LEAST_READ_BACK
+        ]
+    for page, name, missing, wrong in lost:
+        if missing:
+            instead = f"It reads {wrong[0][:60]!r}" if wrong else "It reads nothing"
+            raise InputError(
+                f"{page}: the wrapper does not read back {missing[0][:60]!r} of the field "
+                f"{name!r}. {instead} there. Check that the examples agree, label another record, "
+                "or pin the field with --selector."
+            )
+
+
+def _settled_types(attempt: _Attempt, types: Mapping[str, str]) -> dict[str, str]:
+    wanted = [name for name in sorted(types) if types[name] != "text"]
+    texts = [pair for own in attempt.found for record in own for pair in leaves(record)]
+    language = attempt.examples[0].page.language if wanted else None
+    return {
+        name: settle_type(types[name], [t for n, t in texts if n == name], language)
+        for name in wanted
+    }
 
 
 def _in_fixed_order(given: Iterable[Example | tuple[Any, Any]]) -> list[Example]:
@@ -78,56 +236,12 @@ def _in_fixed_order(given: Iterable[Example | tuple[Any, Any]]) -> list[Example]
     return [pages[digest] for digest in sorted(pages)]
 
 
-def _check_types(types: Mapping[str, str], records: Sequence[Record]) -> None:
+def _check_types(settings: Settings, records: Sequence[Record]) -> None:
     names = list(dict.fromkeys(name for record in records for name, _ in leaves(record)))
-    for name, declared in types.items():
+    names += [name for name in settings.selectors if name not in names]
+    for name, declared in settings.types.items():
         check_type(name, declared)
         if name not in names:
             raise InputError(
                 f"{name!r} is given a type, but the examples' fields are {', '.join(names)}."
-            )
-
-
-def _place(examples: Sequence[Example], columns: Sequence[Column]) -> list[Fragment]:
-    indexes = [PageIndex(example.page) for example in examples]
-    pages, rejects = [], []
-    for example, index in zip(examples, indexes, strict=True):
-        records = [label(dict(record), columns) for record in example.records]
-        for record in records:
-            _check_found(example, index, record)
-        pages.append((index, records))
-        wrong = [label(dict(record), columns) for record in example.reject]
-        rejects.append([r for r in wrong if r.values and all(index.find(t) for _, t in r.texts())])
-    placed = align(pages)
-    return [
-        Fragment(index, index.page.root, _distinct(records), example.complete, rejected)
-        for example, index, records, wrong in zip(examples, indexes, placed, rejects, strict=True)
-        for rejected in [_place_rejected(pages, index, wrong)]
-    ]
-
-
-def _place_rejected(
-    pages: list[tuple[PageIndex, list[Labelled]]], index: PageIndex, wrong: list[Labelled]
-) -> list[Placed]:
-    return [align([*pages, (index, [record])])[-1][0] for record in wrong[:20]]
-
-
-def _distinct(records: list[Placed]) -> list[Placed]:
-    """Drop a record that is labelled twice, and sort the rest into page order."""
-    places = {frozenset(o.place for _, o in record.occurrences()): record for record in records}
-    return sorted(places.values(), key=lambda record: (record.pivot.tick, record.pivot.start))
-
-
-def _check_found(example: Example, index: PageIndex, record: Labelled) -> None:
-    for column, text in record.texts():
-        if not index.find(text):
-            nearest = index.nearest(text)
-            hint = f"The nearest text there is {nearest!r}." if nearest else "It has no such text."
-            items = [item.strip() for item in re.split("[,;|]", text)]
-            if len(items) > 1 and all(map(index.find, items)):
-                hint += f" Write several values as a list: {json.dumps(items, ensure_ascii=False)}."
-            raise InputError(
-                f"{example.name}: the value {text[:200]!r} of the field {column.name!r} is not "
-                f"on the page. {hint} Copy the value as the page has it; if JavaScript writes "
-                "it, use --render."
             )

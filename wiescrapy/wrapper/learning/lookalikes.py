@@ -6,14 +6,22 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from wiescrapy.page import Element
+from wiescrapy.page import Element, TextNode
+from wiescrapy.page.labels import is_label
+from wiescrapy.page.nodes import nodes_before
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.reading.positions import Position, text_positions, texts_before, texts_from
+from wiescrapy.wrapper.reading.nodes import names_of
+from wiescrapy.wrapper.reading.positions import (
+    Position,
+    first_text,
+    text_positions,
+    texts_before,
+)
 from wiescrapy.wrapper.reading.shapes import key, kind, shape
-from wiescrapy.wrapper.reading.windows import names_of
 
 _MOST_SIBLINGS = 60
+_MOST_COMPARED = 20
 _SEPARATOR = re.compile(r"[\W_]*(?:[^\W\d]{1,3}[\W_]*)?")
 
 
@@ -27,26 +35,18 @@ def same_style(one: Element, other: Element) -> bool:
     return one.tag == other.tag and (ours == theirs or bool(ours & theirs))
 
 
-def first_text(position: Position) -> str:
-    element, after, attribute = position
-    if attribute:
-        return element.get(attribute, "")
-    return next(texts_from(element, after, element), ("", element))[0].strip()
-
-
 def same_kind(one: Position, other: Position) -> bool:
     """Whether two positions hold text, and not a number against words."""
-    kinds = {kind(shape(text)) if (text := first_text(p)) else "" for p in (one, other)}
+    kinds = {kind(shape(text)) if (text := first_text(p)[0]) else "" for p in (one, other)}
     return "" not in kinds and kinds != {"number", "words"}
 
 
 def caption(position: Position, within: Element) -> str:
     """Return the key of the text that plainly labels a position, if there is one."""
-    for text, holder in islice(texts_before(position.element, position.after, within), 1):
-        row = holder.getparent()
-        paired = holder.tag == "td" and row is not None and len(row) == 2
-        if paired or holder.tag in {"th", "dt", "label"} or text.strip().endswith((":", "：")):
-            return key(text)
+    for node in islice(nodes_before(TextNode(position.element, position.after), within), 1):
+        row = node.element.getparent()
+        if is_label(node) or (node.element.tag == "td" and row is not None and len(row) == 2):
+            return key(node.text)
     return ""
 
 
@@ -69,7 +69,8 @@ class Likeness:
 
     def __init__(self, record: Placed, captions: dict[Position, str]):
         firsts = dict(reversed(list(record.occurrences())))
-        self.positions = list(dict.fromkeys(found.position for found in firsts.values()))
+        positions = list(dict.fromkeys(found.position for found in firsts.values()))
+        self.positions = positions[:: len(positions) // _MOST_COMPARED + 1]
         self._captions = captions
 
     def of_sibling(self, root: Element, other: Element) -> float:
@@ -132,7 +133,7 @@ def sibling_items(index: PageIndex, item: Occurrence, others: Iterable[int]) -> 
     if len(lines) > 1 and not (item.spans or position.attribute):
         broken = all(line.after is None or line.after.tag == "br" for line in lines)
         if broken and not any(index.holds(position.element, tick) for tick in ticks):
-            return [line for line in lines if not first_text(line).endswith((":", "："))]
+            return [line for line in lines if not first_text(line)[0].endswith((":", "："))]
     root: Element | None = position.element
     for _ in range(4):
         if root is None or any(index.holds(root, tick) for tick in ticks if tick != item.tick):

@@ -7,29 +7,44 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wiescrapy.wrapper.learning.alignment import Placed
-from wiescrapy.wrapper.learning.boilerplate import learn_boilerplate, learn_template_texts
+from wiescrapy.wrapper.learning.boilerplate import (
+    learn_boilerplate,
+    learn_hosts,
+    learn_template_texts,
+)
+from wiescrapy.wrapper.learning.copies import learn_copies
 from wiescrapy.wrapper.learning.fit import learn_page_classifier
+from wiescrapy.wrapper.learning.items import learn_item_finder
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
 from wiescrapy.wrapper.learning.training import Trainer
 from wiescrapy.wrapper.networks import NetworkName
+from wiescrapy.wrapper.reading.copies import Copy
 from wiescrapy.wrapper.reading.method import BestPathMethod
 from wiescrapy.wrapper.reading.running import PageRun
 from wiescrapy.wrapper.reading.search import SiteTemplate
 from wiescrapy.wrapper.reading.transducer import Transducer
 from wiescrapy.wrapper.schema import Column
+from wiescrapy.wrapper.weights import Weights
 
 
 def learn_best_path(
-    scopes: Sequence[Fragment], columns: Sequence[Column], network: NetworkName
+    scopes: Sequence[Fragment], columns: Sequence[Column], network: NetworkName, weights: Weights
 ) -> BestPathMethod:
-    trainer = Trainer(network)
+    trainer = Trainer(network, weights)
     labelled = [scope for scope in scopes if scope.records]
     shared = _shared_columns(labelled, columns)
     own = [_only(scope, [c for c in columns if c not in shared]) for scope in scopes]
     layout = lay_out(own, repeats=bool(shared))
+    copies: list[Copy] = []
     if layout is None:
         rejecting = [scope for scope in scopes if scope.records or scope.rejected]
         transducer = trainer.transducer(rejecting, columns)
+        named = {column.name: column for column in columns}
+        for state in transducer.states:
+            if state.many and state.reader and not state.reader.separators:
+                state.items = learn_item_finder(labelled, named[state.name], network, weights)
+            elif not state.many and state.finder.attributes == [""] and "." not in state.path[-1]:
+                copies += learn_copies([s.records[0] for s in labelled], named[state.name])
     else:
         column = Column((), True, [column for column in columns if column not in shared])
         states = [trainer.record_state(own, layout, column, required=True)]
@@ -43,7 +58,9 @@ def learn_best_path(
     site = _site(labelled, single=layout is None)
     if layout is not None:
         transducer.states[0].strict = _admits_non_records(scopes, layout, transducer, site)
-    return BestPathMethod(transducer, site, learn_page_classifier(scopes, layout, transducer, site))
+    classifier = learn_page_classifier(scopes, layout, transducer, site)
+    fit_weights = weights.list_fit if layout else weights.single_fit
+    return BestPathMethod(transducer, site, classifier, fit_weights, copies=copies)
 
 
 def _shared_columns(scopes: Sequence[Fragment], columns: Sequence[Column]) -> list[Column]:
@@ -84,7 +101,9 @@ def _site(scopes: Sequence[Fragment], single: bool) -> SiteTemplate:
     values = [found.position for record in records for _, found in record.occurrences()]
     # On a list page, unlabelled records hold values too.
     template_texts = learn_template_texts(pages, values) if single else []
-    return SiteTemplate(_names(records), learn_boilerplate(pages), template_texts)
+    return SiteTemplate(
+        _names(records), learn_boilerplate(pages), template_texts, learn_hosts(pages)
+    )
 
 
 def _names(records: Sequence[Placed]) -> list[str]:

@@ -14,14 +14,20 @@ from itertools import islice
 from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, resolve
-from wiescrapy.page.tokens import UNSEEN
+from wiescrapy.page.visibility import CODE
 from wiescrapy.wrapper.folding import fold, unfold
-from wiescrapy.wrapper.learning.spellings import is_typed_plainly, other_spellings
-from wiescrapy.wrapper.reading.positions import LINK_ATTRIBUTES, Position, is_blank
+from wiescrapy.wrapper.learning.spellings import (
+    is_typed_plainly,
+    other_spellings,
+    without_decimal_mark,
+)
+from wiescrapy.wrapper.reading.attributes import attribute_parts, attribute_text, is_link
+from wiescrapy.wrapper.reading.positions import Position, is_blank
 from wiescrapy.wrapper.reading.windows import Windows
 
 _MOST_PARTS = 400
 _MOST_TRIES = 20_000
+_LONGEST_ATTRIBUTE = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +54,7 @@ class PageIndex:
 
     def __init__(self, page: Page):
         self.page = page
-        self.windows = Windows(page.root)
+        self.windows = Windows(page, page.root)
         self.opened: dict[Element, int] = {}
         self.closed: dict[Element, int] = {}
         self.begins: dict[Element, int] = {}
@@ -63,7 +69,7 @@ class PageIndex:
         for tick, (event, element) in enumerate(walk):
             if event == "start":
                 self.opened[element], self.begins[element] = tick, length
-                if element.tag in UNSEEN:
+                if element.tag in CODE:
                     walk.skip_subtree()
                     continue
                 text, holder, after = element.text, element, None
@@ -105,7 +111,12 @@ class PageIndex:
             if not found or (all(o.spare for o in found) and is_typed_plainly(value)):
                 for spelling in other_spellings(value, (text for _, _, text in self._nodes)):
                     found += self._in_text(fold(spelling))
-            found = found or self._in_attribute(fold(value)) or self._in_word(value)
+            found = (
+                found
+                or self._with_raised_cents(value)
+                or self._in_attribute(fold(value))
+                or self._in_word(value)
+            )
             found.sort(key=lambda occurrence: (occurrence.tick, occurrence.start))
             self._found[value] = [replace(occurrence, value=value) for occurrence in found]
         return self._found[value]
@@ -143,6 +154,9 @@ class PageIndex:
             if start not in whole and (anywhere or self._is_clean(start, start + len(folded))):
                 parts.append(start)
         return [self._occurrence(start, start + len(folded)) for start in [*whole, *parts]]
+
+    def _with_raised_cents(self, value: str) -> list[Occurrence]:
+        return [found for found in self._in_text(fold(without_decimal_mark(value))) if found.spans]
 
     def _in_word(self, value: str) -> list[Occurrence]:
         """Part of a word may be meant, as in `SizeXL`; part of a number or a cut word is a slip."""
@@ -194,13 +208,15 @@ class PageIndex:
 
     @cached_property
     def _attributes(self) -> list[tuple[Position, str]]:
-        return [
-            (Position(element, None, str(name)), str(text))
-            for element in self.opened
-            if element.tag not in {"script", "style"}
-            for name, text in element.items()
-            if 0 < len(text) < 4000 and name != "style" and not str(name).startswith("on")
-        ]
+        found = []
+        for element in self.opened:
+            for name, text in () if element.tag in {"script", "style"} else element.items():
+                name, text = str(name), str(text)
+                if 0 < len(text) < _LONGEST_ATTRIBUTE and not name.startswith("on"):
+                    whole = [] if name == "style" else [(name, text)]
+                    named = [*whole, *attribute_parts(name, text)]
+                    found += [(Position(element, None, part), each) for part, each in named]
+        return found
 
     @cached_property
     def _by_attribute(self) -> dict[str, list[Position]]:
@@ -214,7 +230,7 @@ class PageIndex:
         positions = defaultdict(list)
         base = self.page.base_url
         for position, text in self._attributes:
-            if position.attribute in LINK_ATTRIBUTES:
+            if is_link(position.attribute or ""):
                 target = resolve(base, text) if base else text.strip().lstrip("./")
                 positions[target or ""].append(position)
         return positions
@@ -229,7 +245,9 @@ class PageIndex:
             linked = next((self._by_link[t] for t in targets if t in self._by_link), [])
             positions = list(dict.fromkeys(positions + linked))
         return [
-            Occurrence(p, 0, len(fold(p.element.get(p.attribute or "", ""))), 0, self.tick(p))
+            Occurrence(
+                p, 0, len(fold(attribute_text(p.element, p.attribute or ""))), 0, self.tick(p)
+            )
             for p in positions
         ]
 
@@ -239,7 +257,7 @@ class PageIndex:
         for text, positions in self._by_attribute.items():
             if folded in text:
                 for position in positions[:_MOST_PARTS]:
-                    raw = position.element.get(position.attribute or "", "")
+                    raw = attribute_text(position.element, position.attribute or "")
                     raw = unicodedata.normalize("NFKD", raw)
                     if match := pattern.search(raw):
                         start, spare = len(fold(raw[: match.start()])), len(text) - len(folded)

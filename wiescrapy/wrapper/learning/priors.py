@@ -7,75 +7,11 @@ position that happens to match. These priors break such ties; every further exam
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wiescrapy.wrapper.learning.transition import Prior
 
-_GROUPS = {
-    "tag": Prior(1.0, 0.9),
-    "slot": Prior(0.8, 0.9),
-    "path": Prior(0.9, 0.8),
-    "steps": Prior(0.6, 0.8),
-    "skeleton": Prior(0.9, 0.9),
-    "bones": Prior(0.8, 0.9),
-    "depth": Prior(0.5, 0.8),
-    "child": Prior(0.4, 0.7),
-    "name": Prior(1.4, 0.9),
-    "level.name": Prior(1.2, 0.9),
-    "above1.name": Prior(1.1, 0.9),
-    "above2.name": Prior(0.8, 0.9),
-    "far.name": Prior(1.0, 0.9),
-    "sibling.name": Prior(0.5, 0.7),
-    "mark": Prior(1.1, 0.8),
-    "level.mark": Prior(1.0, 0.8),
-    "above.mark": Prior(0.7, 0.8),
-    "icon": Prior(1.4, 0.6),
-    "icon.name": Prior(1.4, 0.9),
-    "link": Prior(0.8, 0.7),
-    "sibling": Prior(0.5, 0.7),
-    "index0": Prior(0.7, 0.7),
-    "index1": Prior(0.6, 0.6),
-    "index2": Prior(0.5, 0.6),
-    "index3": Prior(0.4, 0.6),
-    "index4": Prior(0.4, 0.6),
-    "shape": Prior(0.6, 0.5),
-    "outline": Prior(0.8, 0.7),
-    "kind": Prior(0.9, 0.85),
-    "length": Prior(0.5, 0.7),
-    "begins": Prior(0.6, 0.4),
-    "begins.shape": Prior(0.6, 0.8),
-    "ends": Prior(0.5, 0.4),
-    "word": Prior(0.7, 0.4),
-    "own.label": Prior(1.5, 0.6),
-    "titled": Prior(0.6, 0.8),
-    "before.shape": Prior(0.4, 0.7),
-    "behind.shape": Prior(0.3, 0.6),
-    "holds": Prior(1.0, 0.85),
-    "holds.name": Prior(1.2, 0.85),
-    "holds.text": Prior(0.8, 0.3),
-    "holds.shape": Prior(0.8, 0.6),
-}
-_TEXT_WEIGHTS = {
-    "before1": 1.9,
-    "stem": 1.2,
-    "before2": 0.5,
-    "behind": 0.8,
-    "head": 0.9,
-    "head.stem": 0.7,
-    "column": 1.9,
-    "opens1": 0.9,
-    "opens2": 0.7,
-    "opens3": 0.5,
-    "precedes1": 0.6,
-    "precedes2": 0.5,
-    "precedes3": 0.4,
-}
-_TEXT_ROLES = {
-    "label": Prior(1.0, 0.9),
-    "phrase": Prior(1.0, 0.55),
-    "aside": Prior(0.7, 0.4, ceiling=0.7),
-    "data": Prior(0.8, 0.2, ceiling=0.6),
-}
 _OWN_TEXT = frozenset({"begins", "ends", "word", "own.label"})
 _MARKUP = frozenset(
     {"tag", "slot", "path", "steps", "skeleton", "bones", "name", "far.name", "mark", "kind"}
@@ -83,6 +19,10 @@ _MARKUP = frozenset(
 )
 _FIRST = frozenset({"sibling <", "before.shape none"})
 _QUOTING = frozenset({"mark", "level.mark", "above.mark", "link"})
+# Texts that are data stay doubtful as landmarks, however many examples share them.
+_CEILINGS = {"aside": 0.7, "data": 0.6}
+_LIST_HEAD_GAIN = 1.6
+"""A list's items have no label of their own, so the one before the list counts for more."""
 _NOTHING = Prior(0.0, 0.0)
 
 NEIGHBOURS = frozenset(
@@ -96,6 +36,7 @@ NEIGHBOURS = frozenset(
 class Priors:
     """The priors for one transition."""
 
+    fitted: Mapping[str, tuple[float, float]]
     ignored: frozenset[str] = frozenset()
     values: frozenset[str] = frozenset()
     """The letters of the labelled values, which are data however much they look like labels."""
@@ -110,29 +51,31 @@ class Priors:
     """Whether class names and ids are left out."""
 
     def __call__(self, feature: str) -> Prior:
-        group, _, value = feature.partition(" ")
-        group, _, role = group.partition(":")
-        prior = _NOTHING if self.loops and feature in _FIRST else self._prior(group, role, value)
-        lasting = group in _MARKUP or (role == "label" and group in {"before1", "stem", "column"})
-        lasting |= group in _OWN_TEXT and value in self.affixes
-        return prior._replace(identifies=group in {"name", "mark"}, incidental=not lasting)
-
-    def _prior(self, group: str, role: str, value: str) -> Prior:
-        if group in self.ignored or (self.classless and group.endswith("name")):
+        if (name := self.group_of(feature)) is None:
             return _NOTHING
-        if (role or group in _QUOTING) and self._quotes_value(value):
-            return _NOTHING
-        if role:
-            weight = _TEXT_WEIGHTS[group] * (
-                1.6 if self.repeats and group.startswith("head") else 1
-            )
-            return _TEXT_ROLES[role]._replace(weight=weight * _TEXT_ROLES[role].weight)
-        if group in _OWN_TEXT and value in self.affixes:
-            return Prior(1.5, 0.85)
+        group, _, role = name.partition(":")
+        weight, stability = self.fitted[name]
+        if self.repeats and group.startswith("head"):
+            weight *= _LIST_HEAD_GAIN
+        ceiling = _CEILINGS.get(role, 1.0)
         if group in _OWN_TEXT or group == "shape":
             # Three examples with one value say no more of its words than one does.
-            return _GROUPS[group]._replace(ceiling=0.2 + 0.25 * self.variety)
-        return _GROUPS[group]
+            ceiling = 0.2 + 0.25 * self.variety
+        lasting = group in _MARKUP or group == "affix"
+        lasting |= role == "label" and group in {"before1", "stem", "column"}
+        return Prior(weight, stability, ceiling, group in {"name", "mark"}, not lasting)
+
+    def group_of(self, feature: str) -> str | None:
+        """Return the name under which a feature's prior is fitted, or None if it is ignored."""
+        name, _, value = feature.partition(" ")
+        group, _, role = name.partition(":")
+        if group in self.ignored or (self.classless and group.endswith("name")):
+            return None
+        if self.loops and feature in _FIRST:
+            return None
+        if (role or group in _QUOTING) and self._quotes_value(value):
+            return None
+        return "affix" if group in _OWN_TEXT and value in self.affixes else name
 
     def _quotes_value(self, text: str) -> bool:
         text = letters(text)

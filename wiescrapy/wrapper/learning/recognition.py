@@ -96,7 +96,10 @@ class Recogniser:
                     name: old[name]
                     for name in lacking
                     if name in old
-                    and all(profiles[n].is_usual(text) for n, text in leaves({name: old[name]}))
+                    and all(
+                        n not in profiles or profiles[n].is_usual(text)
+                        for n, text in leaves({name: old[name]})
+                    )
                 }
                 return record | view.present(usual)
         return record

@@ -49,3 +49,8 @@ def _numbers(typed: str) -> set[Decimal]:
 def _readings(written: str) -> set[Decimal]:
     readings = (parse_number(written, mark) for mark in ("point", "comma"))
     return {number for number in readings if number is not None}
+
+
+def without_decimal_mark(value: str) -> str:
+    """Return a price as it reads when its cents are raised: `65.50` as `65<sup>50</sup>`."""
+    return re.sub(r"(?<=\d)[.,](?=\d\d\b)", "", value)

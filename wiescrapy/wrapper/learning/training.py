@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -14,9 +14,10 @@ from wiescrapy.page import Element
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.cutter import Cut
 from wiescrapy.wrapper.learning.finder import learn_finder
+from wiescrapy.wrapper.learning.fragments import FragmentIndex, duplicate_items, unknown_positions
 from wiescrapy.wrapper.learning.header_rows import find_header_rows
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
-from wiescrapy.wrapper.learning.lookalikes import sibling_items
+from wiescrapy.wrapper.learning.neighbours import learn_neighbours, stand_ins
 from wiescrapy.wrapper.learning.occurrences import Occurrence
 from wiescrapy.wrapper.learning.prefilter import learn_prefilter
 from wiescrapy.wrapper.learning.priors import NEIGHBOURS, Priors, letters
@@ -28,8 +29,9 @@ from wiescrapy.wrapper.reading.prefilter import Prefilter, hints
 from wiescrapy.wrapper.reading.shapes import key
 from wiescrapy.wrapper.reading.transducer import State, Transducer
 from wiescrapy.wrapper.reading.transition import Transition, Window
-from wiescrapy.wrapper.reading.windows import Windows
-from wiescrapy.wrapper.schema import Column
+from wiescrapy.wrapper.reading.values import ValueReader
+from wiescrapy.wrapper.schema import Column, merged_order
+from wiescrapy.wrapper.weights import Weights
 
 T = TypeVar("T")
 
@@ -41,9 +43,11 @@ _SIGNATURE = ("path ", "slot ", "name ", "kind ", "before1:label ", "sibling <",
 
 
 class Trainer:
-    def __init__(self, network: NetworkName):
+    def __init__(self, network: NetworkName, weights: Weights):
+        self.weights = weights
         self.network = network
-        self._windows: dict[Fragment, Windows] = {}
+        self._indexed = cache(FragmentIndex)
+        self._value_keys = cache(_value_keys)
         self._hints = cache(hints)
 
     def transducer(
@@ -81,7 +85,7 @@ class Trainer:
         banned = {fragment.root for fragment in layout.refused}
         examples, positives, negatives, refused = [], [], [], []
         for scope in scopes:
-            windows = self._windows_of(scope)
+            windows = self._indexed(scope).windows
             found = [element for element in elements(scope.root) if element.tag in tags]
             unknown = {windows.node(e).top for e in found if e in roots or e in layout.unknown}
             if scope.complete:
@@ -94,14 +98,14 @@ class Trainer:
                     refused.append(windows.of_record(element))
                 elif windows.node(element).top not in unknown:
                     negatives.append(windows.of_record(element))
-        priors = Priors(_ROUND_A_RECORD)
+        priors = Priors(self.weights.windows, _ROUND_A_RECORD)
         return State(
             list(column.path),
             True,
             required,
             learn_finder(examples, many=True, spans=False),
             Prefilter({}),
-            *self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, priors),
+            *self.transitions(column, _some(positives, _MOST_ITEMS), negatives, refused, priors),
             inner=self.transducer(
                 _richest(layout.fragments, column.inner), column.inner, layout.loops
             ),
@@ -116,91 +120,103 @@ class Trainer:
             (fragment, sample)
             for fragment in fragments
             for record in fragment.records
-            for sample in _samples(record, column)
+            for sample in self._samples(fragment, record, column)
         ]
         kept = _some([sample for _, sample in samples], _MOST_ITEMS)
-        reader, cuts = learn_reader(kept, column.many, self.network)
+        reader, cuts = self.reader(kept, column)
         labelled: dict[Fragment, list[Position]] = {fragment: [] for fragment in fragments}
         for fragment, sample in samples:
             labelled[fragment].append(sample.items[0].position)
-        unknown = {f: [] if reader.separators else _unknown(f, column) for f in fragments}
+        unknown = {f: [] if reader.separators else unknown_positions(f, column) for f in fragments}
         if column.many and all(
             len(r.values.get(column, ())) < 2 for f in fragments for r in f.records
         ):
             labelled = {f: list(dict.fromkeys(labelled[f] + unknown[f])) for f in fragments}
-        duplicates = {fragment: _duplicates(fragment, column) for fragment in fragments}
+        duplicates = {fragment: duplicate_items(fragment, column) for fragment in fragments}
         examples = [(f.root, position) for f in fragments for position in labelled[f]]
         finder = learn_finder(examples, column.many or loops, reader.extent.spans)
 
-        positives = [self._windows_of(f).of_value(p) for f in fragments for p in labelled[f]]
+        positives = [self._indexed(f).windows.of_value(p) for f in fragments for p in labelled[f]]
         ignored = _ORDINALS if loops else frozenset()
         if column.many and not reader.separators:
             ignored |= NEIGHBOURS
         variety = len({sample.items[0].value for sample in kept})
-        values = _value_keys(fragments)
-        priors = Priors(ignored, values, _affixes(cuts), variety, column.many, loops)
+        values = self._value_keys(tuple(fragments))
+        priors = Priors(
+            self.weights.windows, ignored, values, _affixes(cuts), variety, column.many, loops
+        )
         signatures = {_signature(window, priors) for window in positives}
-        negatives, refused, negative_hints = [], [], []
+        negatives, refused, negative_hints, near = [], [], [], []
         for fragment in fragments:
-            windows = self._windows_of(fragment)
+            indexed = self._indexed(fragment)
+            windows = indexed.windows
             wrong = {o.position for r in fragment.rejected for o in r.values.get(column, ())}
             refused += [windows.of_value(p) for p in wrong.difference(labelled[fragment])]
-            possible = labelled[fragment] + unknown[fragment] + duplicates[fragment]
-            skipped = set(map(text_node, possible))
-            taken = {o.position for record in fragment.records for _, o in record.occurrences()}
+            skipped = set(
+                map(text_node, labelled[fragment] + unknown[fragment] + duplicates[fragment])
+            )
             lenient = not fragment.complete and (loops or not labelled[fragment])
-            for position in finder.everywhere(fragment.root):
+            beside = {e for p in labelled[fragment][:_MOST_FRAGMENTS] for e in stand_ins(p)}
+            for position in indexed.positions(finder, labelled[fragment]):
                 if position in wrong or text_node(position) in skipped:
                     continue
                 window = windows.of_value(position)
-                free = lenient and position not in taken
+                free = lenient and position not in indexed.taken
                 if not (free and any(signature.issubset(window) for signature in signatures)):
                     negatives.append(window)
                     negative_hints.append(self._hints(position, fragment.root))
+                    near += [(position, window)] * (position.element in beside)
 
         shares = {
             other.name
-            for fragment in fragments
-            for record in fragment.records
-            for other, found in record.occurrences()
-            for own in record.values.get(column, ())
-            if other is not column and text_node(found.position) == text_node(own.position)
+            for fragment, sample in samples
+            for other, _ in self._indexed(fragment).by_text[text_node(sample.items[0].position)]
+            if other is not column
         }
-        transitions = self._transitions(_some(positives, _MOST_ITEMS), negatives, refused, priors)
-        path = list(column.path)
-        prefilter = learn_prefilter([self._hints(p, root) for root, p in examples], negative_hints)
+        positives = _some(positives, _MOST_ITEMS)
+        places = [position for _, position in examples]
         return State(
-            path,
+            list(column.path),
             column.many,
             required,
             finder,
-            prefilter,
-            *transitions,
+            learn_prefilter([self._hints(p, root) for root, p in examples], negative_hints),
+            *self.transitions(column, positives, negatives, refused, priors),
             reader,
             shares=sorted(shares),
             distinct=any(duplicates.values()),
+            copied=not column.many
+            and any(len(set(map(text_node, u))) > 1 for u in unknown.values()),
+            neighbours=[] if column.many else learn_neighbours(positives, places, near),
         )
 
-    def _transitions(
+    def reader(self, samples: Sequence[Sample], column: Column) -> tuple[ValueReader, list[Cut]]:
+        return learn_reader(samples, column.many, self.network, self.weights)
+
+    def _samples(self, fragment: Fragment, record: Placed, column: Column) -> Iterator[Sample]:
+        items: defaultdict[Position, list[Occurrence]] = defaultdict(list)
+        for occurrence in record.values.get(column, ()):
+            items[occurrence.position].append(occurrence)
+        for position, found in items.items():
+            there = self._indexed(fragment).by_text[text_node(position)]
+            others = [o for c, o in there if c is not column and o.position == position]
+            yield Sample(record.index, found, others)
+
+    def transitions(
         self,
+        column: Column,
         positives: Sequence[Window],
         negatives: Sequence[Window],
         refused: Sequence[Window],
         priors: Priors,
     ) -> tuple[Transition, Transition]:
+        """Learn a column's transition, with and without class names."""
         refused = sorted(refused, key=list)
         with_classes, classless = (
             learn_transition(positives, negatives, prior, self.network, refused)
             for prior in (priors, replace(priors, classless=True))
         )
         return with_classes, classless
-
-    def _windows_of(self, fragment: Fragment) -> Windows:
-        if fragment.root is fragment.index.page.root:
-            return fragment.index.windows
-        if fragment not in self._windows:
-            self._windows[fragment] = Windows(fragment.root)
-        return self._windows[fragment]
 
 
 def _passed_over(found: list[Element], roots: set[Element]) -> set[Element]:
@@ -239,70 +255,20 @@ def _stops(record: Placed) -> list[tuple[tuple[int, int], Column]]:
 
 
 def _page_order(columns: Sequence[Column], records: Sequence[Placed]) -> list[Column]:
-    """Sort the columns that have examples by how many others usually stand before them."""
-    before = Counter[tuple[Column, Column]]()
-    present = set()
-    for record in records:
-        order = list(dict.fromkeys(column for _, column in _stops(record)))
-        present.update(order)
-        before.update((one, other) for i, one in enumerate(order) for other in order[i + 1 :])
-    return sorted(
-        (column for column in columns if column in present),
-        key=lambda column: sum(before[o, column] > before[column, o] for o in columns),
-    )
-
-
-def _samples(record: Placed, column: Column) -> Iterable[Sample]:
-    items: defaultdict[Position, list[Occurrence]] = defaultdict(list)
-    for occurrence in record.values.get(column, ()):
-        items[occurrence.position].append(occurrence)
-    for position, found in items.items():
-        others = [o for c, o in record.occurrences() if c is not column and o.position == position]
-        yield Sample(record.index, found, others)
-
-
-def _unknown(fragment: Fragment, column: Column) -> list[Position]:
-    """Return the positions that may hold the field though they are not labelled so."""
-    unknown = []
-    for record in fragment.records:
-        found = record.values.get(column)
-        if found and column.many:
-            others = [
-                o.tick
-                for r in fragment.records
-                for c, o in r.occurrences()
-                if c is not column or r is not record
-            ]
-            unknown += sibling_items(record.index, found[0], others)
-        elif found and len(fragment.records) == 1:
-            copies = record.index.find(found[0].value)
-            unknown += [copy.position for copy in copies if copy.spare <= found[0].spare]
-    inside = fragment.index.holds
-    return [p for p in unknown if inside(fragment.root, fragment.index.tick(p))]
-
-
-def _duplicates(fragment: Fragment, column: Column) -> list[Position]:
-    """Return where a list's items stand again, in a place like their own but unlabelled."""
-    if not column.many or len(fragment.records) != 1:
-        return []
-    index, items = fragment.index, fragment.records[0].values.get(column, [])
-    if len({item.value for item in items}) < len(items):
-        return []
-    paths = {index.windows.node(item.position.element).path for item in items}
-    return [
-        copy.position
-        for item in items
-        for copy in index.find(item.value)
-        if copy.position != item.position
-        and copy.spare <= item.spare
-        and index.holds(fragment.root, copy.tick)
-        and index.windows.node(copy.position.element).path in paths
-    ]
+    """Sort the columns that have examples as the fullest records have them."""
+    orders = [dict.fromkeys(column.name for _, column in _stops(record)) for record in records]
+    usual = Counter(map(tuple, orders))
+    named = {column.name: column for column in columns}
+    merged = merged_order([dict.fromkeys(order) for order, _ in usual.most_common()])
+    return [named[name] for name in merged if name in named]
 
 
 def _signature(window: Window, priors: Priors) -> frozenset[str]:
     """Return what an unlabelled position must share with a labelled one to be its like."""
-    return frozenset(f for f in window if f.startswith(_SIGNATURE) and priors(f).weight)
+    found = {f for f in window if f.startswith(_SIGNATURE) and priors(f).weight}
+    # A value with a class of its own is the same field when the one before it is missing.
+    is_named = any(feature.startswith("name ") for feature in found)
+    return frozenset(f for f in found if not (is_named and f.startswith("sibling <")))
 
 
 def _value_keys(fragments: Sequence[Fragment]) -> frozenset[str]:

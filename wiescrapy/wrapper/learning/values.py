@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,12 +10,15 @@ from itertools import pairwise
 from typing import get_args
 
 from wiescrapy.wrapper.conversion import DATE
-from wiescrapy.wrapper.folding import fold, unfold
+from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.networks import NetworkName
-from wiescrapy.wrapper.reading.positions import Extent, Glue, plain, region
+from wiescrapy.wrapper.reading.attributes import is_placeholder
+from wiescrapy.wrapper.reading.former_prices import FormerPrices
+from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region
 from wiescrapy.wrapper.reading.values import DANGLING, PROSE_LENGTH, ValueReader
+from wiescrapy.wrapper.weights import Weights
 
 _LONGEST_SEPARATOR = 5
 _SHORT_ITEM = 30
@@ -34,7 +36,7 @@ class Sample:
 
 
 def learn_reader(
-    samples: Sequence[Sample], many: bool, network: NetworkName
+    samples: Sequence[Sample], many: bool, network: NetworkName, weights: Weights
 ) -> tuple[ValueReader, list[Cut]]:
     """Return the reader, and where each sample lies in the text that it reads."""
     extent = _learn_extent(samples)
@@ -58,18 +60,28 @@ def learn_reader(
         cuts = [_widen(s, cut, separators) for s, cut in zip(samples, cuts, strict=True)]
     partial = any(fold(cut.text[: cut.start] + cut.text[cut.end :]) for cut in cuts)
     glue: Glue = max(get_args(Glue), key=glues.__getitem__)
-    cutter = learn_cutter(cuts, network) if partial else None
+    cutter = learn_cutter(cuts, network, weights) if partial else None
     values = [item.value for sample in samples for item in sample.items]
     trims = not any(map(DANGLING.search, values))
     dates = not many and all(map(DATE.fullmatch, values))
     lone = many and len(values) == len({sample.index for sample in samples})
     commas = lone and all(len(v) < _SHORT_ITEM and not re.search("[,，、]", v) for v in values)
-    return ValueReader(extent, glue, cutter, separators, trims, dates, commas), cuts
+    struck = any(
+        FormerPrices(sample.index.page).inside(sample.items[0].position.element, frozenset())
+        for sample in samples
+        if cutter or sample.items[0].spans
+    )
+    placeholders = any(map(is_placeholder, values))
+    shown, given = (
+        any(t != t.strip(DIRECTION_MARKS) for t in texts)
+        for texts in ([plain(c.text) for c in cuts], values)
+    )
+    flags = trims, dates, commas, struck, placeholders, shown and not given
+    return ValueReader(extent, glue, cutter, separators, *flags), cuts
 
 
 def _span(lengths: list[int], item: Occurrence) -> tuple[int, int]:
-    end = min(bisect_left(lengths, item.end) + 1, len(lengths))
-    return min(bisect_right(lengths, item.start), end), end
+    return unfolded_span(lengths, item.start, item.end)
 
 
 def _learn_extent(samples: Sequence[Sample]) -> Extent:

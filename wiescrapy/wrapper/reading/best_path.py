@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from wiescrapy.wrapper.reading.positions import Position
 from wiescrapy.wrapper.reading.transducer import State, Transducer
 
 _BEAM = 12
+_SURE_ITEM = 1.0
 _UNSEEN_MOVE = 0.2
 _BACKWARD_MOVE = 0.6
 _MISSING_FIELD = 1.0
@@ -34,9 +36,13 @@ class Slot:
     records: list[list[Slot]] = field(default_factory=list)
     strengths: list[float] = field(default_factory=list)
     """The evidence for each of `records`."""
+    runner_up: float = -math.inf
+    """For an item of a list, the best logit among the blocks that were left out."""
 
     @property
     def is_sure(self) -> bool:
+        if self.state.items:
+            return self.logit > _SURE_ITEM
         return self.logit >= min(self.state.opens.sure, self.state.opens_classless.sure)
 
 

@@ -11,6 +11,7 @@ from typing import cast
 from lxml import etree
 
 from wiescrapy.page import Element
+from wiescrapy.wrapper.reading.attributes import attribute_text
 from wiescrapy.wrapper.reading.positions import (
     Position,
     elements,
@@ -19,7 +20,7 @@ from wiescrapy.wrapper.reading.positions import (
     text_positions,
 )
 
-_ROUTE = re.compile(r"\.(?:/(?:[a-z][a-z0-9-]*|\*)(?:\[\d{1,6}\])?){0,256}")
+ROUTE = re.compile(r"\.(?:/(?:[a-z][a-z0-9-]*|\*)(?:\[\d{1,6}\])?){0,256}")
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Finder:
     spans: bool
 
     def __post_init__(self) -> None:
-        if not all(tier and all(map(_ROUTE.fullmatch, tier)) for tier in self.routes):
+        if not all(tier and all(map(ROUTE.fullmatch, tier)) for tier in self.routes):
             raise ValueError("a route is malformed")
 
     @cached_property
@@ -58,7 +59,7 @@ class Finder:
         for element in found:
             for name in self.attributes:
                 if name:
-                    if not is_blank(element.get(name)):
+                    if not is_blank(attribute_text(element, name)):
                         positions.append(Position(element, None, name))
                 elif has_text(element):
                     positions.append(Position(element))
@@ -72,7 +73,9 @@ class Finder:
         positions = self.at(element for element in found if element.tag in self.tags)
         for name in self.attributes:
             if name:
-                positions += [Position(e, None, name) for e in found if not is_blank(e.get(name))]
+                positions += [
+                    Position(e, None, name) for e in found if attribute_text(e, name).strip()
+                ]
             else:
                 positions += [position for e in found for position in text_positions(e)]
         return list(dict.fromkeys(positions))

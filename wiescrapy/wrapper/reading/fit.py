@@ -6,28 +6,37 @@ that stood near the example values, none of which depends on class names or encl
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
-from wiescrapy.page import Element
-from wiescrapy.page.tokens import UNSEEN
+from lxml import etree
+
+from wiescrapy.page import Element, Page
+from wiescrapy.page.visibility import CODE
 from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.nodes import NEUTRAL, names_of
+from wiescrapy.wrapper.reading.roles import text_role
 from wiescrapy.wrapper.reading.running import PageRun, evidence
 from wiescrapy.wrapper.reading.shapes import key, kind, shape
 from wiescrapy.wrapper.reading.transducer import Transducer
-from wiescrapy.wrapper.reading.windows import NEUTRAL, names_of, text_role
+from wiescrapy.wrapper.weights import Linear, weigh
 
-LEAST_FIT = 0.55
+LEAST_FIT = 0.5
 
 _HEADINGS = ("h1", "h2", "h3", "h4")
-BOILERPLATE_TAGS = frozenset({"head", "nav", "footer"})
+_LEFT_OUT = frozenset({"head", "nav", "footer"})
 _PARTS = frozenset({"img", "input", "textarea", "select", "video"})
 _ROLE_WEIGHTS = {"label": 2.0, "phrase": 0.7, "data": 0.15}
 _LABEL = re.compile(r"[^\d:：]{2,24}[:：](?!/)")
 _PLAIN_FIELDS = 3
-_TRUST_IN_FIELDS = (0.2, 0.2, 0.3, 0.45)
+_FULL_LIST = 12
+_NEARLY_ALL = 0.9
+_TEXTS = etree.XPath("count(.//text()[normalize-space()])")
 
 
 @dataclass
@@ -43,44 +52,74 @@ class PageClassifier:
     """On list pages: the names of the elements that always held the records."""
     counterexamples: list[list[str]]
     """For each page to give nothing for, the landmarks that no other example had."""
+    record_share: float = 0.0
+    """On list pages: the share of the page's texts that stood in the records."""
 
-    def judge(self, run: PageRun, transducer: Transducer, slots: list[Slot]) -> float:
-        """Return the fit, from 0 to 1."""
+    def judge(
+        self,
+        run: PageRun,
+        transducer: Transducer,
+        slots: list[Slot],
+        found: list[FoundRecord],
+        weights: Linear,
+    ) -> Analysis:
+        """Return the records that were `found` in `slots`, with the page's fit from 0 to 1."""
+        if not found:
+            return Analysis([], 0.0, "nothing on it is like the examples' values")
         records = [slot for slot in slots if not slot.state.path]
-        single = all(state.path for state in transducer.states)
-        if not single and not records:
-            return 0.0
-        strength = _field_evidence(transducer, slots) if single else _list_evidence(records)
-        doubt = 0.0 if single else self._misplaced(run, record_holder(records[0]))
-        if (
-            not self.counterexamples
-            and not doubt
-            and _is_plain(transducer, slots, run.search.classless)
-        ):
-            return round(0.5 + strength / 2, 3)
-        if run.search.is_foreign and not _is_routed(transducer, slots):
-            return 0.0
-        skipped = set(map(record_holder, records))
-        marks = {mark for mark, _, _ in landmarks(run.page.root, skipped)}
+        strength = _list_evidence(records) if records else _field_evidence(transducer, slots)
+        signs = self._misplaced(run, record_holder(records[0])) if records else {}
+        is_plain = _is_plain(transducer, slots, run.search.classless)
+        if is_plain and not self.counterexamples and not any(signs.values()):
+            reason = "its values stand beyond doubt where the examples' stood"
+            return Analysis(found, round(0.5 + strength / 2, 3), reason)
+        marks = {mark for mark, _, _ in landmarks(run.page.root, set(map(record_holder, records)))}
         if any(2 * len(marks.intersection(other)) > len(other) for other in self.counterexamples):
-            return 0.0
+            return Analysis(found, 0.0, "it is like a page that the examples give nothing for")
         recall = _recall(self.landmarks, marks, strength)
-        if not run.search.classless:
-            recall = (recall + _recall(self.names, run.search.names, recall)) / 2
-        if single:
-            trust = _TRUST_IN_FIELDS[min(transducer.required.bit_count(), _PLAIN_FIELDS)]
-            fit = max(trust * strength + (1 - trust) * recall, recall - 0.2)
-        else:
-            novel = sum(mark[0] == "<" for mark in marks.difference(self.forms))
-            fit = strength - doubt - 0.3 * min(novel / 4, 1) - (0.2 + doubt / 2) * (1 - recall)
-        return round(max(fit, 0.0), 3)
+        # A page with none of the class names has renamed them, or fails on its landmarks too.
+        names = (
+            not run.search.classless and _recall(self.names, run.search.names, recall)
+        ) or recall
+        forms = {mark for mark in marks if mark[0] == "<"}
+        testimony = found[0].testimony.values()
+        fields = min(transducer.required.bit_count(), _PLAIN_FIELDS) / _PLAIN_FIELDS
+        signs |= {
+            "bias": 1.0,
+            "strength": strength,
+            "strength_by_fields": strength * fields,
+            "landmarks": recall,
+            "names": names,
+            "witnessed": min(sum(said in {"agrees", "overrules"} for said in testimony), 2) / 2,
+            "novel": len(forms.difference(self.forms)) / (len(forms) + 1),
+        }
+        if records:
+            signs["records"] = min(len(found), _FULL_LIST) / _FULL_LIST
+            signs["any_novel"] = min(len(forms.difference(self.forms)), 4) / 4
+        if records and self.record_share:
+            share = record_share(run.page, map(record_holder, records))
+            smaller = signs["smaller_list"] = (
+                min(max(math.log(self.record_share / share), 0), 2) / 2
+            )
+            signs["main_list"] = (len(found) >= _FULL_LIST) * (1 - smaller) * (1 - signs["novel"])
+        is_familiar = self.landmarks and recall >= _NEARLY_ALL and strength > LEAST_FIT
+        if run.search.is_foreign and not (is_familiar or _is_routed(transducer, slots)):
+            return Analysis(found, 0.0, FOREIGN, signs)
+        reason = (
+            f"the networks' evidence is {strength:.2f}, and it has {recall:.0%} of the labels and "
+            f"{names:.0%} of the class names that stood near the examples"
+        )
+        if signs.get("other_heading") or signs.get("other_holder"):
+            reason += "; its list stands in another place than theirs"
+        return Analysis(found, round(chance(weigh(weights, signs)), 3), reason, signs)
 
-    def _misplaced(self, run: PageRun, record: Element) -> float:
-        """How unlike the examples' a list's place is, as that of related products would be."""
-        doubt = 0.25 * (heading_before(record) not in self.headings)
-        if not run.search.classless and self.holders:
-            doubt += 0.25 * (not set(self.holders) <= names_above(record, 250))
-        return doubt
+    def _misplaced(self, run: PageRun, record: Element) -> dict[str, float]:
+        """How a list's place is unlike the examples', as that of related products would be."""
+        has_holders = run.search.classless or set(self.holders) <= names_above(record, None)
+        return {
+            "other_heading": heading_before(record) not in self.headings,
+            "other_holder": not has_holders,
+        }
 
 
 def record_holder(slot: Slot) -> Element:
@@ -103,7 +142,7 @@ def landmarks(root: Element, skipped: set[Element]) -> Iterator[tuple[str, float
     while stack:
         element, outer, inner = stack.pop()
         tag = element.tag
-        if tag in UNSEEN or tag in BOILERPLATE_TAGS or element in skipped:
+        if tag in CODE or tag in _LEFT_OUT or element in skipped:
             continue
         if tag not in NEUTRAL:
             outer, inner = inner, tag
@@ -153,8 +192,15 @@ def heading_before(record: Element) -> str:
     return ""
 
 
-def names_above(record: Element, levels: int) -> set[str]:
+def names_above(record: Element, levels: int | None) -> set[str]:
     names: set[str] = set()
     for element in list(record.iterancestors())[:levels]:
         names.update(names_of(element.get("class"), element.get("id")))
     return names
+
+
+def record_share(page: Page, records: Iterable[Element]) -> float:
+    def size(element: Element) -> float:
+        return cast("float", _TEXTS(element))
+
+    return round(max(sum(map(size, set(records))) / (size(page.root) + 1), 0.001), 3)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
 
-from wiescrapy.page import Page
-from wiescrapy.wrapper.examples import Record
-from wiescrapy.wrapper.extraction import Extraction, Location
+from wiescrapy.page import Element, Page
+from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Slot
-from wiescrapy.wrapper.reading.fit import LEAST_FIT, PageClassifier
+from wiescrapy.wrapper.reading.copies import Copy, compare_copies
+from wiescrapy.wrapper.reading.embedded import DataField, DataMethod
+from wiescrapy.wrapper.reading.fit import PageClassifier
+from wiescrapy.wrapper.reading.pins import Pin
 from wiescrapy.wrapper.reading.running import PageRun, evidence
 from wiescrapy.wrapper.reading.search import SiteTemplate
 from wiescrapy.wrapper.reading.transducer import Transducer
-from wiescrapy.wrapper.schema import put
+from wiescrapy.wrapper.reading.witness import testify
+from wiescrapy.wrapper.schema import values_at
+from wiescrapy.wrapper.weights import Linear, shipped_weights
 
 
 @dataclass
@@ -25,59 +32,96 @@ class BestPathMethod:
     records, beside any fields that they share, such as a heading."""
     site: SiteTemplate
     classifier: PageClassifier
+    fit_weights: Linear = field(default_factory=dict)
+    witnesses: list[DataField] = field(default_factory=list)
+    """Where the page's JSON-LD repeated the example values."""
+    copies: list[Copy] = field(default_factory=list)
+    data: DataMethod | None = None
+    """Reads the fields that stood only in embedded data."""
+    join: str = ""
+    """On list pages, the field by which a record finds its twin in that data."""
+    pins: list[Pin] = field(default_factory=list)
 
-    def read(self, page: Page) -> Extraction:
-        run = PageRun(page, self.site)
-        slots = next(iter(run.records(self.transducer, page.root)), [])
-        found = self._records(slots, run)
-        fit = self.classifier.judge(run, self.transducer, slots)
-        if fit < LEAST_FIT:
-            return Extraction(False, fit)
-        return Extraction(
-            True,
-            fit,
-            [_record(record) for record, _ in found],
-            [round(confidence, 3) for _, confidence in found],
-            locate=lambda: [list(_locations(record, "")) for record, _ in found],
-        )
+    def __post_init__(self) -> None:
+        if not self.fit_weights:  # as in a file of version 1
+            weights = shipped_weights()
+            self.fit_weights = weights.list_fit if self.reads_lists else weights.single_fit
 
     @property
     def reads_lists(self) -> bool:
         return not all(state.path for state in self.transducer.states)
 
-    def _records(self, slots: list[Slot], run: PageRun) -> list[tuple[list[Slot], float]]:
+    @cached_property
+    def required(self) -> dict[str, bool]:
+        """Each field of a record, and whether every example had it."""
+        states = (s for outer in self.transducer.states for s in outer.fields)
+        own = {state.name: state.required for state in states}
+        return (
+            {pin.name: False for pin in self.pins} | (self.data.required if self.data else {}) | own
+        )
+
+    def places(self) -> Iterator[tuple[str, str]]:
+        yield from self.data.places() if self.data else ()
+        yield from self.transducer.places()
+        yield from ((pin.name, pin.selector) for pin in self.pins)
+
+    def analyse(self, page: Page) -> Analysis:
+        run = PageRun(page, self.site)
+        slots = next(iter(run.records(self.transducer, page.root)), [])
+        found = self._records(slots, run)
+        if found and self.witnesses:
+            testify(self.witnesses, found[0], page)
+        if found and self.copies:
+            compare_copies(self.copies, found[0], page)
+        if found and self.data:
+            self._add_data(self.data, found, page)
+        for pin in self.pins:
+            for record, given in zip(found, pin.read(page, _extents(found)), strict=True):
+                record.given[pin.name] = given
+        return self.classifier.judge(run, self.transducer, slots, found, self.fit_weights)
+
+    def _records(self, slots: list[Slot], run: PageRun) -> list[FoundRecord]:
         if not self.reads_lists:
-            return [(slots, evidence(self.transducer, slots))] if slots else []
+            strength = evidence(self.transducer, slots)
+            return [FoundRecord(slots, run.page.root, strength)] if slots else []
         if len(self.transducer.states) > 1:
             slots = sorted(slots, key=lambda slot: run.windows.order(slot.position))
         shared = {slot.state.name: slot for slot in reversed(slots) if slot.state.path}
         found = []
         for slot in slots:
-            if slot.state.inner is None:
+            if slot.state.inner is None or slot.state.path:
                 shared[slot.state.name] = slot
                 continue
-            for record, strength in zip(slot.records, slot.strengths, strict=True):
-                confidence = strength * chance(slot.logit) ** 0.5
-                found.append(([*shared.values(), *record], confidence))
+            for record in slot.records:
+                own = [*shared.values(), *record]
+                found.append(FoundRecord(own, slot.position.element, chance(slot.logit)))
         return found
 
+    def _add_data(self, data: DataMethod, found: list[FoundRecord], page: Page) -> None:
+        def key_of(record: FoundRecord) -> str:
+            return fold(str(values_at(record.record(), self.join.split(".")))) if self.join else ""
 
-def _record(slots: list[Slot]) -> Record:
-    record: Record = {}
-    for slot in slots:
-        state = slot.state
-        if slot.values and not state.many and len(state.path) == 1:
-            record.setdefault(state.name, slot.values[0])
-            continue
-        items: list[Any] = slot.values or [_record(part) for part in slot.records]
-        put(record, state.path, items, state.many)
-    return record
+        twins = defaultdict(list)
+        for twin in data.analyse(page).records:
+            twins[key_of(twin)].append(twin)
+        for record in found:
+            if waiting := twins.get(key_of(record)):
+                twin = waiting.pop(0)
+                record.given |= {name: g for name, g in twin.given.items() if name != self.join}
 
 
-def _locations(slots: list[Slot], prefix: str) -> Iterator[Location]:
-    for slot in slots:
-        element, _, attribute = slot.position
-        name = prefix + slot.state.name
-        yield from (Location(name, value, element, attribute) for value in slot.values)
-        for record in slot.records:
-            yield from _locations(record, f"{name}.")
+def _extents(found: Sequence[FoundRecord]) -> list[list[Element]]:
+    """Return the elements of each record: its own, or its run among those of a whole list."""
+    times = Counter(record.element for record in found)
+    firsts = []
+    for record in found:
+        lineages = ((s.position.element, *s.position.element.iterancestors()) for s in record.slots)
+        children = (e for lineage in lineages for e in lineage if e.getparent() is record.element)
+        firsts.append(next(children, None) if times[record.element] > 1 else None)
+    starts = set(firsts)
+    return [
+        [record.element]
+        if first is None
+        else [first, *takewhile(lambda sibling: sibling not in starts, first.itersiblings())]
+        for record, first in zip(found, firsts, strict=True)
+    ]

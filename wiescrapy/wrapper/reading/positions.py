@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from wiescrapy.page import Element, collapse
-from wiescrapy.page.text import INLINE
-from wiescrapy.page.tokens import UNSEEN
+from wiescrapy.page import Element, TextNode, collapse
+from wiescrapy.page.nodes import nodes_before, nodes_from
+from wiescrapy.page.visibility import CODE, INLINE
+from wiescrapy.wrapper.reading.attributes import attribute_text
 
-LINK_ATTRIBUTES = frozenset({"href", "src", "poster", "action", "data-src", "data-href"})
-EMPHASIS = frozenset({"b", "em", "i", "mark", "strong", "sub", "sup", "u", "wbr", "highlighttext"})
+EMPHASIS = frozenset({"b", "em", "i", "mark", "strong", "sub", "sup", "u", "wbr"})
+DIRECTION_MARKS = " \u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
 
 # Lone surrogates never occur in parsed text, so they can stand for the tags inside a region.
 INLINE_EDGE = "\ud800"
@@ -21,7 +23,6 @@ Glue = Literal["blocks", "all", "none"]
 """Which tags inside a value count as a space."""
 
 _GLUES: dict[Glue, tuple[str, str]] = {"blocks": ("", " "), "all": (" ", " "), "none": ("", "")}
-_LOOK_STEPS = 80
 
 
 class Position(NamedTuple):
@@ -56,11 +57,11 @@ def is_blank(text: str | None) -> bool:
     return not text or text.isspace()
 
 
-def region(position: Position, extent: Extent) -> str:
+def region(position: Position, extent: Extent, skipped: Collection[Element] = ()) -> str:
     """Return the text from `position` as far as `extent` reaches, its tags marked as edges."""
     element, after, attribute = position
     if attribute:
-        return element.get(attribute, "")
+        return attribute_text(element, attribute)
     text = (element.text if after is None else after.tail) or ""
     if after is None and not len(element):
         return text
@@ -72,8 +73,8 @@ def region(position: Position, extent: Extent) -> str:
         inner = ""
         # A block in front of an element's own text is a badge or a heading, not the value.
         aside = not (extent.spans or child.tag in INLINE or is_blank(child.tail))
-        if child.tag not in UNSEEN and not aside:
-            inner = region(Position(child), _EVERYTHING if begun else extent)
+        if child.tag not in CODE and not aside and child not in skipped:
+            inner = region(Position(child), EVERYTHING if begun else extent, skipped)
         edge = INLINE_EDGE if child.tag in INLINE else BLOCK_EDGE
         tail = child.tail or ""
         if begun:
@@ -84,7 +85,7 @@ def region(position: Position, extent: Extent) -> str:
     return "".join(parts)
 
 
-_EVERYTHING = Extent(spans=True)
+EVERYTHING = Extent(spans=True)
 
 
 def plain(text: str, glue: Glue = "blocks") -> str:
@@ -95,7 +96,7 @@ def plain(text: str, glue: Glue = "blocks") -> str:
 
 def elements(root: Element, tags: Iterable[str] = ()) -> list[Element]:
     """Return those of `root` and the elements in it that a reader can see, in page order."""
-    unseen = {inner for outer in root.iter(*UNSEEN) for inner in outer.iter(*tags)}
+    unseen = {inner for outer in root.iter(*CODE) for inner in outer.iter(*tags)}
     return [element for element in root.iter(*tags) if element not in unseen]
 
 
@@ -119,7 +120,7 @@ def text_positions(element: Element, gaps: bool = False) -> Iterator[Position]:
 
 
 def has_text(element: Element) -> bool:
-    if element.tag in UNSEEN:
+    if element.tag in CODE:
         return False
     text = element.text
     if text and not text.isspace():
@@ -131,44 +132,17 @@ def texts_before(
     element: Element, after: Element | None, root: Element
 ) -> Iterator[tuple[str, Element]]:
     """Yield the nearest texts before a position, inside `root`, each with its element."""
-    node, inside = (element, False) if after is None else (after, True)
-    for _ in range(_LOOK_STEPS):
-        if inside:
-            if node.tag in UNSEEN:
-                inside = False
-                continue
-            other = next(node.iterchildren(reversed=True), None)
-            parent = node
-        else:
-            above = node.getparent()
-            if node is root or above is None:
-                return
-            other, parent = node.getprevious(), above
-        node, inside = (parent, False) if other is None else (other, True)
-        text = node.tail if inside else node.text
-        if text and not text.isspace():
-            yield text, parent
+    return map(_with_element, nodes_before(TextNode(element, after), root))
 
 
 def texts_from(
     element: Element, after: Element | None, root: Element
 ) -> Iterator[tuple[str, Element]]:
     """Yield the texts from a position on, inside `root`, each with its element."""
-    node, inside = (element, True) if after is None else (after, False)
-    for _ in range(_LOOK_STEPS):
-        if inside:
-            if node.tag in UNSEEN:
-                inside = False
-                continue
-            text, parent, other = node.text, node, next(iter(node), None)
-        else:
-            above = node.getparent()
-            if node is root or above is None:
-                return
-            text, parent, other = node.tail, above, node.getnext()
-        if text and not text.isspace():
-            yield text, parent
-        node, inside = (parent, False) if other is None else (other, True)
+    return map(_with_element, nodes_from(TextNode(element, after), root))
+
+
+_with_element = attrgetter("text", "element")
 
 
 def is_only_child(element: Element, parent: Element) -> bool:
@@ -181,12 +155,21 @@ def is_only_child(element: Element, parent: Element) -> bool:
     )
 
 
-def text_node(position: Position) -> Hashable:
+def text_node(position: Position) -> Position | TextNode | None:
     """Return what is equal for the positions that lead to one text."""
     element, after, attribute = position
     if attribute:
         return position
     text = element.text if after is None else after.tail
     if text and not text.isspace():
-        return text, element
-    return next(texts_from(element, after, element), None)
+        return TextNode(element, after)
+    return next(nodes_from(TextNode(element, after), element), None)
+
+
+def first_text(position: Position) -> tuple[str, Element]:
+    """Return the first text at a position, stripped, and the element that holds it."""
+    element, after, attribute = position
+    if attribute:
+        return attribute_text(element, attribute), element
+    node = next(nodes_from(TextNode(element, after), element), None)
+    return ("", element) if node is None else (node.text.strip(), node.element)

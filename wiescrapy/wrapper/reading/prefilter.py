@@ -14,9 +14,11 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 
 from wiescrapy.page import Element
+from wiescrapy.wrapper.reading.attributes import attribute_text
+from wiescrapy.wrapper.reading.nodes import mark, names_of
 from wiescrapy.wrapper.reading.positions import Position, texts_before, texts_from
+from wiescrapy.wrapper.reading.roles import first_words
 from wiescrapy.wrapper.reading.shapes import kind, outline, shape
-from wiescrapy.wrapper.reading.windows import first_words, mark, names_of
 
 LABEL_HINTS = frozenset({"label", "phrase", "data"})
 OWN_HINTS = frozenset({"kind", "outline", "word"})
@@ -153,7 +155,8 @@ def _before(position: Position, root: Element) -> str:
 
 def _own(position: Position, with_words: bool) -> Iterable[str]:
     element, after, attribute = position
-    text = element.get(attribute) if attribute else element.text if after is None else after.tail
+    own = element.text if after is None else after.tail
+    text = attribute_text(element, attribute) if attribute else own
     if not attribute and (not text or text.isspace()):
         text = next(texts_from(element, after, element), ("",))[0]
     text = (text or "").strip()

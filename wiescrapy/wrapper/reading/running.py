@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
-from wiescrapy.page import Element, Page
-from wiescrapy.page.tokens import UNSEEN
+from wiescrapy.page import Element, Page, text_in
+from wiescrapy.page.visibility import CODE
+from wiescrapy.wrapper.conversion import NUMBER
 from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.reading.attributes import LAZY_ATTRIBUTES
 from wiescrapy.wrapper.reading.best_path import Slot, best_path
-from wiescrapy.wrapper.reading.positions import Position, texts_from
+from wiescrapy.wrapper.reading.former_prices import LONGEST_PRICE, FormerPrices
+from wiescrapy.wrapper.reading.items import ItemFinder
+from wiescrapy.wrapper.reading.positions import Position, text_node, texts_from
 from wiescrapy.wrapper.reading.search import Search, SiteTemplate
-from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.shapes import key, outline, shape
 from wiescrapy.wrapper.reading.transducer import State, Transducer
+from wiescrapy.wrapper.reading.values import ValueReader
 from wiescrapy.wrapper.reading.windows import Windows
 
 _CLEAR_LEAD = 1.2
@@ -37,16 +43,19 @@ class PageRun:
 
     def __init__(self, page: Page, site: SiteTemplate):
         self.page = page
-        self.windows = Windows(page.root)
+        self.windows = Windows(page, page.root)
         self.search = Search(page, site)
+        self._former = FormerPrices(page)
 
     def records(self, transducer: Transducer, root: Element) -> list[list[Slot]]:
         """Return the slots of each record that `transducer` finds under `root`."""
-        windows = self.windows if root is self.page.root else Windows(root)
+        windows = self.windows if root is self.page.root else Windows(self.page, root)
         loops = transducer.loops
         found = [
             self._inner_records(state, state.inner, windows)
             if state.inner
+            else self._items(state, state.items)
+            if state.items
             else self.search.values(state, windows, state.many or state.recurs or loops)
             for state in transducer.states
         ]
@@ -59,13 +68,49 @@ class PageRun:
         kept = []
         for record in records:
             for slot in record:
-                if slot.state.reader:
-                    slot.values = slot.state.reader.read(slot.position, self.page)
+                if slot.state.reader and not slot.values:
+                    self._read(slot, slot.state.reader)
+            if transducer.shares_texts:
+                _drop_uncut(record)
             if transducer.has_lists:
                 _drop_duplicates(record, windows)
             if filled := [slot for slot in record if slot.values or slot.records]:
                 kept.append(filled)
         return kept
+
+    def _read(self, slot: Slot, reader: ValueReader) -> None:
+        state, page, former = slot.state, self.page, self._former
+        element, after, attribute = slot.position
+        if attribute == "src" and state.markup.isdisjoint(LAZY_ATTRIBUTES):
+            # Beside one of these, `src` is only a preview.
+            attribute = next((name for name in LAZY_ATTRIBUTES if element.get(name)), attribute)
+            slot.position = Position(element, after, attribute)
+        slot.values = values = reader.read(slot.position, page)
+        if not (state.is_numeric and values) or len(values[0]) > LONGEST_PRICE:
+            return
+        holder = former.holder(element, state.markup)
+        if holder is None and len(element) and not reader.keeps_struck:
+            struck = former.inside(element, state.markup)
+            if struck and (rest := reader.read(slot.position, page, struck)) != values:
+                slot.values, holder = rest, struck[0]
+                if len(rest) == 1 and outline(shape(rest[0])) in state.outlines:
+                    return
+                values = [text_in(holder)] if rest and NUMBER.search(text_in(holder)) else values
+        if holder is not None:
+            current = None if state.many else former.successor(holder, values[0])
+            slot.values = [current[0]] if current else []
+            slot.position = Position(current[1]) if current else slot.position
+
+    def _items(self, state: State, finder: ItemFinder) -> list[Slot]:
+        items, runner_up = finder.find(self.page, state.required)
+        slots: dict[Element, Slot] = {}
+        for (element, text, _), logit in items:
+            if element not in slots:
+                position, gain = Position(element), max(logit, 0.0) + 1
+                slots[element] = Slot(state, position, logit, gain, True, 0, text_node(position))
+                slots[element].runner_up = runner_up
+            slots[element].values.append(text)
+        return list(slots.values())
 
     def _inner_records(self, state: State, inner: Transducer, windows: Windows) -> list[Slot]:
         slots: dict[Element, Slot] = {}
@@ -103,7 +148,7 @@ class PageRun:
         if not state.strict and not inner.loops:
             for above in {windows.node(element).above: None for element in slots}:
                 for sibling in () if above is None else above.element:
-                    if sibling.tag not in UNSEEN:
+                    if sibling.tag not in CODE:
                         admit(sibling, 0.0, _SIBLING_EVIDENCE)
         return sorted(slots.values(), key=lambda slot: windows.order(slot.position))
 
@@ -130,6 +175,18 @@ def _uncontested(found: list[list[Slot]]) -> list[Slot] | None:
             holders[slot.text] = slot.state
         record += slots
     return record
+
+
+def _drop_uncut(record: list[Slot]) -> None:
+    """Fields that share a text cannot be the same part of it. All of it is none of theirs."""
+    sharing: defaultdict[Hashable, list[Slot]] = defaultdict(list)
+    for slot in record:
+        if slot.values and slot.state.shares:
+            sharing[slot.text, *slot.values].append(slot)
+    for slots in sharing.values():
+        if len(slots) > 1 and all(s.state.reader and s.state.reader.cutter for s in slots):
+            for slot in slots[len(slots) < len(record) :]:
+                slot.values = []
 
 
 def _drop_duplicates(record: list[Slot], windows: Windows) -> None:

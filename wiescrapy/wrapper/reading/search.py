@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 from wiescrapy.page import Element, Page
-from wiescrapy.page.tokens import UNSEEN
+from wiescrapy.page.visibility import is_code
 from wiescrapy.wrapper.reading.best_path import Slot
 from wiescrapy.wrapper.reading.boilerplate import is_foreign, text_hash
+from wiescrapy.wrapper.reading.neighbours import is_neighbour, text_feature
+from wiescrapy.wrapper.reading.nodes import names_of
 from wiescrapy.wrapper.reading.positions import Position, elements, text_node
 from wiescrapy.wrapper.reading.transducer import State
 from wiescrapy.wrapper.reading.transition import Transition
-from wiescrapy.wrapper.reading.windows import Windows, names_of
+from wiescrapy.wrapper.reading.windows import Windows
 
 _RENAMED_BELOW = 0.5
 _LOWEST_FLOOR = -2.0
@@ -42,6 +44,7 @@ class SiteTemplate:
     boilerplate: list[str]
     template_texts: list[int]
     """The hashes of the template's own texts."""
+    hosts: list[str] = field(default_factory=list)
 
     @cached_property
     def fixed(self) -> frozenset[int]:
@@ -69,7 +72,7 @@ class Search:
     @cached_property
     def is_foreign(self) -> bool:
         """Whether the page seems to be another site's. Only the routes are then tried."""
-        return is_foreign(self.page, self._site.boilerplate)
+        return is_foreign(self.page, self._site.boilerplate, self._site.hosts)
 
     @cached_property
     def _renamed(self) -> bool:
@@ -95,7 +98,7 @@ class Search:
             look = id(state), _look(positions, rough, root, repeats)
             if repeats and (logit := self._whole_lists.get(look, 0.0)):
                 return [_slot(state, position, logit) for position in positions]
-            exact = look, *rough
+            exact = look, *rough, *(_unscored(state, p) for p in positions if state.neighbours)
             if verdicts := self._verdicts.get(exact):
                 return [_slot(state, positions[place], logit) for place, logit in verdicts]
             if verdicts is not None:
@@ -136,7 +139,7 @@ class Search:
             styles = {element.get("class") for element, logit in logits.items() if logit > 0}
             styles -= {None, ""}
             others = [e for e in root.iter(*tags) if e.get("class") in styles] if styles else []
-            others = [e for e in others if e not in logits and not _is_unseen(e)]
+            others = [e for e in others if e not in logits and not is_code(e)]
         else:
             others = [] if self.is_foreign else [e for e in elements(root, tags) if e not in logits]
         return logits | self._scored_records(state, windows, others)[0], set(logits)
@@ -175,10 +178,9 @@ class Search:
             return {}, False
         transition = self._transition(state)
         logits = transition.logits([windows.of_value(position) for position in positions])
-        # When a field is gone, the template's next words stand where it stood.
         logits = [
             _HOPELESS
-            if logit > _HOPELESS and self._is_template_text(state, position, logit)
+            if logit > _HOPELESS and self._is_stand_in(state, windows, position, logit)
             else logit
             for position, logit in zip(positions, logits, strict=True)
         ]
@@ -188,10 +190,13 @@ class Search:
             return self._scored(state, windows, positions)
         return dict(zip(positions, logits, strict=True)), sure
 
-    def _is_template_text(self, state: State, position: Position, logit: float) -> bool:
+    def _is_stand_in(self, state: State, windows: Windows, at: Position, logit: float) -> bool:
+        """When a field is gone, a neighbour or the template's next words stand where it stood."""
+        if state.neighbours and is_neighbour(state.neighbours, at, windows.of_value(at)):
+            return True
         begins_with_label = state.reader is not None and state.reader.cutter is not None
         doubtful = logit < 0.8 * self._transition(state).typical and not begins_with_label
-        return doubtful and text_hash(position) in self._site.fixed
+        return doubtful and text_hash(at) in self._site.fixed
 
     def _scored_near(
         self,
@@ -201,7 +206,7 @@ class Search:
         rough: list[float],
         repeats: bool,
     ) -> tuple[Logits, bool]:
-        """Score the positions that the pre-filter ranks best, and the next best if doubt remains."""
+        """Score the positions that the pre-filter ranks best, and more if doubt remains."""
         if len(positions) < 2:
             return self._scored(state, windows, positions)
         # Only the first item of a list follows its label.
@@ -322,6 +327,16 @@ def _look(positions: list[Position], rough: list[float], root: Element, repeats:
     return max(siblings - len(positions), 0), min(holders, 2), frozenset(rough)
 
 
+def _unscored(state: State, position: Position) -> Hashable:
+    """Return what tells a neighbour from the field, though the pre-filter does not see it."""
+    icon = next(iter(position.element), None)
+    is_fixed = bool(state.fixed_neighbours) and text_feature(position) in state.fixed_neighbours
+    return is_fixed, None if icon is None else (
+        icon.get("class"),
+        icon.tag == "img" and icon.get("src"),
+    )
+
+
 def _slot(state: State, position: Position, logit: float) -> Slot:
     return Slot(state, position, logit, logit - _LOWEST_GAINFUL, True, 0, text_node(position))
 
@@ -339,7 +354,3 @@ def _outermost(slots: list[Slot]) -> list[Slot]:
             kept[slot.position] = slot
             covered.update(above)
     return list(kept.values())
-
-
-def _is_unseen(element: Element) -> bool:
-    return next(element.iterancestors(*UNSEEN), None) is not None

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from wiescrapy.wrapper.reading.finder import Finder
+from wiescrapy.wrapper.reading.items import ItemFinder
+from wiescrapy.wrapper.reading.neighbours import Neighbour
 from wiescrapy.wrapper.reading.prefilter import Prefilter
 from wiescrapy.wrapper.reading.transition import Transition
 from wiescrapy.wrapper.reading.values import ValueReader
@@ -42,6 +44,11 @@ class State:
     """Whether the examples listed an item once though their page had it twice."""
     strict: bool = False
     """Whether the examples showed siblings of records that hold fields and yet are no records."""
+    items: ItemFinder | None = None
+    """Finds a list's items in place of the transition, if they are blocks or lines."""
+    copied: bool = False
+    """Whether an example value also stood elsewhere on its page, so that its place is a guess."""
+    neighbours: list[Neighbour] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if (self.reader is None) == (self.inner is None) or not (self.path or self.inner):
@@ -50,6 +57,41 @@ class State:
     @cached_property
     def name(self) -> str:
         return ".".join(self.path)
+
+    @property
+    def fields(self) -> list[State]:
+        """The states that this one adds to a page's record: its inner ones if it has no path."""
+        return self.inner.states if self.inner and not self.path else [self]
+
+    @cached_property
+    def markup(self) -> frozenset[str]:
+        """The tags, classes and attributes on and round the examples, as `del`, `.old`, `style`."""
+        found = set()
+        for feature in self.opens.features:
+            group, _, value = feature.partition(" ")
+            if group == "path":
+                found.update(value.split("/"))
+            elif group.endswith("name") and not group.startswith(("sibling", "icon")):
+                found.add(value)
+            elif group.endswith("mark") and (name := value.partition("=")[0]):
+                found.update([name] * (name != "style" or value == name or "through" in value))
+        return frozenset(found)
+
+    @cached_property
+    def fixed_neighbours(self) -> frozenset[str]:
+        return frozenset(f for each in self.neighbours for f in each.has if f.startswith("text "))
+
+    @cached_property
+    def outlines(self) -> frozenset[str]:
+        found = (feature.partition(" ") for feature in self.opens.features)
+        return frozenset(value for group, _, value in found if group == "outline")
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        has_digits = (
+            any("0" in shaped for shaped in self.outlines) or "kind mixed" in self.opens.features
+        )
+        return self.finder.attributes == [""] and has_digits
 
 
 @dataclass
@@ -74,12 +116,22 @@ class Transducer:
             likeliest = state.opens.likeliest
             place = likeliest("tag") + (likeliest("name") or likeliest("level.name"))
             place += "".join(f" @{name}" for name in state.finder.attributes if name)
-            label = likeliest("before1:label")
-            yield prefix + state.name, f"{place} after {label!r}" if label else place
+            if state.items:
+                place = state.items.kinds[0].place
+            elif column := likeliest("column:label") or likeliest("column:phrase"):
+                place += f" under {column!r}"
+            elif label := likeliest("before1:label"):
+                place += f" after {label!r}"
+            is_part = state.reader and state.reader.cutter and not state.items
+            yield prefix + state.name, f"part of {place}" if is_part else place
 
     @cached_property
     def seen(self) -> frozenset[tuple[int, ...]]:
         return frozenset(map(tuple, self.moves))
+
+    @cached_property
+    def shares_texts(self) -> bool:
+        return any(state.shares for state in self.states)
 
     @cached_property
     def has_lists(self) -> bool:

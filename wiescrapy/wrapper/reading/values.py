@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from wiescrapy.page import Page, collapse, resolve
+from wiescrapy.page import Element, Page, collapse, resolve
 from wiescrapy.wrapper.conversion import DATE
+from wiescrapy.wrapper.reading.attributes import is_link, is_placeholder
 from wiescrapy.wrapper.reading.cutter import Cutter
 from wiescrapy.wrapper.reading.positions import (
-    LINK_ATTRIBUTES,
+    DIRECTION_MARKS,
     Extent,
     Glue,
     Position,
@@ -36,14 +38,26 @@ class ValueReader:
     """Whether every example was a date, so that words beside one are not the value."""
     commas: bool
     """Whether commas divide items, as every example of the list was one short item."""
+    keeps_struck: bool = False
+    """Whether an example's text had a struck-out part."""
+    keeps_placeholders: bool = False
+    """Whether an example's address looked like a lazy image's placeholder."""
+    strips_marks: bool = False
+    """Whether the examples left out the invisible direction marks at their ends."""
 
-    def read(self, position: Position, page: Page) -> list[str]:
-        text = region(position, self.extent)
+    def read(self, position: Position, page: Page, skipped: Collection[Element] = ()) -> list[str]:
+        text = region(position, self.extent, skipped)
+        is_image = (
+            position.attribute and position.attribute != "href" and is_link(position.attribute)
+        )
+        if is_image and is_placeholder(text) and not self.keeps_placeholders:
+            return []
         if self.cutter:
             text = self.cutter.cut(text)
         text = plain(text, self.glue)
-        if position.attribute in LINK_ATTRIBUTES and not self.cutter and page.base_url:
-            return [_absolute(page, text)]
+        text = text.strip(DIRECTION_MARKS) if self.strips_marks else text
+        if position.attribute and is_link(position.attribute) and not self.cutter and page.base_url:
+            return [absolute_link(page, text)]
         if self.trims and text and (text[0] in _DIVIDERS or text[-1] in _DIVIDERS):
             text = DANGLING.sub("", text)
         if self.dates and len(text) < PROSE_LENGTH and len(found := DATE.findall(text)) == 1:
@@ -54,6 +68,6 @@ class ValueReader:
         return [text] if text else []
 
 
-def _absolute(page: Page, link: str) -> str:
+def absolute_link(page: Page, link: str) -> str:
     url = resolve(page.base_url, link, page.encoding)
     return link if url is None else url + "".join(link.partition("#")[1:])

@@ -7,143 +7,39 @@ element and those that merely enclose it are one level, so added wrappers move n
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from wiescrapy.page import Element
+from wiescrapy.page import Element, Page
+from wiescrapy.page.paths import Paths
+from wiescrapy.wrapper.reading.attributes import attribute_text
+from wiescrapy.wrapper.reading.nodes import PathNode, names_of
 from wiescrapy.wrapper.reading.positions import (
     Position,
     has_text,
     is_blank,
-    is_only_child,
     texts_before,
     texts_from,
 )
+from wiescrapy.wrapper.reading.roles import ALPHANUMERIC, first_words
 from wiescrapy.wrapper.reading.shapes import key, kind, outline, shape
 
-NEUTRAL = frozenset({"div", "span", "tbody", "section", "main", "article", "center"})
-_LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
-_SKIPPED_ATTRIBUTES = frozenset({"class", "id", "href", "src", "srcset", "onclick", "content"})
 _ICON_TAGS = ("i", "img", "svg", "span", "em")
 _ICON_MARKS = ("src", "alt", "title", "aria-label", "href", "xlink:href", "d")
 _WORD = re.compile(r"[^\W\d_]+|0|[^\w\s]")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_NUMBERED_LABEL = re.compile(r"[^\W\d_]{3}[^\d]*0\)?")
-_ALPHANUMERIC = re.compile(r"[^\W_]")
 _LINK_STEP = re.compile(r"(?:[a-z]+:)?[./]*([^/?#\d]{0,24})(?:/([^/?#\d]{0,16})(?=[/?]))?")
 _LEVELS = 5
-_FAR_NAMES = 24
-_MANY_SIBLINGS = 64
-
-
-class PathNode:
-    """An element's place under a root. Each is made once, from its parent's."""
-
-    __slots__ = (
-        *("above", "element", "far", "marks", "names", "parent", "path", "places", "skeleton"),
-        *("surroundings", "top", "trail"),
-    )
-
-    def __init__(self, element: Element, parent: PathNode | None):
-        self.element = element
-        self.parent = parent
-        self.places: dict[Element, int] | None = None
-        self.surroundings: list[str] | None = None
-        self.names = names = names_of(element.get("class"), element.get("id"))
-        self.marks: tuple[str, ...] | None = None
-        self.trail: tuple[int, ...] | None = None if parent else ()
-        self.top: PathNode = self
-        self.above: PathNode | None = parent
-        if parent is None:
-            self.path = self.skeleton = ""
-            self.far = names
-            return
-        tag = element.tag
-        self.path = f"{parent.path}/{tag}"
-        self.skeleton = parent.skeleton if tag in NEUTRAL else f"{parent.skeleton}/{tag}"
-        self.far = (parent.far + names)[-_FAR_NAMES:] if names else parent.far
-        if is_only_child(element, parent.element):
-            self.top, self.above = parent.top, parent.above
-
-    def place(self) -> tuple[int, int]:
-        """Return how many siblings come before this element, and how many after."""
-        parent = self.parent
-        if parent is None:
-            return 0, 0
-        if parent.places is None:
-            if (count := len(parent.element)) < _MANY_SIBLINGS:
-                place = parent.element.index(self.element)
-                return place, count - place - 1
-            parent.places = {child: place for place, child in enumerate(parent.element)}
-        place = parent.places[self.element]
-        return place, len(parent.places) - place - 1
-
-    def order(self) -> tuple[int, ...]:
-        if self.trail is None:
-            assert self.parent is not None
-            self.trail = (*self.parent.order(), self.place()[0])
-        return self.trail
-
-    def level(self) -> Iterator[PathNode]:
-        """Yield this node and those that merely enclose it."""
-        node: PathNode | None = self
-        while node is not None and node is not self.above:
-            yield node
-            node = node.parent
-
-    def attributes(self) -> tuple[str, ...]:
-        if self.marks is None:
-            items = self.element.items()
-            marks = (mark(str(n), str(value)) for n, value in items if n not in _SKIPPED_ATTRIBUTES)
-            self.marks = tuple(islice(marks, 8))
-        return self.marks
-
-
-@lru_cache(maxsize=8192)
-def names_of(classes: str | None, identifier: str | None) -> tuple[str, ...]:
-    """Return an element's class names and its id."""
-    names = tuple(f".{name[:60]}" for name in (classes or "").split()[:12])
-    return (*names, f"#{key(identifier)}") if identifier else names
-
-
-@lru_cache(maxsize=4096)
-def _short_mark(name: str, value: str) -> str:
-    return f"{name}={key(value[-48:])}"
-
-
-def mark(name: str, value: str) -> str:
-    """Return an attribute with its value, unless that is long enough to be data."""
-    return _short_mark(name, value) if len(value) < (40 if " " in value else 90) else name
-
-
-@lru_cache(maxsize=8192)
-def text_role(text: str, tag: str) -> str:
-    """Judge a key as a `label`, a short `phrase` that may be one, or `data`."""
-    if text.endswith((":", "：")):
-        return "label"
-    if len(text) > 32 or ("0" in text and not _NUMBERED_LABEL.fullmatch(text)):
-        return "data"
-    return "label" if tag in _LABEL_TAGS else "phrase"
-
-
-def first_words(texts: Iterable[tuple[str, Element]]) -> Iterator[tuple[str, str]]:
-    """Yield the role and key of each text that is more than punctuation."""
-    colon = ""
-    for text, holder in texts:
-        keyed = key(text)
-        if _ALPHANUMERIC.search(keyed):
-            # "Director:" and "Directors:" are one label.
-            yield text_role(keyed + colon, holder.tag), keyed.rstrip(":： s") or keyed
-        colon = ":" if keyed in {":", "："} else ""
 
 
 class Windows:
     """Computes the windows of positions under one root: a page's, or a record's."""
 
-    def __init__(self, root: Element):
+    def __init__(self, page: Page, root: Element):
+        self.page = page
         self.root = root
-        self._nodes = {root: PathNode(root, None)}
+        self._paths = page.paths if root is page.root else Paths(root)
+        self._nodes = {root: PathNode(root, None, "")}
         self._windows: dict[Position, list[str]] = {}
         self._heads: dict[Element, list[str]] = {}
 
@@ -152,7 +48,7 @@ class Windows:
         if node is None:
             parent = element.getparent()
             assert parent is not None
-            node = self._nodes[element] = PathNode(element, self.node(parent))
+            node = self._nodes[element] = PathNode(element, self.node(parent), self._paths[element])
         return node
 
     def order(self, position: Position) -> tuple[int, ...]:
@@ -255,7 +151,7 @@ class Windows:
         """The position's own text, and the texts on either side."""
         element, after, attribute = position
         following = texts_from(element, after, self.root)
-        own = element.get(attribute, "") if attribute else next(following, ("", element))[0]
+        own = attribute_text(element, attribute) if attribute else next(following, ("",))[0]
         own = own.strip()
         keyed, shaped = key(own), shape(own)
         words = _WORD.findall(keyed) or [""]
@@ -295,7 +191,7 @@ class Windows:
         found = list(islice(first_words(texts_before(element, after, self.root)), count))
         if found and found[0][0] == "phrase":
             texts = texts_before(element, after, self.root)
-            text, branch = next(pair for pair in texts if _ALPHANUMERIC.search(key(pair[0])))
+            text, branch = next(pair for pair in texts if ALPHANUMERIC.search(key(pair[0])))
             lineage = {element, *element.iterancestors()}
             if branch not in lineage:
                 while (parent := branch.getparent()) not in lineage and parent is not None:
@@ -325,17 +221,21 @@ class Windows:
         self._heads.update(dict.fromkeys(run, self._heads[element]))
         return self._heads[element]
 
-    def _column(self, cell: Element) -> list[str]:
-        """The header of a table cell's column."""
-        table = next(cell.iterancestors("table"), None)
-        row = cell.getparent()
-        header = None if table is None else next(table.iter("tr"), None)
-        if header is None or row is None or header is row or not len(row) == len(header) < 64:
+    def _column(self, element: Element) -> list[str]:
+        """The text at the top of a table cell's column."""
+        if (found := self.page.cell(element)) is None:
             return []
-        if len(row) < 3 and row is not self.root:  # a table of labels and values has no header
+        grid, cell = found
+        top = max(grid.header_rows, default=0)
+        width = len(grid.rows[cell.row])
+        # A table of labels and values has no header.
+        if cell.row <= top or (width < 3 and grid.row_elements[cell.row] is not self.root):
             return []
-        heading = header[row.index(cell)]
-        texts = islice(first_words(texts_from(heading, None, heading)), 1)
+        if not grid.header_rows and width != len(grid.rows[top]):
+            return []
+        if (heading := grid.at(top, cell.column)) is None:
+            return []
+        texts = islice(first_words(texts_from(heading.element, None, heading.element)), 1)
         return [f"column:{role} {text}" for role, text in texts]
 
     @cached_property

@@ -1,0 +1,1 @@
+"""Fits `models/wrapper-priors`. See `__main__`."""

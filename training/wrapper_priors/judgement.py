@@ -1,0 +1,181 @@
+"""Page fit and confidence, from what real wrappers make of pages that they did not learn from.
+
+The corpus has one kind of page for each site. Pages of other kinds are made by putting another
+site's content into a site's own frame, and by the generated shops.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+from typing import Any
+
+from lxml import etree
+
+from benchmarks.wrapper_corpus import Site
+from benchmarks.wrapper_sites import Shop, disguise
+from training.wrapper_priors.fitting import fit_logistic
+from wiescrapy.errors import InputError
+from wiescrapy.page import Element, Page
+from wiescrapy.wrapper.examples import Example
+from wiescrapy.wrapper.learning.learner import Settings, learn_model
+from wiescrapy.wrapper.model import Model
+from wiescrapy.wrapper.networks import chance
+from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis
+from wiescrapy.wrapper.reading.confidence import ConfidenceModel, FieldEvidence
+from wiescrapy.wrapper.reading.fit import LEAST_FIT
+from wiescrapy.wrapper.scoring import pairs
+from wiescrapy.wrapper.weights import Linear, Weights, weigh
+
+_MOST_PAGES = 5
+_RELATED_RECORDS = (3, 4, 6, 8, 12)
+_FIT_RIDGE = 1.0
+_RIDGE = 0.3
+_OWN_WEIGHT = 4.0
+"""Pages that come as far as being weighed are more often of the examples' kind than not."""
+_SHOP_WEIGHT = 6.0
+"""The shops alone have carts and other pages that reuse the very markup of the records."""
+_SHOP_PAGES = 3
+_SHOP_SEED = 100
+"""Not the seed of the pages that the benchmark reads."""
+
+
+@dataclass
+class Reading:
+    """A page of the wrapper's own kind, and what was right on it."""
+
+    analysis: Analysis
+    confidence: ConfidenceModel
+    records: list[tuple[float, bool, dict[str, tuple[FieldEvidence, bool]]]]
+    """Each record's strength, whether it was right, and the same for its fields."""
+
+
+@dataclass
+class Trials:
+    is_list: bool
+    readings: list[Reading] = field(default_factory=list)
+    others: list[dict[str, float]] = field(default_factory=list)
+    """The signs of pages of other kinds."""
+    weight: float = 1.0
+
+
+def try_site(site: Site, others: Sequence[Site], weights: Weights) -> Trials:
+    examples, draw = site.examples(_MOST_PAGES), random.Random(site.name)
+    trials = Trials(site.kind == "list")
+    choices = [examples[:1], examples[-3:]] if len(examples) > 3 else [examples[:1]]
+    for taught in choices:
+        try:
+            model = learn_model(taught, Settings(weights=weights))
+        except InputError:
+            continue
+        rest = [example for example in examples if all(example is not e for e in taught)]
+        trials.readings += [_reading(model, example) for example in rest]
+        if taught is choices[0] and model.method.reads_lists == trials.is_list:
+            foreign = [each.examples(1)[0].page for each in draw.sample(others, 2)]
+            pages = [foreign[0], *_other_kinds(model, rest[0].page, foreign[1], draw)]
+            trials.others += [signs for page in pages if (signs := model.analyse(page)[0].signs)]
+    return trials
+
+
+def try_shops(weights: Weights) -> Iterator[Trials]:
+    for skin, wanted, pages in product(Shop.SKINS, ("product", "category"), (1, 3)):
+        shop, trials = Shop(skin, _SHOP_SEED), Trials(wanted == "category", weight=_SHOP_WEIGHT)
+        model = learn_model([shop.page(wanted) for _ in range(pages)], Settings(weights=weights))
+        unlike = [shop.page(kind)[0] for kind in Shop.KINDS * _SHOP_PAGES if kind != wanted]
+        unlike += [Shop(s, _SHOP_SEED).page(wanted)[0] for s in Shop.SKINS if s != skin]
+        trials.others = [signs for html in unlike if (signs := model.analyse(Page(html))[0].signs)]
+        for html, _ in (shop.page(wanted) for _ in range(_SHOP_PAGES)):
+            analysis = replace(model.analyse(Page(disguise(html)))[0], records=[])
+            trials.readings.append(Reading(analysis, replace(model.confidence), []))
+        yield trials
+
+
+def _reading(model: Model, example: Example) -> Reading:
+    analysis, evidence, _ = model.analyse(example.page)
+    truths = [Counter(pairs(record)) for record in example.records]
+    records = []
+    for found, fields in zip(analysis.records, evidence, strict=True):
+        own = Counter(pairs(found.record()))
+        twin = max(truths, key=lambda truth: (truth & own).total(), default=Counter())
+        wrong = {name for name, _ in (own - twin) + (twin - own)}
+        judged = {name: (signs, name not in wrong) for name, signs in fields.items()}
+        records.append((found.strength, not wrong, judged))
+    confidence = replace(model.confidence, field_weights={}, record_weights={})
+    return Reading(replace(analysis, records=[]), confidence, records)
+
+
+def _other_kinds(model: Model, page: Page, foreign: Page, draw: random.Random) -> list[Page]:
+    """Put another page's content in the place of a page's own; after it, a few related records."""
+    analysis, _, viewed = model.analyse(page)
+    places = [place.element for record in analysis.records for place in record.locations()]
+    if viewed is not page or not places:
+        return []
+    related = []
+    if model.method.reads_lists:
+        holder = analysis.records[0].element.getparent()
+        if holder is None or holder.getparent() is None:
+            return []
+        places.append(holder.getparent())
+        related = [etree.fromstring("<h2>You may also like</h2>"), copy.deepcopy(holder)]
+        del related[1][draw.choice(_RELATED_RECORDS) :]
+    own = _common([*places, *islice(page.root.iter("h1"), 1)])
+    if own is page.root:
+        return []
+    root = copy.deepcopy(page.root)
+    home = next(new for new, old in zip(root.iter(), page.root.iter(), strict=True) if old is own)
+    paragraphs = list(foreign.root.iter("p"))
+    content = [*islice(foreign.root.iter("h1"), 1), *paragraphs[len(paragraphs) // 2 :][:1]]
+    home[:] = [copy.deepcopy(_common(content or [foreign.root])), *related]
+    return [Page(etree.tostring(root, method="html", encoding="unicode"), page.url)]
+
+
+def _common(elements: Sequence[Element]) -> Element:
+    lineages = [[*reversed(list(element.iterancestors())), element] for element in elements]
+    return [level[0] for level in zip(*lineages, strict=False) if len(set(level)) == 1][-1]
+
+
+def fit_pages(sites: Sequence[Trials], is_list: bool) -> Linear:
+    examples = []
+    for site in (site for site in sites if site.is_list == is_list):
+        own = [reading.analysis.signs for reading in site.readings if reading.analysis.signs]
+        examples += [(signs, True, _OWN_WEIGHT * len(own) ** -0.5) for signs in own]
+        examples += [
+            (signs, False, site.weight * len(site.others) ** -0.5) for signs in site.others
+        ]
+    return fit_logistic(examples, "list_fit" if is_list else "single_fit", _FIT_RIDGE)
+
+
+def fit_confidence(sites: Sequence[Trials], weights: Weights) -> tuple[Linear, Linear]:
+    """Fit on the records of the pages that fit. Each site weighs the same."""
+    rows = []
+    for site in sites:
+        own = list(_given(site, weights))
+        rows += [(site.is_list, *each, 1 / len(own)) for each in own]
+    merged = defaultdict[tuple[FieldEvidence, bool], float](float)
+    for *_, (_, _, judged), weight in rows:
+        for pair in judged.values():
+            merged[pair] += weight
+    fields = fit_logistic(
+        [(signs._asdict(), ok, w) for (signs, ok), w in merged.items()], "field_confidence", _RIDGE
+    )
+    records = []
+    for is_list, reading, fit, (strength, right, judged), weight in rows:
+        total = sum(math.log(chance(weigh(fields, s._asdict()))) for s, _ in judged.values())
+        records.append(
+            (reading.confidence.record_signs(total, strength, fit, is_list), right, weight)
+        )
+    return fields, fit_logistic(records, "record_confidence", _RIDGE)
+
+
+def _given(site: Trials, weights: Weights) -> Iterator[tuple[Reading, float, Any]]:
+    for reading in site.readings:
+        fit, signs = reading.analysis.fit, reading.analysis.signs
+        if signs and reading.analysis.reason != FOREIGN:
+            fit = chance(weigh(weights.list_fit if site.is_list else weights.single_fit, signs))
+        if fit >= LEAST_FIT:
+            yield from ((reading, fit, record) for record in reading.records)

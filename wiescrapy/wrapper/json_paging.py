@@ -1,0 +1,139 @@
+"""The next page of a JSON response: by its link, its cursor, its page number or its offset."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from wiescrapy.page import Page, resolve
+
+# Keys are compared in lower case, without marks: `next_page`, `nextPage` and `@nextPage` are one.
+_NEXT = frozenset(
+    {"next", "nexturl", "nexthref", "nextlink", "nextpageurl", "odatanextlink", "nextpage"}
+)
+_HAS_MORE = frozenset({"hasmore", "hasnext", "hasnextpage", "more"})
+_CURSORS = {
+    "nextcursor": "cursor",
+    "nextpagetoken": "pageToken",
+    "nexttoken": "next_token",
+    "endcursor": "after",
+    "after": "after",
+    "cursor": "cursor",
+    "next": "cursor",
+    "continuation": "continuation",
+}
+"""Each with the parameter that usually takes it."""
+_CURSOR_PARAMETERS = (*_CURSORS.values(), "page_token", "nextToken", "next", "starting_after")
+_PAGE_PARAMETERS = ("page", "p", "pageNumber", "page_number", "pageNo", "pageIndex", "page[number]")
+_OFFSET_PARAMETERS = ("offset", "skip", "start", "from", "startIndex", "page[offset]")
+_PAGES = ("totalpages", "pages", "pagecount", "lastpage", "numpages", "nbpages")
+_TOTALS = ("total", "totalcount", "totalresults", "totalitems", "totalelements", "numfound")
+_LEVELS = 4
+
+
+def next_json_page(page: Page) -> str | None:
+    """Return the URL after a JSON response's, or None if it is the last or does not say."""
+    facts: dict[str, Any] = {}
+    count = _gather(page.json, facts, _LEVELS)
+    url = page.url or ""
+    if not count or any(facts.get(key) is False for key in _HAS_MORE) or facts.get("last") is True:
+        return None
+    following = _linked(page, facts) or _by_cursor(url, facts)
+    is_last = any(not facts.get(key, True) for key in {*_NEXT, *_CURSORS} - {"cursor", "after"})
+    if following is None and not is_last:
+        following = _by_offset(url, facts, count) or _by_number(url, facts, count)
+    return following if following != url else None
+
+
+def _gather(value: Any, facts: dict[str, Any], levels: int) -> int:
+    """Collect the members that lie outside the records, and return how many records there are."""
+    if isinstance(value, list):
+        links = [item for item in value[:10] if isinstance(item, dict) and "rel" in item]
+        facts.update(("next", link.get("href")) for link in links if link["rel"] == "next")
+        return 0 if links else sum(isinstance(item, dict | list) for item in value)
+    if not isinstance(value, dict) or not levels:
+        return 0
+    for name, held in value.items():
+        key = re.sub(r"[\W_]", "", name).lower()
+        if key in _NEXT and isinstance(held, dict):
+            held = held.get("href") or held.get("url") or held.get("page")
+        if not isinstance(held, dict | list):
+            facts.setdefault(key, held)
+    keyed = sum(isinstance(held, dict) for held in value.values() if levels < _LEVELS)
+    return max(
+        [keyed * (keyed == len(value)), *(_gather(v, facts, levels - 1) for v in value.values())]
+    )
+
+
+def _linked(page: Page, facts: dict[str, Any]) -> str | None:
+    links = (facts[key] for key in sorted(_NEXT) if isinstance(facts.get(key), str))
+    link = next((link for link in links if re.match(r"https?://|[/?]|[\w.-]+[?/]\w+=", link)), None)
+    return link and resolve(page.url or "", link)
+
+
+def _by_cursor(url: str, facts: dict[str, Any]) -> str | None:
+    for key, usual in _CURSORS.items():
+        cursor = facts.get(key)
+        is_number = key == "next" and _number(cursor) is not None
+        if cursor and not isinstance(cursor, bool) and not is_number:
+            name = _parameter(url, _CURSOR_PARAMETERS) or usual
+            return _with(url, name, str(cursor))
+    return None
+
+
+def _by_offset(url: str, facts: dict[str, Any], count: int) -> str | None:
+    name = _parameter(url, _OFFSET_PARAMETERS)
+    if name is None and not _parameter(url, _PAGE_PARAMETERS):
+        name = next(
+            (name for name in _OFFSET_PARAMETERS[:3] if _number(facts.get(name)) == 0), None
+        )
+    if name is None or (offset := _number(_query(url).get(name) or 0)) is None:
+        return None
+    is_echoed = _number(facts.get(name, offset)) == offset  # else the server ignores it
+    if not is_echoed or offset + count >= (_first(facts, _TOTALS) or math.inf):
+        return None
+    return _with(url, name, str(offset + count))
+
+
+def _by_number(url: str, facts: dict[str, Any], count: int) -> str | None:
+    name, stated = _parameter(url, _PAGE_PARAMETERS), _first(facts, ("currentpage", "page"))
+    in_path = None if name else re.search(r"(?<=/page[/-])\d{1,9}(?=/|\.json|\?|$)", url)
+    asked = _number(_query(url).get(name) if name else in_path and in_path[0])
+    following, pages = _first(facts, ("nextpage", "next")), _first(facts, _PAGES)
+    if following is None:
+        says_more = pages or any(facts.get(key) for key in _HAS_MORE)
+        number = next((n for n in (asked, stated, 1 if says_more else None) if n is not None), None)
+        if number is None or _parameter(url, _OFFSET_PARAMETERS) or stated not in {None, number}:
+            return None
+        if number >= (pages or math.inf) or number * count >= (_first(facts, _TOTALS) or math.inf):
+            return None
+        following = number + 1
+    if in_path:
+        return f"{url[: in_path.start()]}{following}{url[in_path.end() :]}"
+    return _with(url, name or "page", str(following))
+
+
+def _parameter(url: str, names: Iterable[str]) -> str | None:
+    present = (n for n in names if n in _query(url))
+    return next(present, None)
+
+
+def _first(facts: dict[str, Any], keys: Iterable[str]) -> int | None:
+    return next((n for key in keys if (n := _number(facts.get(key))) is not None), None)
+
+
+def _number(value: Any) -> int | None:
+    return int(value) if re.fullmatch(r"[0-9]{1,12}", str(value)) else None
+
+
+def _query(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
+
+
+def _with(url: str, name: str, value: str) -> str:
+    from w3lib.url import add_or_replace_parameter
+
+    return add_or_replace_parameter(url, name, value)

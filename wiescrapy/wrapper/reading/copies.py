@@ -1,0 +1,89 @@
+"""Other places at which a page repeats a value: further witnesses, in the page's own markup."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import cast
+
+from lxml import etree
+
+from wiescrapy.page import Element, Page, collapse, text_in
+from wiescrapy.page.visibility import is_struck
+from wiescrapy.wrapper.folding import fold
+from wiescrapy.wrapper.reading.analysis import FoundRecord, Given
+from wiescrapy.wrapper.reading.finder import ROUTE
+from wiescrapy.wrapper.reading.positions import texts_before
+from wiescrapy.wrapper.reading.roles import first_words
+
+IDENTIFYING = ("class", "id", "itemprop", "property", "name")
+
+_MOST_LABELLED = 40
+_AFTERTHOUGHT = re.compile(r", | \(")
+
+
+@dataclass
+class Copy:
+    field: str
+    route: str
+    """An XPath of tags from the root."""
+    identity: dict[str, str]
+    """The attributes that the element had on every example page."""
+    attribute: str | None
+    label: str
+    """The key of the label before it, if it had one."""
+
+    def __post_init__(self) -> None:
+        if not ROUTE.fullmatch(self.route) or not self.identity.keys() <= set(IDENTIFYING):
+            raise ValueError("a route is malformed")
+
+    @cached_property
+    def _xpath(self) -> etree.XPath:
+        return etree.XPath(self.route + "".join(f"[@{name}=${name}]" for name in self.identity))
+
+    def read(self, page: Page) -> tuple[str, Element] | None:
+        found = cast("list[Element]", self._xpath(page.root, **self.identity))
+        for element in found[: _MOST_LABELLED if self.label else 1]:
+            if not self.label or label_key(element, page) == self.label:
+                text = (
+                    collapse(element.get(self.attribute, ""))
+                    if self.attribute
+                    else text_in(element)
+                )
+                return (text, element) if text else None
+        return None
+
+
+def label_key(element: Element, page: Page) -> str:
+    role, text = next(first_words(texts_before(element, None, page.root)), ("", ""))
+    return text if role == "label" else ""
+
+
+def compare_copies(copies: Sequence[Copy], found: FoundRecord, page: Page) -> None:
+    """Let two places that agree outvote a longer text, or stand in for a missing one."""
+    for name, own in groupby(copies, key=lambda copy: copy.field):
+        if found.testimony.get(name, "differs") != "differs":
+            continue
+        read = next((slot.values[0] for slot in found.slots if slot.state.name == name), "")
+        said = []
+        for copy in own:
+            if place := copy.read(page):
+                if fold(place[0]) == fold(read):
+                    found.testimony.setdefault(name, "repeated")
+                    break
+                said.append((*place, copy.attribute))
+        else:
+            votes = Counter(text for text, _, _ in said)
+            for text, element, attribute in said:
+                is_part = read.startswith(text) and _AFTERTHOUGHT.match(read, len(text))
+                if votes[text] > 1 and (is_part or not read) and not is_struck(element):
+                    given = Given(name.split("."), False, [text], "witness", [element], attribute)
+                    found.given[name], found.testimony[name] = given, "outvoted"
+                    break
+            else:
+                if said:
+                    found.testimony.setdefault(name, "differs")
