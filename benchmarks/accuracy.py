@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.data import CACHE
 
-PARTS = ("wrappers", "unlabelled", "places", "harvest")
+PARTS = ("wrapper_corpus", "unlabelled", "places", "harvest")
 LAST_RUN = CACHE / "accuracy.json"
 TOLERANCE = 0.01
 

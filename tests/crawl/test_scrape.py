@@ -1,4 +1,5 @@
 import asyncio
+import json
 import signal
 import time
 
@@ -67,6 +68,20 @@ def test_without_a_feed_the_fields_asked_for_are_a_table(site):
     assert (header.split(), len(others)) == (["title", "price"], 23)
     assert first.split() == [*TITLES[0].split(), BIRDS[0].record["price"]]
     assert ("isbn is left out" in done.stderr, "No feed" in done.stderr) == (True, False)
+
+
+def test_json_is_read_through_its_next_pages_with_a_wrapper_or_without(serve, feed, tmp_path):
+    records = [{name: book.record[name] for name in ("title", "price")} for book in BIRDS]
+    batches = [
+        {"page": n + 1, "total_pages": 3, "books": records[8 * n : 8 * n + 8]} for n in range(3)
+    ]
+    headers = {"Content-Type": "application/json"}
+    site = serve({f"/api?page={b['page']}": (200, headers, json.dumps(b)) for b in batches})
+    wiescrapy.Wrapper.learn([(json.dumps(batches[0]), records[:8])]).save(tmp_path / "w.wrapper")
+    scrape(f"{site.url}/api?page=1", "-O", feed)
+    assert [row["title"] for row in read_lines(feed)] == TITLES
+    crawl(start=f"{site.url}/api?page=1", wrapper=tmp_path / "w.wrapper", feed=feed)
+    assert [row["title"] for row in read_lines(feed)] == TITLES
 
 
 def test_a_page_with_nothing_to_give_says_so(serve, feed):

@@ -49,7 +49,7 @@ class ListPages:
             """In a list whose records move up to fill a gap, only the last page shrinks."""
             family = family_of(page.url)
             is_last = "#" in family and _numbers(page.url) >= last.get(family, [])
-            return bool(page.found) and (page.found or 0) < page.had and not is_last
+            return bool(page.found) and (page.found or 0) < page.had_last and not is_last
 
         listed = (page for page in pages if family_of(page.url) in lists)
         return {page.url for page in listed if not has_lost_for_good(page)}

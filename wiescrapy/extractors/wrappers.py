@@ -31,7 +31,7 @@ class WrapperExtractor(Extractor):
         self._monitors = {name: DriftMonitor(wrapper) for name, wrapper in wrappers.items()}
         self.columns = [*self._all.fields, "_url", "_confidence", *["_wrapper"] * self._named]
         self.fingerprint = digest(b"".join(each.to_bytes() for each in wrappers.values())).hex()
-        self.reads_json = any(getattr(each, "reads_json", False) for each in wrappers.values())
+        self.reads_json = any(each.reads_json for each in wrappers.values())
         self.reads_lists = any(each.reads_lists for each in wrappers.values())
         self.reads_own_pages = bool(self._for_own_pages.wrappers)
 

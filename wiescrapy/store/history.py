@@ -55,6 +55,8 @@ class Standing(NamedTuple):
     url: str
     had: int
     """Its records in the baseline."""
+    had_last: int
+    """Those of them that the last good run saw, and did not just carry over."""
     found: int | None
     parent: str | None
     outcome: str | None
@@ -121,11 +123,11 @@ class History(Part):
     @reads
     def standings(self) -> list[Standing]:
         """Return how each URL of this run or of the baseline stands."""
-        had = "(SELECT count(*) FROM baseline WHERE page = urls.key)"
+        had = "SELECT count(*) FROM baseline WHERE page = urls.key"
         rows = self.db.rows(
-            f"SELECT urls.url, {had}, found, urls.parent, outcome, cause FROM urls"
-            " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id) UNION ALL"
-            " SELECT url, count(*), NULL, NULL, NULL, NULL FROM baseline WHERE url IS NOT NULL"
+            f"SELECT urls.url, ({had}), ({had} AND carried = 0), found, urls.parent, outcome, cause"
+            " FROM urls LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id) UNION ALL"
+            " SELECT url, count(*), 0, NULL, NULL, NULL, NULL FROM baseline WHERE url IS NOT NULL"
             " AND NOT EXISTS (SELECT 1 FROM urls WHERE urls.key = baseline.page) GROUP BY url"
         )
         return [Standing(*row) for row in rows]
@@ -151,7 +153,7 @@ class History(Part):
         db.run(f"DELETE FROM copies WHERE key IN ({doubted})")
         db.run("DELETE FROM baseline WHERE kept = 0 OR page IS NULL")
         db.run(f"UPDATE baseline SET doubts = doubts + 1 WHERE kept = {DOUBTED}")
-        db.run("UPDATE baseline SET kept = 0")
+        db.run("UPDATE baseline SET kept = 0, carried = 1")
         db.run(
             "INSERT INTO baseline (identity, digest, data, link, page, url)"
             " SELECT identity, digest, data, link, urls.key, urls.url FROM sightings"

@@ -74,7 +74,8 @@ CREATE TABLE sightings (
 CREATE INDEX sightings_by_identity ON sightings (identity);
 CREATE TABLE baseline (
     id {serial}, identity {blob} NOT NULL, digest {blob} NOT NULL, data TEXT, link {blob},
-    page {blob}, url TEXT, doubts INTEGER NOT NULL DEFAULT 0, kept INTEGER NOT NULL DEFAULT 0);
+    page {blob}, url TEXT, doubts INTEGER NOT NULL DEFAULT 0, kept INTEGER NOT NULL DEFAULT 0,
+    carried INTEGER NOT NULL DEFAULT 0);
 CREATE INDEX baseline_by_identity ON baseline (identity);
 CREATE INDEX baseline_by_page ON baseline (page);
 CREATE INDEX baseline_by_link ON baseline (link) WHERE link IS NOT NULL;
