@@ -10,9 +10,10 @@ import os
 import re
 import warnings
 import zipfile
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from wiescrapy.errors import InputError
@@ -23,6 +24,8 @@ Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
+_SAMPLE_CHARACTERS = 16_384
+_MERGED = re.compile(r'mergeCell ref="([A-Z\d:]+)"')
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"-\d+(?:[.,]\d+)*")
 
@@ -69,7 +72,8 @@ def read_table(
     data = read_limited(path, "table")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
-    readings = _sheets(path, data) if data.startswith(b"PK\x03\x04") else _splits(path, data)
+    is_workbook = data.startswith(b"PK\x03\x04")
+    readings = _sheets(path, data) if is_workbook else [_text_rows(path, data, required)]
     wanted = {name.casefold(): name for name in required}
     for rows in readings:
         for line, cells in islice(rows, _HEADER_WITHIN_ROWS):
@@ -99,13 +103,18 @@ def _records(
         yield line, {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
 
-def _splits(path: object, data: bytes) -> Iterator[Iterator[Row]]:
-    """Yield the rows as each likely separator would split them, the likeliest first."""
+def _text_rows(path: object, data: bytes, required: Sequence[str]) -> Iterator[Row]:
+    import clevercsv
+
     text = decode_text(data).rstrip("\x1a")
-    head = text[:2000]
     csv.field_size_limit(MAX_FILE_BYTES)
-    for delimiter in sorted(_DELIMITERS, key=head.count, reverse=True):
-        yield _csv_rows(path, text, delimiter)
+    # A title above the header says nothing about the dialect.
+    lines = text[:_SAMPLE_CHARACTERS].replace("\0", "").splitlines(keepends=True)
+    sample = dropwhile(
+        lambda line: any(n.casefold() not in line.casefold() for n in required), lines
+    )
+    dialect = clevercsv.Sniffer().sniff("".join(sample), list(_DELIMITERS))
+    return _csv_rows(path, text, (dialect and dialect.delimiter) or ",")
 
 
 def _csv_rows(path: object, text: str, delimiter: str) -> Iterator[Row]:
@@ -128,25 +137,39 @@ def _csv_rows(path: object, text: str, delimiter: str) -> Iterator[Row]:
         raise InputError(f"{path}:{line}: {error}. Save it again as CSV.") from error
 
 
-def _sheets(path: object, data: bytes) -> Iterator[Iterator[Row]]:
+def _sheets(path: object, data: bytes) -> list[Iterator[Row]]:
     import openpyxl
 
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="ignore"):
             if sum(member.file_size for member in archive.infolist()) > 4 * MAX_FILE_BYTES:
                 raise ValueError("it unpacks to over 1 GiB")
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+            # Read-only, it makes no cell for each gap, but does not report merged cells either.
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return [
+                _sheet_rows(sheet, _MERGED.findall(archive.read(sheet._worksheet_path).decode()))  # type: ignore[attr-defined]
+                for sheet in book.worksheets
+            ]
     except Exception as error:  # openpyxl lets its parsers' many errors through
         raise InputError(f"cannot read {path} as xlsx: {error}. Save it again.") from error
-    for sheet in book.worksheets:
-        for merged in list(sheet.merged_cells.ranges):
-            # A cell merged downwards stands for each of its rows.
-            value = sheet.cell(merged.min_row, merged.min_col).value
-            sheet.unmerge_cells(merged.coord)
-            for row in range(merged.min_row, min(merged.max_row, sheet.max_row) + 1):
-                sheet.cell(row, merged.min_col, value)
-        yield enumerate(([_shown(cell) for cell in row] for row in sheet.iter_rows()), 1)
+
+
+def _sheet_rows(sheet: Any, merged: list[str]) -> Iterator[Row]:
+    """Return the rows that have a value. A cell merged downwards stands for each of its rows."""
+    from openpyxl.utils import range_boundaries
+
+    sheet.reset_dimensions()
+    rows: dict[int, dict[int, str]] = {}
+    for cells in filter(None, sheet.iter_rows()):
+        for cell in cells:
+            if cell.value is not None:
+                rows.setdefault(cell.row, {})[cell.column] = _shown(cell)
+    numbers = sorted(rows)
+    for column, top, _, bottom in map(range_boundaries, merged):
+        if column and top and bottom and (value := rows.get(top, {}).get(column)):
+            for number in numbers[bisect_left(numbers, top) : bisect_left(numbers, bottom + 1)]:
+                rows[number][column] = value
+    return ((n, [rows[n].get(at + 1, "") for at in range(max(rows[n]))]) for n in numbers)
 
 
 def _shown(cell: Any) -> str:
