@@ -7,6 +7,7 @@ python -m benchmarks.unlabelled ../shared [PART ...] [--sites]
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -15,6 +16,7 @@ from lxml import etree
 from benchmarks import unlabelled_peers as peers
 from benchmarks.unlabelled_sites import FOLD_MODELS, Site, scorer, sites, use_fold
 from wiescrapy import Page
+from wiescrapy.teaching.distillation import Distillation
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records
 
 VERBOSE = "--sites" in sys.argv
@@ -126,25 +128,48 @@ def auto(shared: Path) -> dict[str, float]:
 
 
 def _seconds(work) -> float:
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def speed(shared: Path) -> dict[str, float]:
     """Against a bare parse by lxml, and on a page with ten times the records."""
+    card = '<li><h3><a href="/{0}">Book {0} of birds</a></h3><p class=price>£{0}.50<p>By A{0}</li>'
+    pages = [f"<h1>Books</h1><ul>{''.join(map(card.format, range(n)))}" for n in (300, 3000)]
+    find_records(pages[0])  # loads the models
     parse = ours = 0.0
     for site in sites(shared, "corpus/list"):
         html = (site.folder / site.truth[0]["page"]).read_bytes()
         parse += _seconds(lambda: etree.fromstring(html, etree.HTMLParser()))  # noqa: B023
         ours += _seconds(lambda: find_records(html, kind="list"))  # noqa: B023
-    card = '<li><h3><a href="/{0}">Book {0} of birds</a></h3><p class=price>£{0}.50<p>By A{0}</li>'
-    pages = [f"<h1>Books</h1><ul>{''.join(map(card.format, range(n)))}" for n in (200, 2000)]
     small, large = (_seconds(lambda: find_records(html)) for html in pages)  # noqa: B023
     return {"list against a parse": parse / ours, "time at ten times the size": large / small}
+
+
+def taught(shared: Path) -> dict[str, float]:
+    """The later pages of a list, by the teacher's reader and by a wrapper that it has taught."""
+    seconds, trusted = Counter[str](), 0
+    group = sites(shared, "wrappers/list")
+    for site in group:
+        use_fold(site.fold)
+        pages = site.pages()
+        reader = UnlabelledTeacher("list").fit(pages)
+        distillation = Distillation(reader)
+        for page in pages:
+            distillation.collect(page, reader.read_member(page))
+        distillation.learn(least_pages=3)
+        trusted += distillation.trusted
+        reads = {"parse": lambda page: page.root, "reader": reader.read}
+        if distillation.wrapper:
+            reads |= {"wrapper": distillation.wrapper.read, "its parse": reads["parse"]}
+        for name, read in reads.items():
+            seconds[name] += sum(_seconds(partial(read, page)) for page in site.pages())
+    return {
+        "reader against a parse": seconds["parse"] / seconds["reader"],
+        "wrapper against a parse": seconds["its parse"] / seconds["wrapper"],
+        "share of wrappers trusted": trusted / len(group),
+    }
 
 
 def baselines(shared: Path) -> dict[str, float]:
@@ -173,7 +198,7 @@ def quick(shared: Path) -> dict[str, float]:
     return {name: value for name, value in scores if "columns" not in name}
 
 
-PARTS = (lists, details, fields, products, recipes, articles, auto, speed, baselines)
+PARTS = (lists, details, fields, products, recipes, articles, auto, speed, taught, baselines)
 
 if __name__ == "__main__":
     if not FOLD_MODELS.exists():

@@ -12,7 +12,7 @@ from zlib import crc32
 from benchmarks.data import CACHE, unpack
 from wiescrapy import Page
 from wiescrapy.trees import Trees
-from wiescrapy.unlabelled.models import MODELS
+from wiescrapy.unlabelled.models import MODELS, WEIGHTS
 
 FOLDS = 5
 FOLD_MODELS = Path(os.environ.get("FOLD_MODELS", CACHE / "unlabelled-folds"))
@@ -64,14 +64,17 @@ def sites(shared: str | Path, folder: str, pattern: str = "*") -> list[Site]:
 
 
 @cache
-def _models(fold: int) -> dict[str, Trees]:
+def fold_models(fold: int) -> tuple[dict, dict]:
     files = (FOLD_MODELS / str(fold)).glob("*.json")
-    return {file.stem: Trees(json.loads(file.read_bytes())) for file in files}
+    models = {file.stem: json.loads(file.read_bytes()) for file in files}
+    return {name: Trees(model) for name, model in models.items() if "splits" in model}, models
 
 
 def use_fold(fold: int) -> None:
     """Have the product use the models that were fitted without a fold's sites."""
-    MODELS.update(_models(fold))
+    trees, weights = fold_models(fold)
+    MODELS.update(trees)
+    WEIGHTS.update(weights)
 
 
 def scorer(shared: str | Path):

@@ -8,35 +8,27 @@ A fold's models have seen none of its sites. They go to `benchmarks/.data/unlabe
 import json
 import sys
 from collections.abc import Iterator
-from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from zlib import crc32
 
-import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
-
-from benchmarks.unlabelled_sites import FOLD_MODELS, FOLDS, Site, sites, use_fold
-from training.trees import trees_to_json
+from benchmarks.unlabelled_sites import FOLD_MODELS, FOLDS, Site, fold_models, sites, use_fold
+from training.unlabelled_fitting import Choice, Row, fit_logistic, fit_softmax, fit_trees
 from training.unlabelled_labels import column_qualities, list_qualities
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.alignment import Alignment, Slot
 from wiescrapy.unlabelled.candidates import Survey
-from wiescrapy.unlabelled.fields import pair_features
+from wiescrapy.unlabelled.concepts import concept_of
+from wiescrapy.unlabelled.fields import is_possible, pair_features
 from wiescrapy.unlabelled.kinds import KINDS, kind_features
+from wiescrapy.unlabelled.models import damped
 from wiescrapy.unlabelled.parts import Part
-from wiescrapy.unlabelled.table import candidate_columns
+from wiescrapy.unlabelled.table import MOST_NAMED_COLUMNS, candidate_columns, rank
 
 SHIPPED = Path(__file__).parent.parent / "models" / "unlabelled"
 PAGES_OF_A_LIST, PAGES_COMPARED = 3, 10
-SIZES = {"lists": (120, 4), "list_columns": (80, 4), "page_columns": (100, 4), "fields": (150, 5)}
-"""Trees and their depth."""
-
-
-class Row(NamedTuple):
-    fold: int
-    features: dict[str, float]
-    target: float
-    weight: float = 1.0
+WRONG_COLUMNS_A_PAGE = 150
+ABSENT_NAMES = ("phone", "email", "isbn", "wingspan", "year", "discount")
 
 
 def list_rows(shared: str) -> Iterator[Row]:
@@ -96,51 +88,56 @@ def _views(shared: str, whole_pages: bool) -> Iterator[tuple[Site, int, float]]:
                 yield site, 1, weight / 2
 
 
-def column_rows(shared: str) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = {"list_columns": [], "page_columns": [], "fields": []}
-    random = np.random.default_rng(0)
-    for whole_pages, name in enumerate(("list_columns", "page_columns")):
-        for site, pages, weight in _views(shared, bool(whole_pages)):
-            columns, qualities = _aligned(site, bool(whole_pages), pages)
+def column_rows(shared: str) -> Iterator[tuple[str, list]]:
+    named = []
+    for whole_pages, name in ((False, "list_columns"), (True, "page_columns")):
+        rows = []
+        for site, pages, weight in _views(shared, whole_pages):
+            columns, qualities = _aligned(site, whole_pages, pages)
             targets = {field: _targets(each) for field, each in qualities.items()}
-            # Of a long page's many wrong columns a sample is enough, at a greater weight.
-            share = min(1, 120 / max(len(columns), 1))
             for number, column in enumerate(columns):
                 target = max(each[number] for each in targets.values())
-                if target or random.random() < share:
-                    rows[name].append(
-                        Row(site.fold, column.features, target, weight / (1 if target else share))
-                    )
-            names = [field for field in site.fields if field in targets]
-            # A name that the site lacks teaches the model to leave it out.
-            absent = [n for n in ("phone", "isbn", "wingspan") if not any(n in f for f in names)]
-            asked = names + absent[site.fold % 3 :][:1] if names else []
-            for field, pairs in zip(asked, pair_features(asked, columns), strict=True):
-                for features, target in zip(
-                    pairs, targets.get(field, [0] * len(pairs)), strict=True
-                ):
-                    kept = (
-                        1 if target else min(1, 3 * share) if features["fit"] > 0.5 else share / 4
-                    )
-                    if random.random() < kept:
-                        rows["fields"].append(Row(site.fold, features, target, weight / kept))
-    return rows
+                # Of a long page's many wrong columns a sample is enough, at a greater weight.
+                stride = 1 if target else 1 + len(columns) // WRONG_COLUMNS_A_PAGE
+                if number % stride == 0:
+                    rows.append(Row(site.fold, damped(column.features), target, weight * stride))
+                column.part = None  # lets the page go
+            if site.fields and columns:
+                named.append((site, name, columns, targets, weight))
+        yield name, rows
+    choices = []
+    for site, name, columns, targets, weight in named:
+        use_fold(site.fold)  # a column's score must be that of a site never seen
+        columns = sorted(
+            rank(columns, name == "page_columns")[:MOST_NAMED_COLUMNS], key=lambda c: c.number
+        )
+        names = [field for field in site.fields if field in targets]
+        # A name that the site lacks teaches the model to leave it out.
+        lacking = [n for n in ABSENT_NAMES if all(concept_of(n) != concept_of(f) for f in names)]
+        names += lacking[crc32(site.name.encode()) % len(ABSENT_NAMES) :][:1]
+        for field, options in zip(names, pair_features(names, columns), strict=True):
+            right = [targets[field][c.number] if field in targets else 0 for c in columns]
+            possible = [p for p in zip(options, right, strict=True) if is_possible(field, p[0])]
+            if possible:
+                choices.append(Choice(site.fold, *map(list, zip(*possible, strict=True)), weight))
+    yield "fields", choices
 
 
-def offer_rows(shared: str) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = {"prices": [], "skus": []}
+def offer_rows(shared: str) -> Iterator[tuple[str, list]]:
+    choices: dict[str, list[Choice]] = {"prices": [], "skus": []}
     for site in sites(shared, "corpus/schema", "product-*"):
-        weight = len(site.truth) ** -0.5
         for line in site.truth:
             page, accept = site.page(line), line["accept"]
-            prices = set(map(Decimal, accept.get("price", [])))
-            for price, features in offers.price_candidates(page):
-                rows["prices"].append(
-                    Row(site.fold, features, Decimal(str(price.amount)) in prices, weight)
-                )
-            for code, features in offers.sku_candidates(page):
-                rows["skus"].append(Row(site.fold, features, code in accept.get("sku", []), weight))
-    return rows
+            prices = set(map(float, accept.get("price", [])))
+            found = {
+                "prices": [(f, p.amount in prices) for p, f in offers.price_candidates(page)],
+                "skus": [(f, c in accept.get("sku", [])) for c, f in offers.sku_candidates(page)],
+            }
+            for name, pairs in found.items():
+                if pairs:
+                    options, right = [damped(f) for f, _ in pairs], [r for _, r in pairs]
+                    choices[name].append(Choice(site.fold, options, right, len(site.truth) ** -0.5))
+    yield from choices.items()
 
 
 def kind_rows(shared: str) -> dict[str, list[Row]]:
@@ -148,7 +145,7 @@ def kind_rows(shared: str) -> dict[str, list[Row]]:
         ("list", sites(shared, "corpus/list") + sites(shared, "wrappers/list"), 1, 1),
         ("list", sites(shared, "corpus/regions")[::2], 1, 0.5),
         ("schema", sites(shared, "corpus/schema", "product-*"), 3, 1),
-        ("schema", sites(shared, "corpus/schema", "recipe-*"), 1, 0.5),
+        ("schema", sites(shared, "corpus/schema", "recipe-*")[::2], 1, 1),
         ("article", sites(shared, "corpus/articles"), 200, 0.5),
         ("detail", sites(shared, "wrappers/detail", "[!r]*"), 3, 1),
     ]
@@ -164,41 +161,30 @@ def kind_rows(shared: str) -> dict[str, list[Row]]:
     return rows
 
 
-def write(name: str, rows: list[Row]) -> None:
-    # A target between 0 and 1 is a positive row and a negative one, which share its weight.
-    sides = [(row, side, row.target if side else 1 - row.target) for row in rows for side in (0, 1)]
-    sides = [(row, side, share * row.weight) for row, side, share in sides if share > 0.01]
-    names = sorted({name for row in rows for name in row.features})
-    values = np.array([[row.features.get(n, 0) for n in names] for row, _, _ in sides], np.float32)
-    folds, targets, weights = map(np.array, zip(*((r.fold, *x) for r, *x in sides), strict=True))
-    trees, depth = SIZES.get(name, (100, 3))
+def write(name: str, rows: list) -> None:
+    learner = LEARNERS.get(name, fit_trees)
     for fold in (*range(FOLDS), None):
-        kept = folds != fold
-        model = HistGradientBoostingClassifier(
-            max_iter=trees,
-            max_depth=depth,
-            min_samples_leaf=8,
-            l2_regularization=1.5,
-            max_features=0.25,
-            max_bins=48,
-            early_stopping=False,
-            random_state=0,
-        ).fit(values[kept], targets[kept], weights[kept])
         folder = SHIPPED if fold is None else FOLD_MODELS / str(fold)
         folder.mkdir(parents=True, exist_ok=True)
-        text = json.dumps(trees_to_json(model, names), separators=(",", ":"))
-        (folder / f"{name}.json").write_text(text + "\n")
-    print(f"{name}: {len(rows)} rows", flush=True)
+        model = learner([row for row in rows if row.fold != fold])
+        (folder / f"{name}.json").write_text(json.dumps(model, separators=(",", ":")) + "\n")
+    fold_models.cache_clear()
+    print(f"{name}: {len(rows)} examples", flush=True)
 
 
+LEARNERS = {
+    "lists": partial(fit_trees, trees=120, depth=4),
+    **dict.fromkeys(("list_columns", "page_columns"), fit_logistic),
+    **dict.fromkeys(("fields", "prices", "skus"), fit_softmax),
+}
 STAGES = {
-    "lists": lambda shared: {"lists": list(list_rows(shared))},
+    "lists": lambda shared: [("lists", list(list_rows(shared)))],
     "columns": column_rows,
     "offers": offer_rows,
-    "kinds": kind_rows,
+    "kinds": lambda shared: kind_rows(shared).items(),
 }
 
 if __name__ == "__main__":
     for stage in sys.argv[2:] or STAGES:
-        for model_name, model_rows in STAGES[stage](sys.argv[1]).items():
-            write(model_name, model_rows)
+        for model_name, examples in STAGES[stage](sys.argv[1]):
+            write(model_name, examples)

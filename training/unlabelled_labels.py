@@ -81,11 +81,17 @@ def column_qualities(
         for record in line["records"]:
             for name, held in record.items():
                 wanted.setdefault(name, Counter()).update((number, t) for t in _texts(held))
+        # Some sources also have the whole table that a person made of the list.
+        for row in line.get("cells", ()):
+            for place, cell in enumerate(row):
+                wanted.setdefault(f"cell {place}", Counter()).update(
+                    (number, t) for t in _texts(cell)
+                )
     found = [
         Counter((owners[row], text) for row, held in each.values.items() for text in _texts(held))
         for each in columns
     ]
     return {
-        name: [2 * (want & got).total() / (want.total() + got.total()) for got in found]
+        name: [2 * (want & got).total() / (want.total() + got.total() or 1) for got in found]
         for name, want in wanted.items()
     }

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from lxml import etree
 
 from wiescrapy.page.tree import Element
-from wiescrapy.page.visibility import CODE, INLINE, hides
+from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides
 
+_HIDING = frozenset({"hidden", "style"})
 _MOST_STEPS = 80
 """How many tags a look for neighbouring texts crosses."""
 
@@ -127,16 +128,18 @@ class Texts:
                 if tag in CODE or tag == "svg":
                     walk.skip_subtree()
                     continue
-                hidden = hidden or hides(element)
+                # Most elements have no attribute that could hide them.
+                if not hidden and (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(element.keys())):
+                    hidden = hides(element)
                 text, after = element.text, None
             else:
                 _, start, hidden = opened.pop()
                 spans[element] = start, len(nodes)
                 text, after = element.tail, element
             if text and opened:
-                if words := " ".join(text.split()):
+                if not text.isspace():
                     nodes.append(TextNode(opened[-1][0], after))
-                    strings.append(words)
+                    strings.append(words := " ".join(text.split()))
                     flags.append(hidden)
                     self._spaced.append(" " + words if gap or text[0].isspace() else words)
                 gap = text[-1].isspace()

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
-from wiescrapy.page.nodes import text_in
+from lxml import etree
+
 from wiescrapy.page.tree import Element
 from wiescrapy.page.visibility import INLINE
 
@@ -16,6 +17,10 @@ _NAVIGATION_ROLES = frozenset({"navigation", "menubar"})
 _NAVIGATION_NAME = re.compile(r"nav|menu|sidebar|footer|header|breadcrumb")
 # Not `card-footer`.
 _FOOTER_NAME = re.compile(r"(?:(?:site|page|global|main)[-_]?)?foot(?:er)?|copyright|colophon")
+_TEXTS = etree.XPath(".//text()[not(parent::script or parent::style)]", smart_strings=False)
+_LINKED_TEXTS = etree.XPath(
+    ".//a//text()[not(parent::script or parent::style)]", smart_strings=False
+)
 _WHOLE_PAGE = frozenset({"html", "body", "main", "article"})
 # A name such as "menu" or "with-sidebar" is often on content, so links must bear it out.
 _LEAST_LINK_SHARE = 0.5
@@ -55,11 +60,14 @@ def _named_region(element: Element) -> Region:
         in_record = next(element.iterancestors("article", "main", "li"), None) is not None
         if not in_record and next(element.iter("h1"), None) is None:
             return "footer"
-    if _is_named_like_a_menu(element):
-        linked = sum(len(text_in(link, hidden=True)) + 1 for link in element.iter("a"))
-        if is_menu(element, linked, len(text_in(element, hidden=True))):
-            return "navigation"
-    return "content"
+    if not _is_named_like_a_menu(element):
+        return "content"
+    linked, length = _length(_LINKED_TEXTS(element)), _length(_TEXTS(element))
+    return "navigation" if is_menu(element, linked, length) else "content"
+
+
+def _length(texts: Any) -> int:
+    return len("".join("".join(texts).split()))
 
 
 def _is_named_like_a_menu(element: Element) -> bool:

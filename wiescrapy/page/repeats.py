@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,22 +36,25 @@ class Repeat(NamedTuple):
     """How many parents share the items, as the rows of a grid share its cards."""
 
 
-def find_repeats(texts: Texts, paths: Paths) -> list[Repeat]:
-    """Return every group, those inside others too. No two have the same items."""
+def find_repeats(texts: Texts, paths: Paths, skipped: Iterable[Element] = ()) -> list[Repeat]:
+    """Return every group outside `skipped`, inner ones too. No two have the same items."""
     found: dict[tuple[str, str, bool], list[list[Item]]] = defaultdict(list)
     anywhere: dict[str, list[Item]] = defaultdict(list)
     spans = texts.spans
+    mask = [0] * len(texts.nodes)  # for a text in a skipped element, where that ends
+    for start, end in sorted((spans.get(each, (0, 0)) for each in skipped), reverse=True):
+        mask[start:end] = [end] * (end - start)
     crowded: set[str] = set()
     for element, (start, end) in spans.items():
-        if start == end or not (children := len(element)):
+        if start == end or mask[start] >= end or not (children := len(element)):
             continue
         step = class_step(element)
         if "." in step and end - start > 1:
             like = anywhere[step]
             if not like or like[-1].end <= start:  # of nested ones, the innermost
                 like.append(Item((element,), start, end))
-        # An only child is no group, unless it is the last row of a grid.
-        if children > 1 and end - start > 1:
+        # A child with no sibling like it is no group, unless it is in the last row of a grid.
+        if children > 1 and end - start > 1 and _has_like_children(element, children):
             crowded.add(paths[element])
         elif element.getprevious() not in paths or paths[element] not in crowded:
             continue
@@ -71,6 +75,12 @@ def find_repeats(texts: Texts, paths: Paths) -> list[Repeat]:
     return list(repeats.values())
 
 
+def _has_like_children(parent: Element, children: int) -> bool:
+    if children == 2:
+        return class_step(parent[0]) == class_step(parent[1])
+    return len({child.tag for child in parent}) < children
+
+
 def groups_in(
     parent: Element, spans: dict[Element, tuple[int, int]], only: str = "", as_runs: bool = False
 ) -> list[tuple[str, bool, list[Item]]]:
@@ -79,7 +89,7 @@ def groups_in(
     A kind is a `class_step`, or a tag and `*` for all children of that tag. With `only`, just
     that kind is returned: its elements or, `as_runs`, their runs.
     """
-    children = list(parent)
+    children, whole = list(parent), spans[parent]
     ranges = [spans[child] for child in children]
     by_step: dict[str, list[int]] = {}
     by_tag: dict[str, list[int]] = {}
@@ -89,7 +99,7 @@ def groups_in(
     if only:
         members = by_step.get(only) or by_tag.get(only)
         if members and as_runs:
-            return [(only, True, _runs(children, members, ranges, spans[parent][1]))]
+            return [(only, True, _runs(children, members, ranges, whole))]
         by_step = {only: members} if members else {}
     elif len(by_tag) < len(by_step):
         by_step |= by_tag
@@ -100,7 +110,9 @@ def groups_in(
         if filled:
             groups.append((step, False, filled))
         if not only and len(members) > 1 and openers < _MOST_RUN_OPENERS:
-            runs = _runs(children, members, ranges, spans[parent][1])
+            if sum([item.end - item.start for item in filled]) == whole[1] - whole[0]:
+                continue  # no text stands between them
+            runs = _runs(children, members, ranges, whole)
             if [run[1:] for run in runs] != [item[1:] for item in filled]:
                 openers += 1
                 groups.append((step, True, runs))
@@ -108,14 +120,24 @@ def groups_in(
 
 
 def _runs(
-    children: list[Element], openers: list[int], ranges: list[tuple[int, int]], end: int
+    children: list[Element],
+    openers: list[int],
+    ranges: list[tuple[int, int]],
+    whole: tuple[int, int],
 ) -> list[Item]:
     # Nothing marks the end of the last run, so it is as long as the longest of the others.
     longest = max((after - before for before, after in pairwise(openers)), default=len(children))
     runs = []
+    # A break or rule stands between records, so the first record comes before the first of them.
+    start, stop = ranges[openers[0]]
+    if start == stop > whole[0]:
+        first = max(0, openers[0] - longest + 1)
+        start = ranges[first - 1][1] if first else whole[0]
+        if start < stop:
+            runs.append(Item(tuple(children[first : max(openers[0], first + 1)]), start, stop))
     for first, last in pairwise([*openers, min(openers[-1] + longest, len(children))]):
         start = ranges[first][0]
-        stop = ranges[last][0] if last < len(children) else end
+        stop = ranges[last][0] if last < len(children) else whole[1]
         if start < stop:
             runs.append(Item(tuple(children[first:last]), start, stop))
     return runs

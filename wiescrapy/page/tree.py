@@ -20,8 +20,8 @@ _RUNAWAY_DEPTH = 100
 _RUNAWAY_REPEATS = 40
 _HEAD_TAGS = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
 # A browser ignores these end tags, but libxml2 puts what follows outside the body or the tree.
-_END = rb"</(?:body|html)\s*+>"
-_FIRST_END = re.compile(_END, re.IGNORECASE)
+_END = rb"</(?i:body|html)\s*+>"
+_FIRST_END = re.compile(_END)
 _ONLY_ENDS = re.compile(rb"(?:\s++|%b|<!--.*?-->)*+" % _END, re.IGNORECASE | re.DOTALL)
 # In a comment, in raw text or in an attribute's value they are no tags, and stay.
 _MARKUP = re.compile(

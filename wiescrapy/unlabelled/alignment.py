@@ -15,7 +15,7 @@ import msgspec
 
 from wiescrapy.page.paths import class_step
 from wiescrapy.page.visibility import INLINE
-from wiescrapy.unlabelled.parts import BREAK, TEXT, Part, in_lines, with_labels
+from wiescrapy.unlabelled.parts import BREAK, TEXT, Part, in_lines, leading_label, with_labels
 from wiescrapy.unlabelled.values import shape_of_text, words_of
 
 _PARTS_IN_A_PROFILE = 5
@@ -81,8 +81,13 @@ class Alignment:
             slot.mode = _mode(list(contents.values()), depth)
         if slot.mode == "whole":
             return
-        for row, children in contents.items():
-            contents[row] = with_labels(in_lines(children) if slot.mode == "lines" else children)
+        if slot.mode == "lines":
+            contents = {row: in_lines(children) for row, children in contents.items()}
+        times = Counter([leading_label(part) for each in contents.values() for part in each])
+        least = max(min(2, len(self.records)), len(contents) // 4)
+        usual = {label for label in times if times[label] >= least}
+        usual = (usual | {child.key for child in slot.children}) - {""}
+        contents = {row: with_labels(children, usual) for row, children in contents.items()}
         self.contents[slot.number] = contents
         for row in sorted(contents, key=lambda row: -len(contents[row])):
             for child, part in self._match(slot, _first_of_each_kind(contents[row])):

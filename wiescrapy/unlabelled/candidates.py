@@ -12,18 +12,19 @@ from statistics import median
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.paths import class_step
-from wiescrapy.page.repeats import Item, Repeat
+from wiescrapy.page.repeats import Item, Repeat, find_repeats
 from wiescrapy.unlabelled.models import MODELS
 
 Profile = dict[str, float]
 """For each kind of text node, the share of a list's items that have one."""
 
-_MOST_CANDIDATES = 24
-_SAMPLE_ITEMS = 16
+_MOST_CANDIDATES = 18
+_SAMPLE_ITEMS = 10
 _LONG_TEXT = 200
 """A text counts as no longer than this, so that prose does not outweigh records."""
 _CORE_SHARE = 0.5
-_LEAST_LIKENESS = 0.4
+_LEAST_LIKENESS, _LEAST_LIKENESS_IN_A_CLASS = 0.35, 0.2
+"""The share of a list's usual kinds of text that an item needs; less if their class is one."""
 _RECORD_NAME = re.compile(r"result|product|item|card|post|article|listing|entry|row|tile|teaser")
 _ASIDE_NAME = re.compile(
     r"nav|menu|foot|side|filter|facet|related|recommend|slide|carousel|swiper|comment|banner|promo"
@@ -52,6 +53,7 @@ class Survey:
         self.page = page
         self.texts = page.texts
         self._kinds: dict[Element, str] = {}
+        self._kinds_in: dict[tuple[int, int], set[str]] = {}
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -60,7 +62,9 @@ class Survey:
 
     def kinds(self, item: Item) -> set[str]:
         """Return the tag and class of each text's element, and of that element's parent."""
-        known, found = self._kinds, set()
+        if item[1:] in self._kinds_in:
+            return self._kinds_in[item[1:]]
+        known, found = self._kinds, self._kinds_in.setdefault(item[1:], set())
         for element, _ in self.texts.nodes[item.start : item.end]:
             kind = known.get(element)
             if kind is None:
@@ -79,7 +83,9 @@ class Survey:
     def like(self, items: list[Item], profile: Profile) -> list[Item]:
         """Return those of `items` that are built as a list's records are."""
         core = {kind for kind, share in profile.items() if share >= _CORE_SHARE}
-        least = _LEAST_LIKENESS * len(core)
+        steps = {class_step(item.elements[0]) for item in items[:_SAMPLE_ITEMS]}
+        is_classed = len(steps) == 1 and "." in steps.pop()
+        least = (_LEAST_LIKENESS_IN_A_CLASS if is_classed else _LEAST_LIKENESS) * len(core)
         kept = [item for item in items if len(self.kinds(item) & core) >= least]
         if kept and kept[0].elements[0].tag == "tr":
             width = median(len(item.elements[0]) for item in kept)
@@ -116,18 +122,21 @@ class Survey:
         sizes = self.sizes
 
         def promise(repeat: Repeat) -> float:
-            amounts = [sizes[item.end] - sizes[item.start] for item in repeat.items]
             first = repeat.items[0]
             aside = (
                 self.page.regions[first.elements[0]] != "content" or self.texts.hidden[first.start]
             )
-            # A list's text is spread over its items; a layout's lies in one or two.
-            return (sum(amounts) - max(amounts)) * (0.2 if aside else 1)
+            return amount(repeat) * (0.2 if aside else 1)
 
         def amount(repeat: Repeat) -> int:
-            return sum([sizes[item.end] - sizes[item.start] for item in repeat.items])
+            """A list's text is spread over its items; a layout's lies in one or two."""
+            amounts = [sizes[end] - sizes[start] for _, start, end in repeat.items]
+            return sum(amounts) - max(amounts)
 
-        largest = sorted(self.page.repeats, key=amount, reverse=True)[: 5 * _MOST_CANDIDATES]
+        # Menus are half of many a page. A <nav> that was left open holds the heading.
+        menus = (e for e in self.page.root.iter("nav", "select") if e.find(".//h1") is None)
+        repeats = find_repeats(self.texts, self.page.class_paths, menus)
+        largest = sorted(repeats, key=amount, reverse=True)[: 10 * _MOST_CANDIDATES]
         found: dict[tuple[tuple[int, int], ...], Candidate] = {}
         for repeat in sorted(largest, key=promise, reverse=True):
             items = self.like(repeat.items, self.profile(repeat.items))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from wiescrapy.page import Element, Page, collapse
 from wiescrapy.page.labels import LONGEST_LABEL, label_before, tidy_label
 from wiescrapy.page.visibility import is_struck
-from wiescrapy.unlabelled.alignment import Alignment
-from wiescrapy.unlabelled.columns import Column, Source
+from wiescrapy.unlabelled.alignment import Alignment, Slot
+from wiescrapy.unlabelled.columns import STRONG_SEPARATORS, Column, Source
 from wiescrapy.unlabelled.parts import Part
 from wiescrapy.unlabelled.values import NUMBER, kinds_of, shape_of_text, words_of
+
+LONGEST_SHORT_VALUE = 100
 
 _NEAR_ELEMENTS = 4
 _SAMPLE_PARTS = 6
@@ -37,7 +39,7 @@ def describe(columns: list[Column], alignment: Alignment, whole_pages: bool) -> 
         key = column.source.slot, column.slots[-1].number
         if key not in settings:
             settings[key] = _setting(column, parts, [alignment.records[row] for row in rows])
-        column.features = settings[key] | _looks(column, len(alignment.records))
+        column.features = settings[key] | _looks(column, len(alignment.records), whole_pages)
         if whole_pages:
             _compare_with_head(column, pages, properties)
     _compare(columns)
@@ -78,6 +80,10 @@ def _read_surroundings(column: Column, parts: list[Part], whole_pages: bool) -> 
     before = Counter([each.page.texts.strings[each.start - 1] for each in parts if each.start])
     after = Counter(["".join(each.page.texts.strings[each.end : each.end + 1]) for each in parts])
     column.lead, column.trail = (_constant(each, len(parts)) for each in (before, after))
+    # A constant text that opens the same small element is a label, though not written as one.
+    pair = next((spans[each] for each in near if spans[each][0] < part.start), (0, 0))
+    if pair[0] == part.start - 1 and pair[1] - part.end < 2 and words_of(column.lead):
+        column.label = column.label or column.lead
 
 
 def _constant(texts: Counter[str], total: int) -> str:
@@ -106,7 +112,9 @@ def _setting(column: Column, parts: list[Part], records: list[Part]) -> dict[str
         "list_item": "li" in tags[:3] or "li" in inside,
         "control": not _CONTROLS.isdisjoint(tags)
         or not _CONTROL_WORDS.isdisjoint(column.own_words),
-        "aside": any(not _ASIDE_WORDS.isdisjoint(words_of(" ".join(s.classes))) for s in slots[2:]),
+        "aside": any(
+            not _ASIDE_WORDS.isdisjoint(words_of(" ".join(s.classes))) for s in slots[2:][-4:]
+        ),
         "former": any(slot.is_former for slot in slots[-3:]) or is_struck(near[0]),
         "hidden": page.texts.hidden[part.start] & page.texts.hidden[part.end - 1],
         "boilerplate": page.regions[near[0]] != "content",
@@ -116,19 +124,26 @@ def _setting(column: Column, parts: list[Part], records: list[Part]) -> dict[str
         "line": slots[-1].tag == "#line",
         "nodes": sum(nodes) / len(nodes),
         "least_nodes": min(nodes),
+        "holds_constant": min(nodes) > 1 and any(_is_constant_word(parts, at) for at in (0, -1)),
         "blocks": sum([not (s.tag[0] == "#" or s.is_inline) for s in slots[-1].children]),
         "whole": slots[-1].mode == "whole",
         "siblings": len(slots[-2].children) if len(slots) > 1 else 0,
-        "twins": _twins(column),
+        "twins": _twins(slots[-5:]),
+        "far_twins": _twins(slots),
         "depth": len(slots),
         "offset": parts[0].start - record.start,
         "position": (parts[0].start - record.start) / (record.end - record.start),
     }
 
 
-def _twins(column: Column) -> int:
+def _is_constant_word(parts: list[Part], at: int) -> bool:
+    texts = {each.page.texts.strings[each.end - 1 if at else each.start] for each in parts}
+    return len(texts) == 1 < len(parts) and len("".join(words_of(texts.pop()))) > 2
+
+
+def _twins(slots: list[Slot]) -> int:
     """The most siblings of one kind that a slot above has: many mark an entry of an inner list."""
-    pairs = zip(column.slots[-5:], column.slots[-5:][1:], strict=False)
+    pairs = pairwise(slots)
     return max(
         (
             sum([(s.tag, s.classes, s.key) == (slot.tag, slot.classes, "") for s in above.children])
@@ -139,15 +154,19 @@ def _twins(column: Column) -> int:
     )
 
 
-def _looks(column: Column, rows: int) -> dict[str, float]:
+def _looks(column: Column, rows: int, whole_pages: bool) -> dict[str, float]:
     texts, source, values = column.sample(), column.source, column.values.values()
     joined, count = "".join(texts), len(texts)
     sizes = [1 if isinstance(value, str) else len(value) for value in values]
     kinds = Counter([kind for text in texts for kind in kinds_of(text)])
+    at_bar = bool(source.marks) and source.marks[0] in STRONG_SEPARATORS
+    is_cut = source.cut not in {"", "label"} and not at_bar
     distinct = len(set(map(str, values)))
     numbers = [match[0] for text in texts if (match := NUMBER.search(text))]
     return {
         "rows": min(rows, 3),
+        "full": len(values) == rows,
+        "tiny": len(joined) < 4 * count,
         "filled": len(values) / rows,
         "distinct": distinct / len(values),
         "constant": distinct == 1 < len(values),
@@ -172,11 +191,15 @@ def _looks(column: Column, rows: int) -> dict[str, float]:
         "lead": bool(column.lead),
         "trail": bool(column.trail),
         "merged": len(column.sources),
-        "cut": bool(source.cut),
-        "cuts_label": source.cut == "affixes" and ":" in source.marks[0],
+        "cut": is_cut,
+        "holds_label": bool(column.label) and all(text.startswith(column.label) for text in texts),
+        "cuts_at_bar": at_bar,
+        "holds_bar": sum([any(map(text.__contains__, STRONG_SEPARATORS)) for text in texts])
+        / count,
         "cuts_words": source.cut == "affixes" and len(words_of(" ".join(source.marks))),
         f"take_{source.take}": 1,
-        f"cut_{source.cut}": 1,
+        f"cut_{source.cut}": is_cut or source.cut == "split",
+        "cut_label": source.cut == "label" and not whole_pages,
         **{f"is_{kind}": times / count for kind, times in kinds.items()},
     }
 
@@ -232,8 +255,17 @@ def _compare(columns: list[Column]) -> None:
     holders = {
         each.source.slot: each for each in columns if each.source == Source(each.source.slot)
     }
+    paths = {each: each.part.page.class_paths[each.part.element] for each in columns}
+    crowds = Counter([path for each, path in paths.items() if not each.source.cut])
     for column in columns:
         features = column.features
+        is_named = bool(column.label) and not features["holds_label"] and not features["blocks"]
+        is_named = is_named and features["length"] < LONGEST_SHORT_VALUE
+        features["named"] = is_named * features["filled"]
+        features["named_and_distinct"] = features["named"] * features["distinct"]
+        features["unlabelled_crowd"] = 0 if column.label else crowds[paths[column]]
+        features["unnamed_from_h1"] = 0 if is_named else features.get("from_h1", 0)
+        features["before_h1"] = features.get("from_h1", 0) < 0
         features["relative_length"] = features["length"] / longest
         features["pieces"] = pieces[column.source.slot]
         above = (holders.get(slot.number) for slot in reversed(column.slots[:-1]))
@@ -242,7 +274,7 @@ def _compare(columns: list[Column]) -> None:
             features["holder_blocks"] = holder.features["blocks"]
             features["holder_is_price"] = holder.features.get("is_price", 0)
             features["holder_filled"] = holder.features["filled"] - features["filled"]
-        if column.source.cut:
+        if features["cut"]:
             whole = uncut.get(column.source.slot, features)
             features["share_of_uncut"] = features["length"] / whole["length"]
             features["uncut_is_price"] = whole.get("is_price", 0)

@@ -10,8 +10,15 @@ from wiescrapy.page.labels import COLONS
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.candidates import Candidate
 from wiescrapy.unlabelled.models import MODELS
-from wiescrapy.unlabelled.recipes import shown_list
-from wiescrapy.unlabelled.things import ARTICLE, find_things, is_titled, standing, type_of
+from wiescrapy.unlabelled.recipes import shows_recipe
+from wiescrapy.unlabelled.things import (
+    ARTICLE,
+    find_things,
+    is_titled,
+    standing,
+    titles_of,
+    type_of,
+)
 
 KINDS = ("list", "schema", "article", "detail")
 
@@ -60,15 +67,15 @@ def kind_features(page: Page, best: Candidate | None) -> dict[str, float]:
         "prose": prose,
         "prose_share": prose / total,
         "subjects": len(subjects),
-        "subject_is_titled": any(is_titled(thing, page) for thing in subjects[:3]),
+        "subject_is_titled": any(is_titled(thing, titles_of(page)) for thing in subjects[:3]),
         "subject_standing": max(map(standing, subjects), default=0),
         "marked_articles": len(things) - len(subjects),
         "graph_article": graph_type == "article",
         "graph_product": "product" in graph_type,
         "published": "article:published_time" in page.data.open_graph,
         "buy_buttons": len(offers.buy_buttons(page)),
-        "shows_stock": offers.shown_availability(page, False) is not None,
-        "shows_recipe": bool(shown_list(page, "ingredients")),
+        "shows_stock": offers.shown_availability(page) is not None,
+        "shows_recipe": shows_recipe(page),
         "labels": len({text for text in after_heading if len(text) < 30 and text.endswith(COLONS)}),
         "heading_length": len(texts.strings[heading]) if heading else 0,
         "heading_in_title": bool(heading) and texts.strings[heading] in page.title,

@@ -15,6 +15,7 @@ from wiescrapy.unlabelled.parts import Part
 
 LEAST_SCORE = 0.08
 """A group that is less likely than this to be a page's list is not offered."""
+_NODES_IN_NO_MENU = 3
 _MOST_OFFERED = 5
 _LEAST_AFFINITY = 0.5
 
@@ -100,6 +101,11 @@ def offered_lists(surveys: Sequence[Survey]) -> list[tuple[float, Candidate]]:
     for number, survey in enumerate(surveys):
         for candidate in survey.ranked:
             repeat = candidate.repeat
+            if (
+                candidate.features["boilerplate"]
+                and candidate.features["nodes"] < _NODES_IN_NO_MENU
+            ):
+                continue
             path = "/".join(repeat.path.split("/")[-3:])  # a body's class differs from page to page
             key = path, repeat.step, repeat.runs, repeat.parents > 1
             scores[key].setdefault(number, candidate.score)

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.labels import split_label
 from wiescrapy.page.visibility import is_struck
-from wiescrapy.unlabelled.models import MODELS
+from wiescrapy.unlabelled.models import WEIGHTS, damped, odds
 from wiescrapy.unlabelled.values import NUMBER, PRICE, words_of
 
-_LEAST_PRICE, _LEAST_SKU = 0.15, 0.2
+Value = TypeVar("Value")
+
+_LEAST_PROBABILITY = 0.3
 _MOST_CANDIDATES = 60
 _LONGEST_PRICE = 60
+_NEAR_THE_HEADING = 30  # text nodes
 _BUY = re.compile(
-    r"add to (?:shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now"
+    r"add[ _-]?to[ _-]?(?:shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now"
     r"|in den (?:warenkorb|einkaufs)"
-    r"|au panier|al carrello|al carr[io]|a la cesta|ao carrinho|comprar|in winkel|do koš|do koszyka"
+    r"|au panier|al carrello|al carr[io]"
+    r"|a la cesta|ao carrinho|comprar|in winkel|do koš|v košar|do koszyka"
     r"|в корзину|купить|購物車|购物车|カートに|장바구니",
     re.IGNORECASE,
 )
@@ -85,9 +90,13 @@ def heading_at(page: Page) -> int:
 
 def buy_buttons(page: Page) -> list[int]:
     """Return where in the text each button to buy stands."""
-    found = [n for n, text in enumerate(page.texts.strings) if len(text) < 30 and _BUY.search(text)]
-    inputs = (each for each in page.root.iter("input") if _BUY.search(each.get("value", "")[:40]))
-    return found + [page.texts.spans[each][0] for each in inputs if each in page.texts.spans]
+    spans = page.texts.spans
+    found = {n for n, text in enumerate(page.texts.strings) if len(text) < 30 and _BUY.search(text)}
+    for control in page.root.iter("input", "button"):
+        names = " ".join([control.get(name, "")[:80] for name in ("value", "name", "id", "class")])
+        if control in spans and _BUY.search(names):
+            found.add(spans[control][0])
+    return sorted(found)
 
 
 def _words(element: Element, levels: int) -> set[str]:
@@ -129,17 +138,22 @@ def price_candidates(page: Page) -> list[tuple[Price, dict[str, float]]]:
     found.sort(key=lambda each: each[1])
     times = Counter([price.amount for price, *_ in found])
     kinds = Counter([page.class_paths[element] for *_, element, _ in found])
-    rows, earlier = [], 0
+    rows, earlier = [], 0.0
     for number, (price, start, end, element, text) in enumerate(found):
         own, near, far = (_words(element, levels) for levels in (0, 2, 8))
         beside = [
             p.amount for p, at, *_ in found[max(0, number - 2) : number + 3] if abs(at - start) < 6
         ]
         is_shown = not texts.hidden[start] and not is_struck(element)
-        features = {
+        features: dict[str, float] = {
             "from_heading": start - heading,
+            "before_heading": start < heading,
             "earlier": earlier,
-            "to_button": min((at - start for at in buttons), key=abs, default=999),
+            "is_first": start > heading and is_shown and not earlier,
+            "by_heading": 0 < start - heading < _NEAR_THE_HEADING,
+            "has_button": bool(buttons),
+            "former_own": not _MARKUP_WORDS["former"].isdisjoint(_words(element, 1)),
+            "to_button": min((at - start for at in buttons), key=abs, default=0),
             "hidden": texts.hidden[start],
             "struck": is_struck(element),
             "boilerplate": page.regions[element] != "content",
@@ -211,20 +225,41 @@ def sku_candidates(page: Page) -> list[tuple[str, dict[str, float]]]:
 
 def shown_price(page: Page) -> Price | None:
     candidates = price_candidates(page)
-    scores = MODELS["prices"].predict([features for _, features in candidates])
-    best = max(scores, default=0)
-    return candidates[scores.index(best)][0] if best >= _LEAST_PRICE else None
+    amount = _likeliest("prices", [(price.amount, features) for price, features in candidates])
+    prices = [price for price, _ in candidates if price.amount == amount]
+    return max(prices, key=lambda price: bool(price.currency), default=None)
+
+
+def shows_offer(page: Page) -> bool:
+    """Whether a page has a button to buy or, under its heading, a price marked as such."""
+    return bool(buy_buttons(page)) or any(
+        each["by_heading"] and each["price_near"] and each["like_it"] < 3 and not each["linked"]
+        for _, each in price_candidates(page)
+    )
+
+
+def is_former_price(amount: float, page: Page) -> bool:
+    """Whether the page shows an amount only as struck out, or marked as the price before a sale."""
+    shown = [f for price, f in price_candidates(page) if price.amount == amount and not f["hidden"]]
+    return bool(shown) and all(each["struck"] or each["former_own"] for each in shown)
 
 
 def shown_sku(page: Page) -> str | None:
-    candidates = sku_candidates(page)
-    scores = MODELS["skus"].predict([features for _, features in candidates])
-    best = max(scores, default=0)
-    return candidates[scores.index(best)][0] if best >= _LEAST_SKU else None
+    return _likeliest("skus", sku_candidates(page))
 
 
-def shown_availability(page: Page, has_price: bool) -> str | None:
-    """Return what the page first says after its heading. With a price, silence means on sale."""
+def _likeliest(model: str, candidates: Sequence[tuple[Value, dict[str, float]]]) -> Value | None:
+    """The candidates compete in a softmax with the choice of none. Equal values pool their odds."""
+    pooled: dict[Value, float] = {}
+    for value, features in candidates:
+        pooled[value] = pooled.get(value, 0) + odds(WEIGHTS[model], damped(features))
+    best = max(pooled, key=pooled.__getitem__, default=None)
+    least = _LEAST_PROBABILITY * (1 + sum(pooled.values()))
+    return best if best is not None and pooled[best] >= least else None
+
+
+def shown_availability(page: Page) -> str | None:
+    """Return what the page first says after its heading."""
     texts, heading = page.texts, heading_at(page)
     for number in range(heading, min(len(texts.strings), heading + 150)):
         text = texts.strings[number]
@@ -233,4 +268,4 @@ def shown_availability(page: Page, has_price: bool) -> str | None:
                 return "OutOfStock"
             if _IN.search(text) or _BUY.search(text):
                 return "InStock"
-    return "InStock" if has_price else None
+    return None

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from w3lib.url import add_or_replace_parameter
+
 from wiescrapy.page import Element, Page, resolve, route_of, text_in
 from wiescrapy.records import Record
 from wiescrapy.unlabelled.values import words_of
@@ -30,10 +32,16 @@ _PAGE_NUMBER = re.compile(
 _URL = re.compile(r"(?:https?|file)://\S+")
 _FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|mp[34])(?:$|\?)", re.IGNORECASE)
 _LEAST_EVIDENCE = 2
+_CURSORS = {"nextcursor": "cursor", "nextpagetoken": "pageToken", "nextpage": "page"}
+"""Keys of a JSON answer, with the parameter that each is sent back in."""
+_JSON_KEYS = frozenset({"next", "next_page", "nextpage", "next_url", "next_page_url", "nextlink"})
+_PICTURES = frozenset({"image", "img", "photo", "picture", "thumbnail", "logo", "cover", "avatar"})
 
 
 def next_page(page: Page) -> str | None:
     """Return the URL of a list's next page. A bare "More" leads anywhere, and is not one."""
+    if isinstance(page.json, dict) and (url := _next_by_parameter(page)):
+        return url
     here, best, most = page.url or "", None, 0.0
     number = _PAGE_NUMBER.search(here)
     following = int(number[1]) + 1 if number else 2
@@ -48,6 +56,35 @@ def next_page(page: Page) -> str | None:
             if url and url != here and not url.startswith(("javascript:", "mailto:")):
                 best, most = url, evidence
     return best
+
+
+def _next_by_parameter(page: Page) -> str | None:
+    """Return the next request to an API that gives a cursor, a page number or an offset."""
+    url, answer = page.url or "", page.json
+    holders = [answer, *(inner for inner in answer.values() if isinstance(inner, dict))]
+    said = {"".join(words_of(key)): value for each in holders for key, value in each.items()}
+    sizes = [len(value) for value in said.values() if isinstance(value, list)]
+
+    def number(*keys: str) -> int | None:
+        return next((said[key] for key in keys if type(said.get(key)) is int), None)
+
+    has_more = next(
+        (said[key] for key in ("hasmore", "hasnext", "hasnextpage") if key in said), None
+    )
+    if not url or has_more is False or not any(sizes):
+        return None
+    for key, parameter in _CURSORS.items():
+        if isinstance(said.get(key), str | int) and said[key] and "/" not in str(said[key])[:8]:
+            return add_or_replace_parameter(url, parameter, str(said[key]))
+    current = number("page", "currentpage", "pagenumber")
+    last = number("totalpages", "lastpage", "pages", "pagecount", "numpages")
+    total = number("total", "totalcount", "totalresults", "count")
+    if current is not None and (has_more or (last is not None and current < last)):
+        return add_or_replace_parameter(url, "page", str(current + 1))
+    for name in ("offset", "skip", "start"):
+        if (start := number(name)) is not None and (has_more or start + max(sizes) < (total or 0)):
+            return add_or_replace_parameter(url, name, str(start + max(sizes)))
+    return None
 
 
 def _evidence(link: Element, following: int) -> float:
@@ -73,7 +110,7 @@ def _evidence(link: Element, following: int) -> float:
         return 0
     number = _PAGE_NUMBER.search(link.get("href", ""))
     in_pager = bool(_PAGER_WORDS.search(around))
-    counts_on = bool(number) and number is not None and int(number[1]) == following
+    counts_on = number is not None and int(number[1]) == following
     if text.isdecimal() and "next" not in rel:
         follows = _follows_current(link, int(text[:9]))
         return (in_pager or bool(number) or _among_numbers(link)) * (2 * follows or counts_on * 2)
@@ -82,9 +119,6 @@ def _evidence(link: Element, following: int) -> float:
     arrow_weight = 0 if not arrow else 0.5 if arrow[1] else 1.2
     evidence = 3 * ("next" in rel) + 2.5 * says_next + (1.2 + is_json) * named_next + arrow_weight
     return evidence + (in_pager or _among_numbers(link)) + counts_on + 0.5 * bool(number)
-
-
-_JSON_KEYS = frozenset({"next", "next_page", "nextpage", "next_url", "next_page_url", "nextlink"})
 
 
 def _entry(link: Element) -> Element:
@@ -129,6 +163,3 @@ def record_link(records: Sequence[Record]) -> str | None:
             named = name in {"link", "url", "href"}
             scores[name] = len(urls) / len(records) + named + 0.5 * (len(hosts) == 1)
     return max(scores, key=scores.__getitem__, default=None)
-
-
-_PICTURES = frozenset({"image", "img", "photo", "picture", "thumbnail", "logo", "cover", "avatar"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from wiescrapy.page import Element, Page
@@ -14,6 +15,8 @@ TEXT, LINE, RUN, BREAK = "#text", "#line", "#run", "br"
 
 _IN_A_LINE = INLINE | {TEXT, "label"}
 _LABEL_TAGS = frozenset({"th", "dt"})
+_NEVER_LABELLED = frozenset({"a", "h1", "h2", "h3", BREAK})
+_MOST_NODES_OF_A_VALUE, _MOST_WORDS_OF_A_LABEL = 16, 4
 
 
 @dataclass(eq=False, slots=True)
@@ -122,24 +125,31 @@ def in_lines(parts: list[Part]) -> list[Part]:
     return gathered
 
 
-def with_labels(parts: list[Part]) -> list[Part]:
-    """Drop the breaks, and key each part by the label that it begins with or follows."""
+def leading_label(part: Part) -> str:
+    """Return the label of a line that is one text, such as `Mass: 9 g`."""
+    if part.end - part.start != 1 or part.tag in _NEVER_LABELLED:
+        return ""
+    text = part.page.texts.strings[part.start]
+    label = split_label(text)[0] if ":" in text or "：" in text else ""
+    return label if label.count(" ") < _MOST_WORDS_OF_A_LABEL else ""
+
+
+def with_labels(parts: list[Part], usual: Container[str]) -> list[Part]:
+    """Drop the breaks, and key each part by the label that it begins with or follows.
+
+    A title may have a colon too, so the start of a text counts only if it is a `usual` label.
+    """
     parts = [part for part in parts if part.tag != BREAK]
-    if len(parts) < 2:
-        return parts
-    strings = parts[0].page.texts.strings
     label = ""
-    for part in parts:
+    for part in parts if len(parts) > 1 else ():
         if part.key:
             continue
-        first = strings[part.start]
+        first = part.page.texts.strings[part.start]
         leading = _label_at(part, first)
         if leading and len(part.text) <= len(first) + 2:
             label, part.key = leading, f"{leading}:"
-        elif leading:
+        elif leading or (not label and (leading := leading_label(part)) in usual):
             label, part.key = "", leading
-        elif not label and part.end - part.start == 1 and len(first) < 3 * LONGEST_LABEL:
-            part.key = split_label(first)[0] if part.tag in {"li", LINE} else ""
         else:
             part.key = label
             label = label if part.is_inline or part.tag == "dd" else ""
@@ -147,15 +157,19 @@ def with_labels(parts: list[Part]) -> list[Part]:
 
 
 def _label_at(part: Part, first: str) -> str:
+    """Return the label that a part begins with, if that is its only one."""
     if len(first) > LONGEST_LABEL or not first[0].isalpha():
         return ""
     texts = part.page.texts
     colon_follows = part.start + 1 < part.end and texts.strings[part.start + 1].startswith(COLONS)
     holder = texts.nodes[part.start].element
+    if not (first.endswith(COLONS) or colon_follows or holder.tag in _LABEL_TAGS):
+        return ""
     if holder.tag == "th" and (found := part.page.cell(holder)) and found[0].header_rows:
         return ""
-    if first.endswith(COLONS) or colon_follows or holder.tag in _LABEL_TAGS:
-        # A block that merely begins with a labelled line is not that label's.
-        is_small = part.end - part.start <= 3 or part.tag in {"tr", "li", "p", LINE}
-        return tidy_label(first) if is_small else ""
-    return ""
+    rest = range(part.start + 1 + colon_follows, part.end)
+    if len(rest) > _MOST_NODES_OF_A_VALUE or any(
+        texts.strings[n].endswith(COLONS) or texts.nodes[n].element.tag in _LABEL_TAGS for n in rest
+    ):
+        return ""
+    return tidy_label(first)

@@ -43,6 +43,9 @@ def product_record(thing: Thing, page: Page, is_subject: bool) -> Record:
         "image": image and (resolve(page.base_url, image) or image),
     }
     if is_subject:
+        # Markup may give a price before and after a sale, or each variant's.
+        if len({price for price, _ in priced}) > 1 and (shown := offers.shown_price(page)):
+            record["price"] = next((p for p, _ in priced if p == shown.amount), record["price"])
         _fill_from_page(record, page)
     others = flat({key: value for key, value in thing.items() if key not in _READ_ABOVE})
     others = {key: value for key, value in others.items() if key not in record}
@@ -64,13 +67,18 @@ def _graph_value(graph: dict[str, str], name: str) -> str | None:
 def _fill_from_page(record: Record, page: Page) -> None:
     if not record["name"]:
         record["name"] = next(filter(None, map(text_in, page.root.iter("h1"))), page.title)
-    if not record["price"] and (shown := offers.shown_price(page)):
+    stated = record["availability"] or offers.shown_availability(page)
+    # Where a product is sold out, the prices on its page are those of others.
+    lacks_price = not record["price"] and stated != "OutOfStock"
+    is_stale = record["price"] and offers.is_former_price(record["price"], page)
+    if (lacks_price or is_stale) and (shown := offers.shown_price(page)):
         record["price"] = shown.amount
         record["currency"] = record["currency"] or shown.currency
     if not record["sku"] or record["sku"].count(" ") > 1:
         record["sku"] = offers.shown_sku(page) or record["sku"]
-    if not record["availability"]:
-        record["availability"] = offers.shown_availability(page, bool(record["price"]))
+    # A shop that makes an offer, and says nothing more, has the product on sale.
+    is_offered = not stated and (record["price"] or offers.shows_offer(page))
+    record["availability"] = "InStock" if is_offered else stated
 
 
 def _offers(thing: Thing) -> list[Thing]:

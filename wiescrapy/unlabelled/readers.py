@@ -12,7 +12,7 @@ from wiescrapy.records import Record, own_fields
 from wiescrapy.teaching.teacher import Reader
 from wiescrapy.unlabelled.article import article_record
 from wiescrapy.unlabelled.candidates import Survey
-from wiescrapy.unlabelled.fields import concept_of
+from wiescrapy.unlabelled.concepts import concept_of
 from wiescrapy.unlabelled.lists import Locator
 from wiescrapy.unlabelled.parts import Part
 from wiescrapy.unlabelled.schema import schema_records

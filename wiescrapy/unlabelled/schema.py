@@ -7,7 +7,7 @@ from wiescrapy.page.data import Thing
 from wiescrapy.records import Record
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.products import product_record
-from wiescrapy.unlabelled.recipes import recipe_record, shown_list
+from wiescrapy.unlabelled.recipes import recipe_record, shows_recipe
 from wiescrapy.unlabelled.things import (
     PRODUCT,
     find_things,
@@ -16,6 +16,7 @@ from wiescrapy.unlabelled.things import (
     name_of,
     open_graph_thing,
     standing,
+    titles_of,
     type_of,
 )
 
@@ -33,7 +34,9 @@ def schema_records(page: Page, main_only: bool = False) -> list[Record]:
         return []
     peers = [thing for thing in things if type_of(thing) == type_of(things[0])]
     has_subject = (
-        len(peers) == 1 or is_titled(things[0], page) or not name_of(things[0].get("name"))
+        len(peers) == 1
+        or is_titled(things[0], titles_of(page))
+        or not name_of(things[0].get("name"))
     )
     if main_only:
         things = peers[:1] if has_subject else peers
@@ -75,11 +78,11 @@ def _unmarked_subject(page: Page, graph: Thing, things: list[Thing]) -> Thing:
         return {"@type": "Product", "offers": offered}
     if things and standing(things[0]) == 2 and "offers" in things[0]:
         return {}
-    if shown_list(page, "ingredients") and shown_list(page, "instructions"):
+    if shows_recipe(page):
         return {"@type": "Recipe"}
     if things and standing(things[0]) == 2:
         return {}
-    is_sold = offers.buy_buttons(page) or offers.shown_availability(page, False)
+    is_sold = offers.shows_offer(page) or offers.shown_availability(page)
     if is_sold and (offers.shown_price(page) or offers.shown_sku(page)):
         return {"@type": "Product"}
     return {}

@@ -10,11 +10,13 @@ import msgspec
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
+from wiescrapy.page.labels import is_label, split_label
 from wiescrapy.records import Record, own_fields
 from wiescrapy.teaching.teacher import Teacher
 from wiescrapy.unlabelled import kinds
 from wiescrapy.unlabelled.candidates import Candidate, Survey
 from wiescrapy.unlabelled.lists import LEAST_SCORE, Locator, offered_lists
+from wiescrapy.unlabelled.offers import buy_buttons
 from wiescrapy.unlabelled.parts import Part
 from wiescrapy.unlabelled.readers import (
     FORMAT,
@@ -26,11 +28,13 @@ from wiescrapy.unlabelled.readers import (
 )
 from wiescrapy.unlabelled.schema import schema_records
 from wiescrapy.unlabelled.table import Table
+from wiescrapy.unlabelled.values import kinds_of
 
 KINDS = ("auto", *kinds.KINDS)
 
 _PAGES_SURVEYED = 4
 _MOST_PAGES_COMPARED = 12
+_MOST_FIELDS_OF_A_FORM = 30
 _SHORTEST_ARTICLE = 200
 _SHOWN_CHARACTERS = 50
 
@@ -61,6 +65,8 @@ class UnlabelledTeacher(Teacher):
         )
         if any(not isinstance(name, str) or name[:1] in {"", "_"} for name in names or ()):
             raise InputError("each of fields must be a name that does not begin with _.")
+        if self.choice is not None and self.choice < 1:
+            raise InputError("choice counts from 1.")
         self.fields = list(dict.fromkeys(names or ()))
         # Detail pages are told by comparing them. Other kinds need one page only.
         self.least_pages = 1 if self.lists and self.kind in {"list", "schema", "article"} else 2
@@ -79,7 +85,7 @@ class UnlabelledTeacher(Teacher):
                 locator = reader.plan.locator
                 if locator and locator.find(surveys[0], in_place=self.kind == "auto"):
                     return UnlabelledReader(reader.plan)
-        options = self._options(surveys[:_PAGES_SURVEYED])
+        options = self.options(surveys[:_PAGES_SURVEYED])
         if self.choice and self.choice > len(options):
             plan = Plan(FORMAT, "none", [f"there is no choice {self.choice} on this page."])
             plan.description += _listed(options, None)
@@ -94,15 +100,22 @@ class UnlabelledTeacher(Teacher):
                 return UnlabelledReader(plan, dict(zip(pages, records, strict=False)))
         return UnlabelledReader(Plan(FORMAT, "none", [self._why_nothing(options)]))
 
-    def _options(self, surveys: list[Survey]) -> list[Option]:
+    def options(self, surveys: list[Survey]) -> list[Option]:
+        """Return what some pages offer, the likeliest first."""
         page = surveys[0].page
         found: dict[str, list[Option]] = {kind: [] for kind in kinds.KINDS}
         offered = offered_lists(surveys) if self.kind in {"auto", "list"} else []
         if self.lists:
+            # A user who asks for a list knows that there is one.
+            least = (
+                LEAST_SCORE
+                if self.kind == "auto"
+                else min(LEAST_SCORE, offered[0][0] if offered else 0)
+            )
             found["list"] = [
                 Option("list", _summary(candidate), candidate)
                 for score, candidate in offered
-                if score >= LEAST_SCORE
+                if score >= least and (self.kind == "list" or not _is_form(candidate))
             ]
         if self.kind != "auto":
             return (
@@ -119,6 +132,10 @@ class UnlabelledTeacher(Teacher):
         rates = kinds.rate_kinds([kinds.kind_features(each.page, each.best) for each in surveys])
         # A page that is like a product's, but marks up nothing, is still about one thing.
         rates["detail"] += 0 if found["schema"] else rates["schema"]
+        # One that is for sale or for cooking is that thing, whatever prose surrounds it.
+        subject = things[0]["_type"] if things else ""
+        if subject == "Recipe" or (subject == "Product" and buy_buttons(page)):
+            rates["schema"] += rates["detail"] + rates["article"]
         order = sorted(kinds.KINDS, key=lambda kind: -rates[kind])
         firsts = [option for kind in order for option in found[kind][:1]]
         return firsts + found["list"][1:]
@@ -141,8 +158,9 @@ class UnlabelledTeacher(Teacher):
         pages = [each.page for each in surveys[:_MOST_PAGES_COMPARED]]
         if option.kind == "detail":
             records = self._compare(plan, pages)
-            is_lone = len(pages) == 1 and not plan.fields
-            return [[record] if len(record) > is_lone else [] for record in records]
+            if len(pages) == 1 and not plan.fields and not _shows_values(pages[0]):
+                return []
+            return [[record] if record else [] for record in records]
         plan.main_only = self.kind == "auto" or not self.lists or bool(plan.fields)
         marked = [marked_records(page, plan) for page in pages[:_PAGES_SURVEYED]]
         first = next(filter(None, marked), [{}])[0]
@@ -189,6 +207,29 @@ _SUMMARIES = {
     "detail": "the page's own values, one record a page",
 }
 _NO_SUBJECTS = frozenset({"WebPage", "WebSite", "BreadcrumbList", "Organization", "ListItem"})
+
+
+def _is_form(candidate: Candidate) -> bool:
+    """Whether each item is a label and its value: the fields of one record, and not records."""
+    texts, items = candidate.page.texts, candidate.items
+    labels = {
+        texts.strings[item.start]
+        for item in items
+        if is_label(texts.nodes[item.start])
+        and (len(item.elements) > 1 or len(item.elements[0]) < 3)
+    }
+    return len(labels) > 0.8 * len(items) and len(items) < _MOST_FIELDS_OF_A_FORM
+
+
+def _shows_values(page: Page) -> bool:
+    """Whether a page, with no other to compare it with, plainly has a price or labelled values."""
+    texts, labelled = page.texts, 0
+    for node, text in zip(texts.nodes, texts.strings, strict=True):
+        if page.regions[node.element] == "content":
+            labelled += is_label(node) or bool(split_label(text)[0])
+            if labelled > 1 or "price" in kinds_of(text):
+                return True
+    return False
 
 
 def _summary(candidate: Candidate) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from html import unescape
+from itertools import islice
 from typing import Any
 
 from wiescrapy.page import Page, collapse, text_in
@@ -42,7 +43,7 @@ def plain(text: str) -> str:
         text = unescape(unescape(text))
     if _TAG.search(text):
         text = text_in(Page(f"<div>{text}").root, hidden=True)
-    return collapse(text.replace("\u200b", ""))
+    return collapse(text)
 
 
 def name_of(value: Any) -> str:
@@ -63,7 +64,8 @@ def find_things(page: Page) -> list[Thing]:
     by_id = {key: each for each in tops if isinstance(key := each.get("@id"), str)}
     things = [thing for top in tops for thing in _with_held(_resolved(top, by_id, 0), 0)]
     things = [thing for thing in things if type_of(thing)]
-    return sorted(things, key=lambda thing: (-standing(thing), -is_titled(thing, page)))
+    titles = titles_of(page)
+    return sorted(things, key=lambda thing: (-standing(thing), -is_titled(thing, titles)))
 
 
 def standing(thing: Thing) -> int:
@@ -76,11 +78,14 @@ def standing(thing: Thing) -> int:
     return 2
 
 
-def is_titled(thing: Thing, page: Page) -> bool:
-    """Whether a thing's name is in the page's title or main heading."""
+def titles_of(page: Page) -> str:
+    """Return the page's title and main headings."""
+    return "\n".join([page.title, *map(text_in, islice(page.root.iter("h1"), 5))]).casefold()
+
+
+def is_titled(thing: Thing, titles: str) -> bool:
     name = name_of(thing.get("name") or thing.get("headline") or thing.get("title")).casefold()[:40]
-    titles = (page.title, *(text_in(each) for each in page.root.iter("h1")))
-    return bool(name) and any(name in title.casefold() for title in titles)
+    return bool(name) and name in titles
 
 
 def _resolved(value: Any, by_id: dict[str, Thing], depth: int) -> Any:
