@@ -1,4 +1,7 @@
-"""Labels up to three records by mouse in Chromium, and scores the wrapper on the other pages."""
+"""Makes wrappers by mouse in Chromium, and scores them on a site's other pages.
+
+One is made from the columns that were found, with no click on the page; one by labelling values.
+"""
 
 import argparse
 import re
@@ -44,6 +47,47 @@ def label_record(user: Labeller, page: Page, record: dict) -> None:
     user.tab.get_by_role("button", name="New record").click()
 
 
+def score_of(wrapper: Path, folder: Path, lines: list[dict]) -> float:
+    loaded, score = Wrapper.load(wrapper), Score()
+    for line in lines:
+        score.add(line["records"], loaded.extract((folder / line["page"]).read_bytes()))
+    return score.values.f1
+
+
+def from_the_guess(browser, folder: Path, work: Path) -> None:
+    """Keep, add, split and rename the columns that show the wanted fields, and accept them all."""
+    first, *others = read_lines(folder / "truth.jsonl")
+    tab = browser.new_page(viewport={"width": 1366, "height": 768})
+    with serving(work, folder.resolve() / first["page"], "-o", "site.wrapper") as url:
+        with tab.expect_response("**/found") as found:
+            user = Labeller(tab, url)
+        names, to_split = {}, []
+        for field, value in first["records"][0].items():
+            texts = [
+                " ".join(r[field]) if isinstance(value, list) else r[field]
+                for r in first["records"]
+                if field in r
+            ]
+            column = max(
+                found.value.json()["columns"],
+                key=lambda each, texts=texts: sum(map(texts.__contains__, each["values"].values())),
+            )
+            if not column["isChosen"]:
+                menu = tab.get_by_label("Add a column")
+                shown = menu.locator("option").all_text_contents()
+                menu.select_option(
+                    index=[t.partition(": ")[0] for t in shown].index(column["name"])
+                )
+            names[column["name"]] = field
+            to_split += [field] * isinstance(value, list)
+        user.keep_columns(names)
+        for field in to_split:
+            tab.get_by_title(f"Split {field} into a list").click()
+        user.press("Accept all")
+    f1 = score_of(work / "site.wrapper", folder, others)
+    print(f"{folder.name}, from the guess: value F1 {f1:.3f}")
+
+
 def measure(browser, folder: Path, work: Path, picture: Path | None) -> None:
     first, *others = read_lines(folder / "truth.jsonl")
     page, records = Page((folder / first["page"]).read_bytes()), first["records"]
@@ -52,10 +96,8 @@ def measure(browser, folder: Path, work: Path, picture: Path | None) -> None:
         user = Labeller(tab, url)
         for count, record in enumerate((records[0], records[len(records) // 2], records[-1]), 1):
             label_record(user, page, record)
-            wrapper, score = Wrapper.load(work / "site.wrapper"), Score()
-            for line in others:
-                score.add(line["records"], wrapper.extract((folder / line["page"]).read_bytes()))
-            print(f"{folder.name}, {count} labelled: value F1 {score.values.f1:.3f}")
+            f1 = score_of(work / "site.wrapper", folder, others)
+            print(f"{folder.name}, {count} labelled: value F1 {f1:.3f}")
         if picture:
             tab.screenshot(path=picture / f"{folder.name}.png")
     median, longest = statistics.median(user.waits), max(user.waits)
@@ -69,6 +111,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with launch(shutil.which("chromium")) as browser:
         for name in SITES:
+            folder = unpack(options.shared, "wrappers") / "list" / name
             with tempfile.TemporaryDirectory() as work:
-                folder = unpack(options.shared, "wrappers") / "list" / name
+                from_the_guess(browser, folder, Path(work))
+            with tempfile.TemporaryDirectory() as work:
                 measure(browser, folder, Path(work), options.pictures)

@@ -15,12 +15,8 @@ with tempfile.TemporaryDirectory() as name, launch(shutil.which("chromium")) as 
     with Site(shop.make_pages()) as site:
         shelves = [f"{site.url}/shelf/{shelf}/1" for shelf in ("birds", "sailing")]
         with serving(work, *shelves, "-o", "books.wrapper") as url:
-            user = Labeller(tab, url)
-            user.label("h2 a", "title")
-            user.label("h2 a", "link", kind="link")
-            user.label(".price", "price")
-            user.frame.locator(".publisher").first.click()
-            tab.get_by_label("Field name").fill("publisher")
+            Labeller(tab, url)
+            tab.wait_for_selector(".mark span")
             tab.screenshot(path=PICTURES / "label.png")
     demo.main(work / "demo")
     tab.goto((work / "demo" / "report.html").as_uri())

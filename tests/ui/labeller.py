@@ -60,6 +60,17 @@ class Labeller:
         with self.changing():
             (within or self.tab).get_by_role("button", name=name, exact=True).first.click()
 
+    def keep_columns(self, names):
+        """Of the columns that were found, keep these under new names, and remove the rest."""
+        headings = self.tab.locator("thead").get_by_title("Rename")
+        for name in headings.all_text_contents():
+            if name not in names:
+                self.tab.get_by_title(f"Remove the field {name}", exact=True).click()
+        for old, new in names.items():
+            if old != new:
+                self.tab.once("dialog", lambda dialog, new=new: dialog.accept(new))
+                headings.get_by_text(old, exact=True).click()
+
     def label(self, target, field, **options):
         (self.frame.locator(target).first if isinstance(target, str) else target).click()
         self.name(field, **options)
@@ -106,7 +117,7 @@ class Labeller:
             session.send("Input.dispatchMouseEvent", {**event, "button": "left", "clickCount": 1})
 
     def rows(self, kind):
-        """Return the values in the table's rows of a kind: `labelled`, `guess` or `next`."""
+        """Return the values in the table's rows of a kind: `found`, `labelled`, `guess`…."""
         return self.tab.locator(f"tr.{kind}").evaluate_all(
             "rows => rows.map(row => [...row.querySelectorAll('.value')].map(value => value.title))"
         )

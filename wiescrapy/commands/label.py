@@ -1,20 +1,25 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 from pathlib import Path
 
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
+from wiescrapy.tool import add_fetch_options, fetcher
 
 _LINES = {".jsonl", ".jl", ".ndjson"}
 _TABLES = {".csv", ".tsv", ".xlsx", ".json"}
+_SECRET = re.compile("cookie|header|pass|token|key|auth|secret", re.IGNORECASE)
 
 
 class Command(Tool):
     """Label pages by clicking, and get a wrapper.
 
-    It opens a local page. Each change is saved to the examples file, and the wrapper is learned
-    and written again. Give an examples file among the pages to go on with it.
+    It opens a local page with the records that it finds. Each change is saved to the examples
+    file, and the wrapper is learned and written again.
+    Give an examples file among the pages to go on with it.
     """
 
     example = "wiescrapy label pages/ -o books.wrapper"
@@ -31,13 +36,13 @@ class Command(Tool):
             metavar="FIELD=TYPE",
             help="read a field as a number, price or date; may be repeated",
         )
-        add("--render", action="store_true", help="fetch URLs with a browser")
+        add_fetch_options(parser)
         add("--port", type=int, default=0, help="on 127.0.0.1 (default: any free one)")
         add("--no-open", action="store_true", help="print the address, and open no browser")
 
     def execute(self, options: argparse.Namespace) -> None:
-        import os
         import sys
+        import threading
         import webbrowser
         from contextlib import suppress
 
@@ -45,32 +50,84 @@ class Command(Tool):
         from wiescrapy.ui.label.labelling import Labelling
         from wiescrapy.ui.label.server import LabelServer
 
-        earlier, examples, pages = _sort_out(options.sources, options.examples)
+        named = options.examples or _examples_of(options.output, options.sources)
+        earlier, examples, pages = _sort_out(options.sources, named)
         output = Path(options.output or examples.with_suffix(".wrapper"))
         if output.resolve() in {path.resolve() for path in (earlier, examples, *map(Path, pages))}:
             raise InputError(f"-o would replace {output}. Choose another name.")
-        labelling = Labelling(examples, output, parse_types(options.type), render=options.render)
+        labelling = Labelling(examples, output, parse_types(options.type), lambda: fetcher(options))
         if earlier.exists():
             labelling.reopen(earlier)
             print(f"Going on with {earlier}. For other labels, give --examples another file.")
         labelling.add(pages)
         if not labelling.sheets:
             raise InputError("there is nothing to label. Give a URL, a page or a folder of pages.")
-        with LabelServer(labelling, options.port) as server, suppress(KeyboardInterrupt):
+
+        def catch_up() -> None:
+            """An earlier run may have been killed before it had learned its last change."""
+            with suppress(InputError), server.api.lock:  # the page reports it
+                labelling.wrapper()
+                labelling.wrapper(own=True)
+
+        server = LabelServer(labelling, options.port, _fetch_words(options))
+        with server, suppress(KeyboardInterrupt):
             print(f"Label at {server.url}\nCtrl-C stops.", flush=True)
             # Without a screen, a text browser would take over the terminal.
             has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}
             if has_screen and not options.no_open:
                 webbrowser.open(server.url)
+            threading.Thread(target=catch_up, daemon=True).start()
             server.serve_forever()
+        server.api.answer("cancel", {})
         with server.api.lock:
-            if labelling.revision and labelling.wrapper():
+            labelling.wrapper(own=True)
+            if labelling.wrapper() and labelling.revision:
                 print(f"\nSaved {examples} and {output}")
+
+
+def _fetch_words(options: argparse.Namespace) -> list[str]:
+    """Return a crawl's arguments for fetching as this command does. Secrets stay out of them."""
+    from wiescrapy.redaction import redact
+
+    arguments = ["render=always"] * options.render
+    if options.cookies:
+        arguments.append(f"cookies={options.cookies}")
+    if options.assets:
+        arguments.append(f"assets={options.assets}")
+    pairs = [("-a", each) for each in (*arguments, *options.crawl_arguments)]
+    pairs += [("-s", each) for each in options.crawl_settings]
+    words = []
+    for flag, pair in pairs:
+        name, _, value = pair.partition("=")
+        is_secret = _SECRET.search(name) and not os.path.isfile(value)
+        words += [flag, f"{name}=…" if is_secret else redact(pair)]
+    return words
+
+
+def _examples_of(output: str | None, sources: list[str]) -> str | None:
+    """Return a file named after the wrapper, if `examples.jsonl` holds another wrapper's labels."""
+    pages = [source for source in sources if not _is_examples_file(source)]
+    if not output or pages != sources:
+        return None
+    own, shared = Path(f"{Path(output).stem}.examples.jsonl"), Path("examples.jsonl")
+    if own.exists():
+        return str(own)
+    if not (pages and shared.is_file() and shared.stat().st_size) or Path(output).exists():
+        return None
+    # With no wrapper at all, the run that labelled these pages was killed before it wrote one.
+    text = shared.read_text("utf-8", "replace")
+    names = (page if "://" in page else Path(os.path.relpath(page)).as_posix() for page in pages)
+    is_same = any(f'"{name}' in text for name in names)
+    return None if is_same and not any(Path(output).parent.glob("*.wrapper")) else str(own)
+
+
+def _is_examples_file(source: str) -> bool:
+    return Path(source).suffix.lower() in _LINES | _TABLES and "://" not in source
 
 
 def _sort_out(sources: list[str], named: str | None) -> tuple[Path, Path, list[str]]:
     """Return the examples file to reopen, the one to save to, and the pages."""
-    files = [s for s in sources if Path(s).suffix.lower() in _LINES | _TABLES and "://" not in s]
+    files = list(filter(_is_examples_file, sources))
     if len(files) > 1:
         raise InputError(f"give one examples file, not {' and '.join(files)}.")
     if files and not Path(files[0]).exists():

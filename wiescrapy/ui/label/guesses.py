@@ -8,13 +8,18 @@ from contextlib import suppress
 from time import monotonic
 
 from wiescrapy.errors import InputError
+from wiescrapy.templates.shape import shape_of
+from wiescrapy.templates.template import Template
 from wiescrapy.ui.label.sheets import Record, Sheet
 from wiescrapy.ui.label.view import number_elements
+from wiescrapy.unlabelled.proposals import propose
+from wiescrapy.unlabelled.values import shape_of_text
 from wiescrapy.wrapper import Extraction, Wrapper
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.schema import leaves
 
 _LOOKING_SECONDS = 1.0
+_PAGES_COMPARED = 5
 
 
 def guess(wrapper: Wrapper, sheet: Sheet) -> list[Record]:
@@ -52,7 +57,7 @@ def _values(record: Record) -> set[tuple[str, str]]:
 
 def least_sure(
     wrapper: Wrapper, sheets: Sequence[Sheet], is_outdated: Callable[[], bool]
-) -> int | None:
+) -> Sheet | None:
     """Return the unlabelled page that the wrapper is least sure of, of those read in a second."""
     numbers = [number for number, sheet in enumerate(sheets) if not sheet.labels]
     random.Random(0).shuffle(numbers)
@@ -62,7 +67,54 @@ def least_sure(
             sureness[number] = _sureness(wrapper.read(sheets[number].page), len(wrapper.fields))
         if monotonic() > deadline or is_outdated():
             break
-    return min(sureness, key=sureness.__getitem__, default=None)
+    return sheets[min(sureness, key=sureness.__getitem__)] if sureness else None
+
+
+def doubt(wrapper: Wrapper, sheet: Sheet, sheets: Sequence[Sheet]) -> Record | None:
+    """Return the least sure record's number, and the field in it that is least like the labels."""
+    extraction = wrapper.read(sheet.page, typed=False)
+    if not extraction.records:
+        return None
+    labelled = (record for each in sheets for record in each.labels.records)
+    usual = {(field, shape_of_text(text)) for each in labelled for field, text in leaves(each)}
+
+    def oddness(record: Record, field: str) -> int:
+        values = list(leaves({field: record[field]})) if field in record else []
+        return (
+            any((name, shape_of_text(text)) not in usual for name, text in values) if values else 2
+        )
+
+    _, _, number, field = min(
+        (confidence * len(record), -oddness(record, field), number, field)
+        for number, (record, confidence) in enumerate(
+            zip(extraction.records, extraction.confidences, strict=True)
+        )
+        for field in wrapper.fields
+    )
+    return {"record": number, "field": field}
+
+
+def found(sheet: Sheet, sheets: Sequence[Sheet], choice: int) -> Record:
+    """Return the columns that a page gives with no labels, and what else it offers."""
+    page, like = sheet.page, []
+    template, numbers = Template((shape_of(page.root),), frozenset()), number_elements(page)
+    for other in sheets[:_PAGES_COMPARED]:
+        with suppress(InputError):
+            if other is not sheet and template.matches(other.page):
+                like.append(other.page)
+    proposal = propose(page, like, choice, lists=not sheet.own)
+    return {
+        "options": proposal.options,
+        "columns": [
+            {
+                "name": name,
+                "isChosen": is_chosen,
+                "values": values,
+                "elements": {row: numbers[element] for row, element in elements.items()},
+            }
+            for name, is_chosen, values, elements in proposal.columns
+        ],
+    }
 
 
 def _sureness(extraction: Extraction, fields: int) -> float:

@@ -6,6 +6,7 @@ import json
 import mimetypes
 import secrets
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,12 +31,14 @@ _FRAME_POLICY = (
 
 
 class LabelServer(ThreadingHTTPServer):
-    def __init__(self, labelling: Labelling, port: int = 0) -> None:
+    def __init__(
+        self, labelling: Labelling, port: int = 0, fetch_words: Sequence[str] = ()
+    ) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise InputError(f"cannot listen on port {port}: {error}. Give another.") from error
-        self.labelling, self.api = labelling, Api(labelling)
+        self.labelling, self.api = labelling, Api(labelling, fetch_words)
         self.token = secrets.token_urlsafe(18)
         # A page's styles can read the frame's URLs, so those carry a token that changes nothing.
         self.frame_token = secrets.token_urlsafe(18)

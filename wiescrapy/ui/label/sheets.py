@@ -7,19 +7,16 @@ import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from wiescrapy.archives import PAGE_ENDINGS, list_files
-from wiescrapy.crawl.scope import digest
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited, write_atomically
-from wiescrapy.options import is_web_url
 from wiescrapy.page import Page
-from wiescrapy.secrecy import redact
+from wiescrapy.records import Record as Record
+from wiescrapy.redaction import redact
+from wiescrapy.urls import digest, is_web_url
 from wiescrapy.wrapper import Example
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -41,20 +38,24 @@ class Sheet:
     url: str | None = None
     fetched: Page | None = None
     labels: Labels = field(default_factory=Labels)
+    own: bool = False
+    """Whether it is the own page of a list's record."""
+    is_from_web: bool = False
+    """Whether the user gave it by URL, now or before, so that its styles are on the web."""
+    asked: str | None = None
+    """The URL that redirected to it."""
 
     @classmethod
-    def of_url(cls, url: str, page: Page) -> Sheet:
-        return cls(None, page.url or url, page)
-
-    @classmethod
-    def of_example(cls, example: Example, folder: Path) -> Sheet:
+    def of_example(cls, example: Example, examples: Path, own: bool) -> Sheet:
         records, reject = [*map(dict, example.records)], [*map(dict, example.reject)]
         labels, name = Labels(records, reject, example.complete or not records), example.name or ""
         if is_web_url(name):
-            return cls(None, example.url or name, example.page, labels)
+            return cls(None, example.url or name, example.page, labels, own, is_from_web=True)
+        folder = examples.parent
         path = folder / (unquote(urlsplit(name).path) if name.startswith("file:") else name)
         path = path if path.exists() else folder / name.replace("\\", "/")
-        return cls(Path(os.path.abspath(path)), example.url, None, labels)
+        was_fetched = path.parent == _pages_beside(examples)
+        return cls(Path(os.path.abspath(path)), example.url, None, labels, own, was_fetched)
 
     @property
     def name(self) -> str:
@@ -72,7 +73,7 @@ class Sheet:
         """Return its line of the file `examples`. A fetched page is saved, as sites change."""
         if self.path is None:
             name = f"{digest(self.page.html).hex()[:12]}.html"
-            path = examples.with_name(f"{examples.stem}-pages") / name
+            path = _pages_beside(examples) / name
             # The mark overrules whatever encoding the page declares.
             write_atomically(path, codecs.BOM_UTF8 + self.page.html.encode(errors="replace"))
             self.path = Path(os.path.abspath(path))
@@ -82,6 +83,10 @@ class Sheet:
         line["records"] = labels.records
         line |= {"complete": True} if labels.complete and labels.records else {}
         return line | ({"reject": labels.reject} if labels.reject else {})
+
+
+def _pages_beside(examples: Path) -> Path:
+    return examples.with_name(f"{examples.stem}-pages")
 
 
 @lru_cache(maxsize=64)

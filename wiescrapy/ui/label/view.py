@@ -7,15 +7,15 @@ things here only spares the browser from trying them.
 from __future__ import annotations
 
 import copy
-import re
 from html import escape
+from itertools import islice
 
 from lxml import etree
 
-from wiescrapy.page import Element, Page, collapse, resolve
-from wiescrapy.page.text import lay_out
+from wiescrapy.page import Element, Page, collapse, resolve, text_in, text_nodes
+from wiescrapy.page.tree import NOT_XML
 
-_REMOVED = ("script", "noscript", "template", "iframe", "frame", "object", "embed", "meta", "base")
+_REMOVED = ("script", "template", "iframe", "frame", "object", "embed", "meta", "base")
 _ATTRIBUTES = {
     "href": "link",
     "src": "image",
@@ -26,7 +26,7 @@ _ATTRIBUTES = {
     "datetime": "date",
 }
 _LINK_ATTRIBUTES = {"href", "src", "data-src"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_MOST_EMBEDDED_VALUES = 2000
 _ENCLOSING_LEVELS = 4
 _LONGEST_CHOICE = 20_000
 
@@ -45,7 +45,7 @@ def frame_html(page: Page, base: str) -> str:
         elif element.tag == "link" and element.get("rel", "").strip().lower() != "stylesheet":
             element.tag = "meta"
         elif element.tag == "img" and element.get("data-src"):
-            element.set("src", _NOT_XML.sub("", element.get("data-src", "")))
+            element.set("src", NOT_XML.sub("", element.get("data-src", "")))
     etree.strip_elements(root, *_REMOVED, with_tail=False)
     standard = page.html[:1024].lstrip().lower().startswith(("<!doctype", "<?xml", "<!--"))
     markup = etree.tostring(root, method="html", encoding="unicode")
@@ -65,7 +65,7 @@ def choices(page: Page, number: int) -> list[dict[str, object]]:
             found.setdefault(value, {"kind": kind, "value": value, "element": numbers[element]})
 
     near = [clicked, *clicked.iterancestors()][:_ENCLOSING_LEVELS]
-    offer("text", _text(clicked), clicked)
+    offer("text", text_in(clicked), clicked)
     offer("own text", collapse(clicked.text or "") or _first_tail(clicked), clicked)
     for element in near:
         for name, kind in _ATTRIBUTES.items():
@@ -76,15 +76,21 @@ def choices(page: Page, number: int) -> list[dict[str, object]]:
             if not value.startswith(("data:", "javascript:")):
                 offer(kind, value, element)
     for element in near[1:]:
-        if element.tag not in {"body", "html"} and _text(element) not in found:
-            offer("wider text", _text(element), element)
+        if element.tag not in {"body", "html"} and text_in(element) not in found:
+            offer("wider text", text_in(element), element)
             break
     return list(found.values())
 
 
-def _text(element: Element) -> str:
-    pieces = lay_out(element).pieces
-    return collapse("".join(pieces[:-1] if element.tail else pieces))
+def embedded(page: Page) -> list[dict[str, object]]:
+    """Return the values in the page's embedded data, each with the last keys above it."""
+    found: dict[str, dict[str, object]] = {}
+    for node in islice(text_nodes(page.data.tree), 10 * _MOST_EMBEDDED_VALUES):
+        keys = (each.get("data-label") for each in (node.element, *node.element.iterancestors()))
+        kind, value = ".".join(reversed([*filter(None, keys)][:3])), collapse(node.text)
+        if len(value) <= _LONGEST_CHOICE and len(found) < _MOST_EMBEDDED_VALUES:
+            found.setdefault(value, {"kind": kind, "value": value, "element": None})
+    return list(found.values())
 
 
 def _first_tail(element: Element) -> str:

@@ -8,12 +8,13 @@ from urllib.parse import unquote
 
 import jinja2
 
+from wiescrapy.crawl.summary import counted
 from wiescrapy.files import write_atomically
-from wiescrapy.options import is_web_url
-from wiescrapy.secrecy import redact
+from wiescrapy.redaction import redact
 from wiescrapy.store import Store
 from wiescrapy.ui.report.chart import harvest_chart
 from wiescrapy.ui.report.findings import Findings, shown_value
+from wiescrapy.urls import is_web_url
 
 
 def write_report(store: Store, path: str | os.PathLike[str]) -> None:
@@ -26,6 +27,7 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
     )
     environment.filters |= {
         "number": "{:,}".format,
+        "noun": lambda number, noun: counted(number, noun).partition(" ")[2],
         "percent": "{:.0%}".format,
         "redact": redact,
         "unquote": unquote,

@@ -8,12 +8,13 @@ from math import ceil, floor, log10
 from typing import ClassVar
 
 _POINTS = 240
+_MOST_TICKS = 6
 
 
 @dataclass
 class Chart:
-    left: ClassVar[int] = 44
-    right: ClassVar[int] = 980
+    """Across, it is measured in hundredths of its width; down, in pixels."""
+
     top: ClassVar[int] = 10
     bottom: ClassVar[int] = 190
 
@@ -38,14 +39,14 @@ def harvest_chart(hits: bytearray) -> Chart | None:
     found, window = [0, *accumulate(hits)], max(5, pages // 20)
 
     def x(page: int) -> float:
-        return round(Chart.left + page / pages * (Chart.right - Chart.left), 1)
+        return round(100 * page / pages, 2)
 
     def line(span: int) -> str:
         shown = [*range(1, pages, ceil(pages / _POINTS)), pages]
         rates = ((found[page] - found[max(0, page - span)]) / min(page, span) for page in shown)
         return " ".join(f"{x(p)},{Chart.y(rate)}" for p, rate in zip(shown, rates, strict=True))
 
-    unit = 10 ** max(0, floor(log10(pages / 8)))
-    step = next(unit * times for times in (1, 2, 5, 10) if pages / (unit * times) <= 8)
+    unit = 10 ** max(0, floor(log10(pages / _MOST_TICKS)))
+    step = next(unit * times for times in (1, 2, 5, 10) if pages / (unit * times) <= _MOST_TICKS)
     ticks = [(x(page), page) for page in range(0, pages + 1, step)]
     return Chart(line(pages), line(window), window, ticks, found[-1] / pages)

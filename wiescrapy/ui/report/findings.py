@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import json
 import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -38,17 +37,20 @@ class Findings:
         self.number, self.budget, self.started = run.number, run.budget, run.started
         # Reports are passed around, so they name files without their folders.
         self.job = {
-            name: Path(given).name if name in FILE_OPTIONS and Path(given).is_absolute() else given
+            name: Path(given.partition(" #")[0]).name if name in FILE_OPTIONS else given
             for name, given in run.job.items()
         }
         self.has_topic = bool({"topic", "references", "classifier"} & run.job.keys())
-        self.extracts = bool({"wrapper", "tagger"} & run.job.keys())
+        self.extracts = bool({"wrapper", "tagger", "extract", "extractors"} & run.job.keys())
         self.summary = Summary()
         self.summary.count(store)
-        ending = json.loads(store.runs.load("run/summary") or "{}")
+        ending = store.runs.ending()
         insights = store.runs.insights()
         self.problems: list[str] = ending.get("problems", [])
-        self.outcome = "finished" if run.finished else "not finished"
+        self.outcome = ending.get("outcome") or ("finished" if run.finished else "running")
+        if self.outcome == "running":
+            self.outcome = "still running, or killed"
+        self.choices: list[str] = ending.get("choices", [])
         told = [*insights.get("drift", []), *ending.get("warnings", [])]
         self.warnings = [text for text in dict.fromkeys(told) if text not in self.problems]
         self.notes: dict[str, int] = ending.get("notes", {})
@@ -61,12 +63,15 @@ class Findings:
     def _read_pages(self, store: Store) -> None:
         self.hits = bytearray()
         """For each page of the budget, in order, whether it was a wanted one."""
+        self.counted: Counter[str] = Counter()
+        """Those pages by what became of them, so that the parts make the whole."""
         self.failures: defaultdict[str, list[PageRow]] = defaultdict(list)
         templates: dict[str, Template] = {}
         best: list[tuple[tuple[bool, float, int, int], PageRow]] = []
         for order, row in enumerate(store.results.pages()):
             relevant = row.outcome is Outcome.RELEVANT
             if row.counted:
+                self.counted[self._fate(row)] += 1
                 by_records = self.extracts and not self.has_topic
                 self.hits.append(bool(row.records) if by_records else relevant)
             if row.outcome is Outcome.FAILED:
@@ -77,13 +82,18 @@ class Findings:
                 template.pages += 1
                 template.relevant += relevant
                 template.records += row.records
-            if relevant:
+            if relevant and (self.has_topic or row.records or not self.extracts):
                 rank = (bool(row.records), row.relevance or 0, row.records, -order)
                 keep = heapq.heappush if len(best) < _BEST_PAGES else heapq.heappushpop
                 keep(best, (rank, row))
         self.best = [row for _, row in sorted(best, reverse=True)]
         self.templates = heapq.nlargest(_TEMPLATES, templates.values(), lambda each: each.pages)
         self.other_templates = len(templates) - len(self.templates)
+
+    def _fate(self, row: PageRow) -> str:
+        if row.outcome in {Outcome.RELEVANT, Outcome.IRRELEVANT} and not self.has_topic:
+            return "read"
+        return row.outcome.name.lower()
 
     def _read_records(self, store: Store, columns: list[str]) -> None:
         filled = Counter(dict.fromkeys(columns, 0))

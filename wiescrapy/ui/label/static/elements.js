@@ -13,7 +13,7 @@ export function make(tag, properties = {}, ...children) {
 export function button(text, title, action, className = "") {
   const onclick = (event) => {
     event.stopPropagation();
-    action();
+    if (event.detail < 2) action(); // the second half of a double click would hit another row
   };
   return make("button", { type: "button", title, className, onclick }, text);
 }
@@ -23,6 +23,13 @@ export function colour(element, fields, field) {
   element.style.setProperty("--colour", COLOURS[Math.max(index, 0) % COLOURS.length]);
   return element;
 }
+
+export function select(title, options, chosen, onChoose) {
+  const items = options.map((text, index) => make("option", { selected: index === chosen }, text));
+  return make("select", { title, ariaLabel: title, onchange: ({ target }) => onChoose(target.selectedIndex) }, items);
+}
+
+export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 export const listOf = (value) => (value === undefined ? [] : [value].flat());
 

@@ -2,12 +2,15 @@
 
 import { byId, colour, make } from "./elements.js";
 
+const DRAG_PIXELS = 4;
+
 const frame = byId("frame");
 let elements = new Map();
 let marks = [];
 let fields = [];
 let pointed = null;
 let isDue = false;
+let toReveal = null;
 
 export function open(url, { onPick, onKey }) {
   elements = new Map();
@@ -33,6 +36,7 @@ function listen(page, onPick, onKey) {
   for (const kind of ["click", "auxclick", "submit", "dragstart"]) {
     page.addEventListener(kind, (event) => event.preventDefault(), true);
   }
+  selectByDragging(page);
   page.addEventListener("mouseup", (event) => {
     if (event.button !== 0 || event.target === page.documentElement) return;
     // A click on a selection clears it only after this event.
@@ -48,10 +52,51 @@ function listen(page, onPick, onKey) {
   page.addEventListener("keydown", onKey);
   page.addEventListener("scroll", redraw, true);
   page.addEventListener("load", redraw, true);
-  // Text in a link can be selected only if the link cannot be dragged.
   for (const link of page.links) link.draggable = false;
   frame.dataset.ready = "true";
+  if (toReveal !== null) reveal(toReveal);
   redraw();
+}
+
+// In a link or button, a browser neither starts a selection nor clears the last one.
+function selectByDragging(page) {
+  let start = null;
+  const caretAt = ({ clientX, clientY }) => {
+    const range = page.caretRangeFromPoint?.(clientX, clientY);
+    const caret = range ? null : page.caretPositionFromPoint?.(clientX, clientY);
+    return range ? [range.startContainer, range.startOffset] : caret && [caret.offsetNode, caret.offset];
+  };
+  page.addEventListener("mousedown", (event) => {
+    if (event.button !== 0 || event.shiftKey) return;
+    page.getSelection().removeAllRanges();
+    start = event.target.closest?.("a, button") ? { x: event.clientX, y: event.clientY, caret: caretAt(event) } : null;
+    if (start) event.preventDefault();
+  });
+  const extend = (event) => {
+    const end = start?.caret && Math.hypot(event.clientX - start.x, event.clientY - start.y) > DRAG_PIXELS && caretAt(event);
+    if (end) page.getSelection().setBaseAndExtent(...start.caret, ...end);
+    if (event.type === "mouseup") start = null;
+  };
+  page.addEventListener("mousemove", extend);
+  page.addEventListener("mouseup", extend);
+}
+
+/** Returns which group of elements an element is nearest to in the tree, or -1 if two are as near. */
+export function nearest(number, groups) {
+  const placed = groups.map((group) => group.map((each) => elements.get(each)).filter(Boolean));
+  for (let above = elements.get(number); above; above = above.parentElement) {
+    const held = placed.flatMap((group, index) => (group.some((each) => above.contains(each)) ? [index] : []));
+    if (held.length) return held.length === 1 ? held[0] : -1;
+  }
+  return -1;
+}
+
+/** Whether an element lies in the smallest one that holds a whole group. */
+export function isAmong(number, group) {
+  const members = group.map((each) => elements.get(each)).filter(Boolean);
+  let above = members[0];
+  while (above && !members.every((each) => above.contains(each))) above = above.parentElement;
+  return Boolean(above?.contains(elements.get(number)));
 }
 
 // The page's own characters, which `Selection.toString` changes by CSS.
@@ -77,7 +122,8 @@ export function show(shown, knownFields) {
 }
 
 export function reveal(number) {
-  elements.get(number)?.scrollIntoView({ block: "center", behavior: "smooth" });
+  toReveal = frame.dataset.ready ? null : number;
+  elements.get(number)?.scrollIntoView({ block: "center" });
 }
 
 function redraw() {
@@ -87,15 +133,18 @@ function redraw() {
     isDue = false;
     const boxes = pointed?.isConnected ? [box(pointed.getBoundingClientRect(), "pointed")] : [];
     const tags = new Map(); // a text and its link share a box, so their tags share a line
-    for (const mark of marks) {
+    for (const [index, mark] of marks.entries()) {
       const element = elements.get(mark.element);
       const bounds = element?.getBoundingClientRect();
       if (!bounds || bounds.bottom < 0 || bounds.top > frame.clientHeight) continue;
-      const drawn = box(boundsOf(element, mark.text) ?? bounds, mark.isGuess ? "guess" : "label");
+      const drawn = box(boundsOf(element, mark.text) ?? bounds, mark.isDoubtful ? "doubtful" : mark.isGuess ? "guess" : "label");
       const place = drawn.style.cssText;
       if (!tags.has(place) && bounds.width) boxes.push(colour(drawn, fields, mark.field));
       if (!tags.has(place)) tags.set(place, drawn.appendChild(make("div")));
-      if (!mark.isGuess) tags.get(place).append(colour(make("span", {}, mark.field), fields, mark.field));
+      const before = marks[index - 1];
+      const isEntry = before?.field === mark.field && before.row === mark.row; // a list is named once
+      const isTagged = (!mark.isGuess || mark.isNamed || mark.isDoubtful) && !isEntry;
+      if (isTagged) tags.get(place).append(colour(make("span", {}, mark.field), fields, mark.field));
     }
     byId("marks").replaceChildren(...boxes);
   });

@@ -1,27 +1,48 @@
 // The records of this page, labelled and guessed, and the guesses for the next.
 
-import { button, byId, colour, listOf, make, valueOf } from "./elements.js";
+import { button, byId, colour, counted, listOf, make, select, valueOf } from "./elements.js";
 
 const MOST_OF_NEXT_PAGE = 50;
+const TYPES = ["text", "number", "price", "date"];
 
 const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const narrow = (...children) => make("td", { className: "narrow" }, ...children);
+export const narrow = (...children) => make("td", { className: "narrow" }, ...children);
 
-function shown(value, ...more) {
-  const className = more.length ? "value" : "value guessed";
+const isLink = (value) => /^https?:\/\/\S+$/.test(value) && !/\.(jpe?g|png|gif|webp|avif|svg)(\?|$)/i.test(value);
+
+export function valueBox(value, className, ...more) {
   return make("span", { className, title: textOf(value) }, make("span", {}, textOf(value)), ...more);
 }
 
-export function draw({ fields, labels, pages }, guesses, current, actions) {
-  const guessedCells = (record) => fields.map((field) => make("td", {}, listOf(valueOf(record, field)).map((v) => shown(v))));
+export function askName(field, rename) {
+  const name = prompt(`A new name for “${field}”`, field)?.trim();
+  if (name && name !== field) rename(name);
+}
+
+export function fill(headings, rows) {
+  const corner = () => make("th", { className: "narrow" });
+  const head = make("thead", {}, make("tr", {}, corner(), headings, corner()));
+  byId("records").replaceChildren(head, make("tbody", {}, rows));
+  byId("records").hidden = !headings.length;
+  byId("hint").hidden = headings.length > 0;
+}
+
+export function draw({ fields, types, labels, pages, page }, guesses, current, doubt, actions) {
+  const opener = (value) =>
+    !pages[page].own && isLink(value) && button("↗", "Open this record's own page", () => actions.follow(value), "plain open");
+  const shown = (value, remove) => valueBox(value, remove ? "value" : "value guessed", opener(value), remove);
+  const guessedCells = (record, doubted) =>
+    fields.map((field) =>
+      make("td", { className: field === doubted ? "doubtful" : "" }, listOf(valueOf(record, field)).map((v) => shown(v))),
+    );
+  const divider = (...words) => make("tr", { className: "divider" }, make("td", { colSpan: fields.length + 2 }, ...words));
 
   function heading(field) {
-    const rename = () => {
-      const name = prompt(`A new name for “${field}”`, field)?.trim();
-      if (name && name !== field) actions.rename(field, name);
-    };
+    const rename = () => askName(field, (name) => actions.rename(field, name));
     const remove = button("×", `Remove the field ${field}`, () => actions.rename(field, ""), "plain");
-    return colour(make("th", {}, button(field, "Rename", rename, "plain"), remove), fields, field);
+    const chosen = TYPES.indexOf((valueOf(types, field) ?? "text").split(":")[0]);
+    const type = select(`Type of ${field}`, TYPES, chosen, (index) => actions.setType(field, TYPES[index]));
+    return colour(make("th", {}, button(field, "Rename", rename, "plain"), remove, type), fields, field);
   }
 
   function labelledRow(record, index) {
@@ -55,7 +76,7 @@ export function draw({ fields, labels, pages }, guesses, current, actions) {
       "tr",
       { className: "guess", onclick: () => actions.choose(current, guess) },
       narrow(`${Math.round(guess.confidence * 100)}% sure`),
-      guessedCells(guess.record),
+      guessedCells(guess.record, guess === guesses.here[doubt?.record] ? doubt.field : null),
       narrow(
         button("Accept", "Take it as a label, which you can then correct", () => actions.accept(guess)),
         button("Reject", "This is no record", () => actions.reject(guess)),
@@ -63,22 +84,36 @@ export function draw({ fields, labels, pages }, guesses, current, actions) {
     );
   }
 
+  function rejectedRow(record, index) {
+    const takeBack = button("Take back", "Let it be a record again", () => actions.takeBack(index));
+    return make("tr", { className: "rejected" }, narrow("Rejected"), guessedCells(record), narrow(takeBack));
+  }
+
   const rows = [
     ...labels.records.map(labelledRow),
     ...guesses.here.filter(({ labelled }) => labelled === null).map(guessedRow),
+    ...labels.reject.map(rejectedRow),
   ];
+  if (guesses.joined.length) {
+    const names = [...new Set(guesses.joined.flatMap(Object.keys))];
+    const cells = (record) => names.map((name) => make("td", {}, listOf(valueOf(record, name)).map((v) => shown(v))));
+    const inner = make(
+      "table",
+      {},
+      make("tr", {}, names.map((name) => make("th", {}, name))),
+      guesses.joined.map((record) => make("tr", { className: "whole" }, cells(record))),
+    );
+    const back = button("Back to the list", "", () => actions.go(pages.findIndex(({ own }) => !own)), "plain");
+    rows.push(divider("Joined with the list's records ", back));
+    rows.push(make("tr", { className: "joined" }, make("td", { colSpan: fields.length + 2 }, inner)));
+  }
   if (guesses.next) {
     const { page, records } = guesses.next;
     const link = button(pages[page].name, "Go there", () => actions.go(page), "plain");
-    const count = ` ${records.length} record${records.length === 1 ? "" : "s"}`;
-    rows.push(make("tr", { className: "divider" }, make("td", { colSpan: fields.length + 2 }, "Next page ", link, count)));
+    rows.push(divider("Next page ", link, ` ${counted(records.length, "record")}`));
     for (const record of records.slice(0, MOST_OF_NEXT_PAGE)) {
       rows.push(make("tr", { className: "next" }, narrow(), guessedCells(record), narrow()));
     }
   }
-  const corner = () => make("th", { className: "narrow" });
-  const head = make("thead", {}, make("tr", {}, corner(), fields.map(heading), corner()));
-  byId("records").replaceChildren(head, make("tbody", {}, rows));
-  byId("records").hidden = !fields.length;
-  byId("hint").hidden = fields.length > 0;
+  fill(fields.map(heading), rows);
 }
