@@ -2,12 +2,13 @@
 
     python -m training.stopping SHARED_PATH
 
-Each crawl runs for three times its topic's size, by weights that were fitted without it. As in a
+Each crawl runs for twice its topic's size, by weights that were fitted without it. As in a
 real crawl, the rule sees only the crawl's own verdicts. It is scored by the truth.
 """
 
 import argparse
 import pickle
+import re
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -25,7 +26,7 @@ from wiescrapy.relevance.page_scorer import THRESHOLD
 
 def outcomes(case, work):
     """For each page, whether the crawl wanted it, and whether it is truly wanted."""
-    budget = max(3 * len(case.relevant), 60)
+    budget = max(2 * len(case.relevant), 60)
     recording = simulate(case, work, held_out_weights(work, case.fold), budget, record=False)
     has_topic = bool(case.arguments)
     return [
@@ -54,12 +55,13 @@ def main():
     options = parser.parse_args()
     if not (file := options.work / "long-crawls.pickle").exists():
         cases = harvest_cases.with_topics(options.shared)
-        cases = [case for case in cases if "far" in case.group or "front" in case.group]
+        cases = [case for case in cases if re.search("far|(doc|DE), front", case.group)]
         further = further_cases(options.shared, options.work)
-        cases += [case for case in further if case.family in ("demo shop", "generated lists")]
+        cases += [case for case in further if case.family == "demo shop"]
+        cases += [case for case in further if case.family == "generated lists"][::3]
         write_atomically(file, pickle.dumps([outcomes(case, options.work) for case in cases]))
     crawls, rows = pickle.loads(file.read_bytes()), {}
-    for shortest, gaps in product((6, 10, 20, 40), (2, 4, 6, 12)):
+    for shortest, gaps in product((8, 10, 20), (2, 3, 4, 6, 12)):
         with patch.multiple(stopping, SHORTEST_SPELL=shortest, SPELL_IN_GAPS=gaps):
             kept, saved, tails = zip(*map(score, crawls), strict=True)
         shares = (fmean(kept), min(kept), sum(saved) / sum(tails))

@@ -10,7 +10,7 @@ from training.links.simulation import harvests
 from wiescrapy.files import write_atomically
 from wiescrapy.relevance.strategies import adaptive
 
-# The link features and the page signs that each method provides. The rest is fitted again.
+# The link features and the page signs that each method provides. Only page weights are refitted.
 PARTS = {
     "TF-IDF": ("gloss_profile", "name_profile", "context_profile", "profile"),
     "BM25": ("density", "lead"),
@@ -19,16 +19,21 @@ SITES = ("schools-wikipedia", "webkb")
 
 
 def report(benchmark, recordings, work):
-    """Wikipedia's near seeds and the handbook are left out: they cost much, or tell little."""
-    cases = [c for c in benchmark if "handbook" not in c.group and "wikipedia, near" not in c.group]
+    cases = [c for c in benchmark if "far" in c.group or c.group == "python3.11-doc, deep page"]
 
     def usual(case):
         return held_out_weights(work, case.fold)
 
-    def refitted(name, seen, without=()):
-        file = work / "weights" / f"{name}.json"
-        write_atomically(file, json.dumps(fit.fit_weights(seen, without, goals=["topic"])).encode())
+    def saved(name, weights):
+        write_atomically(file := work / "weights" / f"{name}.json", json.dumps(weights).encode())
         return file
+
+    def without(names, fold):
+        weights = json.loads(held_out_weights(work, fold).read_bytes())
+        for name in names:
+            weights["links"]["topic"]["features"].pop(name, None)
+        weights["pages"] = fit.fit_pages([each for each in recordings if each.fold != fold], names)
+        return saved(f"ablated-{fold}", weights)
 
     rows = {
         "Everything": harvests(cases, work, usual),
@@ -38,12 +43,12 @@ def report(benchmark, recordings, work):
     with patch.object(adaptive, "TRUST_IN_RELEVANCE", 0):
         rows["No SGD"] = harvests(cases, work, usual)
     for part, names in PARTS.items():
-        files = [
-            refitted(f"{part}-{fold}", [each for each in recordings if each.fold != fold], names)
-            for fold in range(FOLDS)
-        ]
+        files = [without(names, fold) for fold in range(FOLDS)]
         rows[f"No {part}"] = harvests(cases, work, lambda case, files=files: files[case.fold])
-    files = {site: refitted(site, [r for r in recordings if r.family != site]) for site in SITES}
+    files = {
+        site: saved(site, fit.fit_weights([r for r in recordings if r.family != site], ["topic"]))
+        for site in SITES
+    }
     own = [case for case in cases if case.family in SITES]
     rows["Fitted without the whole site"] = harvests(own, work, lambda case: files[case.family])
     columns = list(rows["Everything"])

@@ -39,16 +39,18 @@ _SIGN_RANGES = {"profile": 0.3, "meaning_profile": 0.3, "meaning": 0.4}
 # A manual's chapter is less of a topic, so the many manuals have a small share each.
 PAGE_SHARES = {"schools-wikipedia": 4.0, "webkb": 1.0, "demo shop": 1.0, "generated lists": 0.5}
 _MANUAL_SHARE = 0.2
+# Set, not fitted: only one of the sites has breadcrumbs, which are common elsewhere.
+_LEAST = {"named": 2.4}
 _WIDTH = BEST + USEFUL + USELESS
 
 
-def fit_weights(recordings, without=(), goals=("topic", "records")):
-    """Return the content of `weights.json`, leaving out the features and signs in `without`."""
-    links = {goal: fit_links([r for r in recordings if r.goal == goal], without) for goal in goals}
-    return {"format": FORMAT, "pages": fit_pages(recordings, without), "links": links}
+def fit_weights(recordings, goals=("topic", "records")):
+    """Return the content of `weights.json`."""
+    links = {goal: fit_links([r for r in recordings if r.goal == goal]) for goal in goals}
+    return {"format": FORMAT, "pages": fit_pages(recordings), "links": links}
 
 
-def fit_links(recordings, without=()):
+def fit_links(recordings):
     """Return a `LinkNetwork` as JSON. It is the mean of a few small ones."""
     torch.set_num_threads(1)
     features, worth, stands_for, chance = _tensors(recordings)
@@ -56,9 +58,7 @@ def fit_links(recordings, without=()):
     drawn = torch.multinomial(chance, 1000, replacement=True)
     sample = features[drawn][stands_for[drawn] > 0]
     typical, spread = sample.mean(0), sample.std(0)
-    used = (spread > 1e-4) & torch.tensor(
-        [name not in (*without, *_NOT_INPUTS) for name in FEATURES]
-    )
+    used = (spread > 1e-4) & torch.tensor([name not in _NOT_INPUTS for name in FEATURES])
     names = list(compress(FEATURES, used))
     # A rare feature keeps its own scale, or it would escape the weight decay.
     scale = 1 / spread[used, None].clamp(min=0.03)
@@ -175,6 +175,8 @@ def _logistic(judged, names, without):
             weights - PAGE_PRIOR
         )
 
-    bounds = [(0, 0 if name in without else None) for name in names] + [(None, None)]
+    bounds = [(0, 0) if name in without else (_LEAST.get(name, 0), None) for name in names] + [
+        (None, None)
+    ]
     fitted = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
     return dict(zip((*names, "bias"), fitted.round(3).tolist(), strict=True))

@@ -21,6 +21,11 @@ def sigmoid(logit: Any) -> Any:
     return 0.5 + 0.5 * np.tanh(0.5 * logit)
 
 
+def unit(vector: Floats) -> Floats:
+    scaled: Floats = vector / (np.linalg.norm(vector) + 1e-9)
+    return scaled
+
+
 def pack(header: bytes, arrays: Arrays) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)

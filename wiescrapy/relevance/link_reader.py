@@ -99,7 +99,8 @@ class LinkReader:
         wording, pattern = self.wording, parse_url(parent_url).pattern
         places: dict[str, list[int]] = {}
         slots: list[int] = []
-        numbers, labels = [], []
+        numbers: list[float] = []
+        labels = []
         for link in links:
             if link.place not in places:
                 place = NUMBER.sub("", link.place)

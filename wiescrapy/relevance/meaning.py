@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats
+from wiescrapy.relevance.arrays import Arrays, Floats, unit
 from wiescrapy.relevance.encoder import Encoder
 from wiescrapy.relevance.languages import split_words
 from wiescrapy.relevance.wordnet import WordNet
@@ -54,10 +55,13 @@ class EncoderChoice:
         folder = self.english if language == "en" else self.other
         if not folder.is_dir():
             return None
-        return Embedding(folder.name, _shared_encoder(folder).encode([text])[0])
+        return Embedding(folder.name, _encoder(folder, os.getpid()).encode([text])[0])
 
 
-_shared_encoder = cache(Encoder)
+@cache
+def _encoder(folder: Path, process: int) -> Encoder:
+    """One for each process, as a connection to SQLite must not cross a fork."""
+    return Encoder(folder)
 
 
 class SemanticProfile:
@@ -65,12 +69,12 @@ class SemanticProfile:
 
     def __init__(self, folder: Path, given: Given) -> None:
         topic, examples, wordnet = given
-        self._encoder, self._wordnet = _shared_encoder(folder), wordnet
+        self._encoder, self._wordnet = _encoder(folder, os.getpid()), wordnet
         self.name = folder.name
         spread = list(examples[:: len(examples) // _MOST_REFERENCES + 1])
         sources = [texts for texts in ([topic] if topic else [], spread) if texts]
-        means = [_unit(self._encoder.encode(texts).mean(axis=0)) for texts in sources]
-        self._topic = _unit(np.sum(means, axis=0))
+        means = [unit(self._encoder.encode(texts).mean(axis=0)) for texts in sources]
+        self._topic = unit(np.sum(means, axis=0))
         self._floor = float((self._encoder.encode(_UNRELATED) @ self._topic).mean())
         size = len(self._topic)
         # The vectors of links, in a ring. Only their keys are saved; vectors come back on demand.
@@ -107,12 +111,12 @@ class SemanticProfile:
         return scaled
 
     def likeness(self, vectors: Floats) -> Floats:
-        """How much nearer to the pages that matched the topic than to the others."""
+        """How much nearer to the relevant pages than to the others."""
         margins: Floats = vectors @ _rocchio(self._page_sums)
         return margins
 
-    def add_page(self, vector: Floats, match: float) -> None:
-        _accumulate(self._page_sums, vector, match)
+    def add_page(self, vector: Floats, relevance: float) -> None:
+        _accumulate(self._page_sums, vector, relevance)
 
     def add_link(self, label: bytes, reward: float) -> None:
         """Learn what a link gave, if it was ever encoded."""
@@ -170,8 +174,3 @@ def _rocchio(sums: Floats) -> Floats:
     means = sums[:, :-1] / (sums[:, -1:] + 1)
     difference: Floats = means[0] - means[1]
     return difference
-
-
-def _unit(vector: Floats) -> Floats:
-    unit: Floats = vector / (np.linalg.norm(vector) + 1e-9)
-    return unit

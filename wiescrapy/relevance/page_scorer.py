@@ -33,7 +33,7 @@ WORD_SIGNS = (
     "profile",
 )
 MEANING_SIGNS = ("meaning", "meaning_profile")
-# These come from what the crawl has learned, and so must not teach it in turn.
+# These come from what the crawl has learned, and so have no part in a page's `match`.
 _LEARNED_SIGNS = ("profile", "meaning_profile")
 _CLASSIFIER_THRESHOLD = 0.5
 _HALF_DENSITY = 0.01

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots, unit
 from wiescrapy.relevance.languages import SLOTS
 
 _BEST = 96
@@ -109,10 +109,10 @@ class TopicProfile:
             [good / (good.sum() + 1e-9), -_BACKGROUND_WEIGHT * bad / max(bad.sum(), 1)]
         )
         learned = np.bincount(self._slots.ravel(), (pages * shares[:, None]).ravel(), SLOTS)
-        vector = _unit(learned.astype(np.float32)) + _TOPIC_WEIGHT * topic
+        vector = unit(learned.astype(np.float32)) + _TOPIC_WEIGHT * topic
         if examples is not None:
-            vector += _EXAMPLES_WEIGHT * _unit(examples * self.idf)
-        self.vector[:] = _unit(vector)
+            vector += _EXAMPLES_WEIGHT * unit(examples * self.idf)
+        self.vector[:] = unit(vector)
 
     def strongest_words(self, count: int) -> list[tuple[str, float]]:
         slots = self._slots[:_BEST, :_NAMED_TERMS].ravel().tolist()
@@ -126,8 +126,3 @@ class TopicProfile:
 
 def _strongest(weights: Floats) -> NDArray[np.intp]:
     return np.argsort(-weights, kind="stable")[:_TERMS]
-
-
-def _unit(vector: Floats) -> Floats:
-    unit: Floats = vector / (np.linalg.norm(vector) + 1e-9)
-    return unit

@@ -31,7 +31,7 @@ def bert_to_onnx(config_file: Path, weights_file: Path) -> bytes:
         for layer in range(config["num_hidden_layers"]):
             states = graph.layer(states, f"encoder.layer.{layer}")
     ids = helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])
-    shape = [1, "tokens", config["hidden_size"]]
+    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
     output = helper.make_tensor_value_info(states, TensorProto.FLOAT, shape)
     model = helper.make_model(
         helper.make_graph(graph.nodes, "bert", [ids], [output], graph.constants),
