@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
-from wiescrapy.page.decoding import BYTE_ORDER_MARKS
+from wiescrapy.page.decoding import decode
 from wiescrapy.tagger.spans import OUTSIDE, Mark, Sentence, marks_of, split_tag, trimmed
 
 FilePath = str | os.PathLike[str]
@@ -29,13 +29,11 @@ _JSON_EXAMPLE = '{"text": "在北京", "spans": [{"start": 1, "end": 3, "label":
 def read_lines(path: FilePath, kind: str) -> list[str]:
     """Return the lines of a UTF-8 file, or of a UTF-16 or UTF-32 one with a byte order mark."""
     data = read_limited(path, kind)
-    marked = (name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark))
-    encoding = next(marked, "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = len(_LINE_END.split(error.object[: error.start].decode(encoding, "replace")))
-        raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from error
+    text, encoding = decode(data, charset="utf-8")
+    # Garbled text would be learned from in silence.
+    if "\ufffd" in text and "\ufffd".encode(encoding) not in data:
+        line = len(_LINE_END.split(text[: text.index("\ufffd")]))
+        raise InputError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.")
     if "\0" in text:
         line = len(_LINE_END.split(text[: text.index("\0")]))
         raise InputError(f"{path}, line {line}: a NUL character. Save the file as UTF-8 text.")
