@@ -12,6 +12,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.tagger.description import DESCRIPTION, ONNX_WEIGHTS, read_model
 from wiescrapy.tagger.extras import training_extra
 from wiescrapy.tagger.reader import Reader
+from wiescrapy.tagger.tagger import BY_LANGUAGE
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -29,8 +30,9 @@ def load_reader(source: str | os.PathLike[str], threads: int | None) -> Reader:
             "Give the folder that a finished `wiescrapy train-tagger` wrote."
         )
     if not os.path.isdir(folder) and (os.path.exists(folder) or not _HUB_NAME.fullmatch(name)):
+        names = ", ".join([*sorted(shipped), BY_LANGUAGE])
         raise InputError(
-            f"there is no tagger {name!r}. Give a shipped model ({', '.join(shipped)}), a "
+            f"there is no tagger {name!r}. Give a shipped model ({names}), a "
             "tagger's folder, or a Hugging Face model as OWNER/NAME, such as dslim/bert-base-NER."
         )
     with training_extra(f"the tagger {name}"):
@@ -39,10 +41,7 @@ def load_reader(source: str | os.PathLike[str], threads: int | None) -> Reader:
 
 
 def shipped_models() -> dict[str, Traversable]:
-    try:
-        root = resources.files("wiescrapy.models")
-    except ModuleNotFoundError:
-        root = Path(__file__).parents[2] / "models"
+    root = resources.files("wiescrapy.models")
     entries = root.iterdir() if root.is_dir() else ()
     return {entry.name: entry for entry in entries if entry.joinpath(DESCRIPTION).is_file()}
 

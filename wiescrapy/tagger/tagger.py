@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from wiescrapy.errors import InputError
 from wiescrapy.tagger.spans import Reading, Span
@@ -15,12 +17,27 @@ if TYPE_CHECKING:
 # Texts are read about this many characters at a time, which bounds memory.
 _CHUNK = 100_000
 
+BY_LANGUAGE = "places"
+_CHINESE, _ENGLISH = "places-zh", "places-en"
+_IDEOGRAPH = re.compile("[\u3400-\u9fff]")
+
 
 class Tagger:
     """Finds labelled spans in texts of any length. One tagger may serve several threads."""
 
+    is_multilingual = False
+    """Whether `for_language` depends on the language."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._origin: tuple[str | os.PathLike[str], int | None] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A tagger pickles as the way to load it."""
+        if self._origin is None:
+            raise TypeError("only a tagger from Tagger.load can be pickled")
+        source, threads = self._origin
+        return partial(Tagger.load, threads=threads), (source,)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str], *, threads: int | None = None) -> Tagger:
@@ -28,9 +45,17 @@ class Tagger:
 
         `threads` limits the cores that an exported model uses.
         """
+        if source == BY_LANGUAGE:
+            return _PlacesTagger(threads)
         from wiescrapy.tagger.loading import load_reader
 
-        return cls(load_reader(source, threads))
+        tagger = cls(load_reader(source, threads))
+        tagger._origin = source, threads
+        return tagger
+
+    def for_language(self, language: str | None) -> Tagger:
+        """Return the tagger for a page in a language such as `zh`."""
+        return self
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -44,7 +69,45 @@ class Tagger:
         """Return each text's spans together with the share of it that each label takes."""
         if isinstance(texts, str | bytes):
             raise InputError("a tagger takes a list of texts. For one text, pass [text].")
-        return [reading for chunk in _chunks(texts) for reading in self._reader.read(chunk)]
+        return [reading for chunk in _chunks(texts) for reading in self._read(chunk)]
+
+    def _read(self, texts: list[str]) -> list[Reading]:
+        return self._reader.read(texts)
+
+
+class _PlacesTagger(Tagger):
+    """The shipped models as one. Each is loaded when it is first needed.
+
+    A text with Chinese characters goes to the Chinese model, and so does all of a Chinese page.
+    """
+
+    is_multilingual = True
+
+    def __init__(self, threads: int | None) -> None:
+        self._origin, self._threads = (BY_LANGUAGE, threads), threads
+        self._models: dict[str, Tagger] = {}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return "address", "name"
+
+    def for_language(self, language: str | None) -> Tagger:
+        return self._model(_CHINESE) if language == "zh" else self
+
+    def _model(self, name: str) -> Tagger:
+        if name not in self._models:
+            self._models.setdefault(name, Tagger.load(name, threads=self._threads))
+        return self._models[name]
+
+    def _read(self, texts: list[str]) -> list[Reading]:
+        names = [_CHINESE if _IDEOGRAPH.search(text) else _ENGLISH for text in texts]
+        readings = {
+            name: iter(
+                self._model(name).read(t for t, n in zip(texts, names, strict=True) if n == name)
+            )
+            for name in set(names)
+        }
+        return [next(readings[name]) for name in names]
 
 
 def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
