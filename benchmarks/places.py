@@ -1,28 +1,51 @@
-"""Scores place records on real pages, on generated layouts, and on English restaurant sites."""
+"""Scores place records on real sites, each by a vote that was fitted without it.
+
+`python -m training.places_vote SHARED` writes those votes, and must be run first.
+"""
 
 import argparse
 import json
+from collections import defaultdict
 from functools import cache
-from itertools import zip_longest
+from itertools import pairwise
+from pathlib import Path
 from statistics import fmean
 
-from benchmarks import layouts
-from benchmarks.data import unpack
+from benchmarks import place_sites
+from benchmarks.place_sites import comparable
 from wiescrapy.euwc import VOTES, PlaceFinder
+from wiescrapy.euwc.model import VoteModel
 from wiescrapy.page import Page
-from wiescrapy.tagger import Tagger
-from wiescrapy.wrapper.scoring import Score
+from wiescrapy.tagger import Reading, Tagger
 
-SITES = ["childcare_detail", "childcare_list", "dongguan_projects", "lianjia_list"]
-RESTAURANTS = ["restaurant-fodors", "restaurant-michelin", "restaurant-urbanspoon"]
-ENGLISH_TAGGER = "dslim/bert-base-NER"
+FOLD_MODELS = Path("build/places-vote")
+PEER = "dslim/bert-base-NER"
+PARTS = ("sites", "alone", "baselines", "generated", "peer")
+
+_QUICK_PAGES = 4
+_BANDS = (0.4, 0.6, 0.8, 0.9, 0.97, 1.01)
+
+
+class Silent:
+    """A tagger that says nothing."""
+
+    labels = ("name", "address")
+
+    def read(self, texts):
+        return [Reading([], dict.fromkeys(self.labels, 0.0)) for _ in texts]
 
 
 class Remembering:
     """A tagger that reads each text once, however many runs ask."""
 
     def __init__(self, tagger):
-        self._tagger, self._readings, self.labels = tagger, {}, tagger.labels
+        self._tagger, self._readings = tagger, {}
+        self.labels, self.is_multilingual = tagger.labels, tagger.is_multilingual
+        self._wrapped = cache(Remembering)
+
+    def for_language(self, language):
+        tagger = self._tagger.for_language(language)
+        return self if tagger is self._tagger else self._wrapped(tagger)
 
     def read(self, texts):
         new = [text for text in texts if text not in self._readings]
@@ -30,118 +53,131 @@ class Remembering:
         return [self._readings[text] for text in texts]
 
 
-def read_site(folder):
-    """Return the (html, records) of each page."""
-    lines = map(json.loads, (folder / "truth.jsonl").read_text("utf-8").splitlines())
-    return [((folder / line["page"]).read_bytes(), line["records"]) for line in lines]
+@cache
+def vote_without(fold):
+    path = FOLD_MODELS / f"fold-{fold}.json"
+    if not path.exists():
+        raise SystemExit(f"{path} is missing. Run: python -m training.places_vote SHARED")
+    return VoteModel.from_json(json.loads(path.read_bytes()))
 
 
-def find(tagger, site, vote=VOTES[0]):
-    """Return each page's records."""
-    finder = PlaceFinder(tagger, lambda key: Page(site[key][0]), vote)
-    return settle(finder, site)
-
-
-def settle(finder, site):
-    settled = [each for key, (html, _) in enumerate(site) for each in finder.add(key, Page(html))]
+def find(tagger, pages, vote=VOTES[0], model=None):
+    """Return each page's records, as a crawl of them all would."""
+    finder = PlaceFinder(tagger, lambda key: Page(pages[key][0]), vote, model=model)
+    settled = [each for key, (html, _) in enumerate(pages) for each in finder.add(key, Page(html))]
     return [records for _, records in sorted([*settled, *finder.drain()])]
 
 
-def score(site, found, form=lambda text: text):
-    total = Score()
-    for number, ((_, truth), records) in enumerate(zip(site, found, strict=True)):
-        sides = (
-            [{field: form(r[field]) for field in ("name", "address") if r.get(field)} for r in side]
+def texts_of(record, group="", fields=("name", "address")):
+    return tuple(comparable(record.get(field), group) for field in fields)
+
+
+def f1(pages, found, group="", fields=("name", "address")):
+    """F1 of the distinct values of `fields` on each page, or None if none is true or found."""
+    right = total = 0
+    for (_, truth), records in zip(pages, found, strict=True):
+        true, own = (
+            set(filter(any, (texts_of(r, group, fields) for r in side)))
             for side in (truth, records)
         )
-        total.add(*sides, page=str(number))
-    return total
+        right, total = right + len(true & own), total + len(true) + len(own)
+    return 2 * right / total if total else None
 
 
-def f1s(total):
-    """Return name, address and record F1. Where no address is true or found, there is none."""
-    address = total.fields.get("address")
-    return total.fields["name"].f1, address and address.f1, total.records.f1
+def f1s(pages, found, group=""):
+    return [
+        f1(pages, found, group, fields) for fields in (("name",), ("address",), ("name", "address"))
+    ]
 
 
 def macro(rows):
-    return [fmean(f1 for f1 in column if f1 is not None) for column in zip(*rows, strict=True)]
+    return [
+        fmean([x for x in column if x is not None] or [0]) for column in zip(*rows, strict=True)
+    ]
 
 
-def show(title, row, *more):
-    figures = ["–" if f1 is None else f"{f1:.3f}" for f1 in row]
-    print("| " + " | ".join([title, *figures, *map(str, more)]) + " |", flush=True)
-
-
-def table(title, scores):
-    print(f"\n| {title} | Name | Address | Record |\n|---|---|---|---|")
-    rows = []
-    for name, total in scores:
-        rows.append(f1s(total))
-        show(name, rows[-1])
-    show("macro", macro(rows))
-
-
-def real(shared, tagger):
-    folder = unpack(shared, "places")
-    sites = {name: read_site(folder / name) for name in [*SITES, "noise"]}
-    for vote in VOTES:
-        found = {name: find(tagger, site, vote) for name, site in sites.items()}
-        table(f"vote={vote}", ((name, score(sites[name], found[name])) for name in SITES))
-        print("Records on noise pages:", sum(map(len, found["noise"])))
-
-    turns = zip_longest(*([(name, page) for page in site] for name, site in sites.items()))
-    names, mixed = zip(*(entry for turn in turns for entry in turn if entry), strict=True)
-    found = {name: [] for name in sites}
-    for name, records in zip(names, find(tagger, mixed), strict=True):
-        found[name].append(records)
-    table("All in one crawl", ((name, score(sites[name], found[name])) for name in SITES))
-    print("Records on noise pages:", sum(map(len, found["noise"])))
-
-    alone = {name: [find(tagger, [page])[0] for page in site] for name, site in sites.items()}
-    table("Each page alone", ((name, score(sites[name], alone[name])) for name in SITES))
-    print("Records on noise pages:", sum(map(len, alone["noise"])))
-
-
-def generated(shared, tagger, title, names):
-    shops = layouts.read_shops(unpack(shared, "ner"))
-    sites = {name: list(layouts.generate(name, shops)) for name in names}
-    table(title, ((name, score(site, find(tagger, site))) for name, site in sites.items()))
-    for vote in VOTES[1:]:
-        rows = [f1s(score(site, find(tagger, site, vote))) for site in sites.values()]
-        show(f"macro, vote={vote}", macro(rows))
-    rows = [f1s(score(site, [find(tagger, [page])[0] for page in site])) for site in sites.values()]
-    show("macro, each page alone", macro(rows))
-
-
-def without_commas(value):
-    """One site's truth lists an address's parts, without the punctuation between them."""
-    return (value if isinstance(value, str) else " ".join(value)).replace(",", " ")
-
-
-def english(shared, tagger):
-    folder = unpack(shared, "wrappers") / "detail"
-    sites = {name: read_site(folder / name) for name in RESTAURANTS}
-    table(
-        "English",
-        ((name, score(site, find(tagger, site), without_commas)) for name, site in sites.items()),
+def show(title, row):
+    print(
+        "| " + " | ".join([title, *("–" if x is None else f"{x:.3f}" for x in row)]) + " |",
+        flush=True,
     )
 
 
+def report(title, sites, run, each_site=False):
+    """Print the means of each group of sites. Return every record, with whether it is right."""
+    print(f"\n| {title} | Name | Address | Record |\n|---|---|---|---|")
+    rows, unwanted, judged = defaultdict(list), defaultdict(int), []
+    for site in sites:
+        found = run(site)
+        if any(truth for _, truth in site.pages):
+            rows[site.group].append(f1s(site.pages, found, site.group))
+            if each_site:
+                show(site.name, rows[site.group][-1])
+        else:
+            unwanted[site.group] += sum(map(len, found))
+        own = [
+            (record, texts_of(record, site.group) in {texts_of(r, site.group) for r in truth})
+            for (_, truth), records in zip(site.pages, found, strict=True)
+            for record in records
+        ]
+        judged += [(record, right, 1 / len(own)) for record, right in own]
+    for group, own in rows.items():
+        show(f"mean of {len(own)}: {group}", macro(own))
+    print("Records where there are none:", dict(unwanted))
+    return judged
+
+
+def calibration(judged):
+    print("\n| _confidence | Records | Mean | Right, each site weighing alike |\n|---|---|---|---|")
+    for low, high in pairwise(_BANDS):
+        own = [
+            x for x in judged if low <= x[0]["_confidence"] < high and x[0]["_source"] != "wrapper"
+        ]
+        if own:
+            records, right, weights = zip(*own, strict=True)
+            mean = fmean([record["_confidence"] for record in records], weights)
+            print(f"| from {low} | {len(own)} | {mean:.2f} | {fmean(right, weights):.2f} |")
+
+
+def quick(shared):
+    """The shipped vote on a few pages of each site. It was fitted on them: this finds breakage."""
+    tagger, scores = Tagger.load("places", threads=1), defaultdict(list)
+    for site in place_sites.real_sites(shared):
+        if site.group in ("zh", "en"):
+            pages = site.pages[:_QUICK_PAGES]
+            scores[site.group].append(f1(pages, find(tagger, pages)))
+    return {f"places, {group}, sites in the fit": fmean(own) for group, own in scores.items()}
+
+
 def main():
-    groups = {"tuning": layouts.TUNING, "further": layouts.FURTHER, "held-out": layouts.HELD_OUT}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", help="the folder that holds data/")
-    parser.add_argument("--only", nargs="+", choices=["real", *groups, "english"])
-    parser.add_argument("--tagger", default="places-zh")
-    arguments = parser.parse_args()
-    load = cache(lambda name: Remembering(Tagger.load(name, threads=1)))
-    for part in arguments.only or ["real", *groups, "english"]:
-        tagger = load(ENGLISH_TAGGER if part == "english" else arguments.tagger)
-        if part in groups:
-            generated(arguments.shared, tagger, f"Layouts, {part}", groups[part])
-        else:
-            {"real": real, "english": english}[part](arguments.shared, tagger)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--tagger", default="places")
+    options = parser.parse_args()
+    tagger = Remembering(Tagger.load(options.tagger, threads=1))
+    real = place_sites.real_sites(options.shared)
+    sites = real + place_sites.pages_without_places(options.shared)
+
+    def crawl(tagger, vote=VOTES[0]):
+        return lambda site: find(tagger, site.pages, vote, vote_without(site.fold))
+
+    def alone(site):
+        return [find(tagger, [page], model=vote_without(site.fold))[0] for page in site.pages]
+
+    if "sites" in options.only:
+        calibration(report("The default", sites, crawl(tagger), each_site=True))
+    if "alone" in options.only:
+        report("Each page alone", sites, alone)
+    if "baselines" in options.only:
+        report("The tagger alone", sites, crawl(tagger, "none"))
+        report("The paper's vote", sites, crawl(tagger, "paper"))
+        report("A tagger that says nothing", sites, crawl(Silent()))
+    if "generated" in options.only:
+        report("Generated sites", place_sites.generated_sites(options.shared), crawl(tagger))
+    if "peer" in options.only:
+        english = [site for site in real if site.group == "en"]
+        report(PEER, english, crawl(Remembering(Tagger.load(PEER))), each_site=True)
 
 
 if __name__ == "__main__":

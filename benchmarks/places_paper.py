@@ -5,16 +5,18 @@ from collections import Counter
 from functools import cache
 
 from benchmarks.data import unpack
-from benchmarks.places import SITES, f1s, macro, read_site, score, show
-from wiescrapy.euwc import published, stream
-from wiescrapy.euwc.evidence import Judge
+from benchmarks.place_sites import read_site
+from benchmarks.places import f1s, macro, show
+from wiescrapy.euwc import paper
+from wiescrapy.euwc.evidence import Opinions
 from wiescrapy.euwc.records import Corrections
 from wiescrapy.page import Page
 from wiescrapy.tagger import Tagger
 from wiescrapy.templates.clustering import cluster
 from wiescrapy.templates.matching import TreeMatcher
-from wiescrapy.templates.shape import jaccard_distance, shape_of
+from wiescrapy.templates.shape import RADIUS, jaccard_distance, shape_of
 
+SITES = ["childcare_detail", "childcare_list", "dongguan_projects", "lianjia_list"]
 RADII = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.3, 0.4]
 THRESHOLDS = [0.6, 0.7, 0.8, 0.9, 1.0]
 
@@ -43,24 +45,23 @@ def sweep_radius(kinds, pages):
     print("| ε | Paper's: CA | CNRR | Tag paths: CA | CNRR |\n|---|---|---|---|---|")
     results, indexes = {}, range(len(pages))
     for radius in RADII:
-        found = [cluster(indexes, d, radius, published.LEAST_POINTS) for d in distances.values()]
+        found = [cluster(indexes, d, radius, paper.LEAST_POINTS) for d in distances.values()]
         show(str(radius), [share for result in found for share in accuracy(kinds, *result)])
         results[radius] = found[0]
-    default = cluster(indexes, distances["default"], stream.RADIUS, stream.LEAST_POINTS)
+    default = cluster(indexes, distances["default"], RADIUS, least_points=2)
     show("the default's own", [None, None, *accuracy(kinds, *default)])
     return results
 
 
-def sweep_threshold(kinds, pages, sites, judge, clusters, noise):
-    alone = published.TaggerAlone(judge)
-    unclustered = [each for key in noise for each in alone.add(key, pages[key])]
+def sweep_threshold(kinds, pages, sites, opinions, clusters, noise):
+    unclustered = [(key, paper.tagger_alone(pages[key], opinions)) for key in noise]
     for threshold in THRESHOLDS:
-        vote = published.PublishedVote(judge, pages.__getitem__, Corrections(), threshold)
+        vote = paper.PaperVote(opinions, pages.__getitem__, Corrections(), threshold)
         found = {name: [] for name in sites}
         voted = [each for members in clusters for each in vote.settle(members)]
         for key, records in sorted(voted + unclustered):
             found[kinds[key]].append(records)
-        show(str(threshold), macro([f1s(score(sites[name], found[name])) for name in SITES]))
+        show(str(threshold), macro([f1s(sites[name], found[name]) for name in SITES]))
 
 
 def main():
@@ -73,10 +74,10 @@ def main():
     kinds = [name for name, site in sites.items() for _ in site]
     pages = [Page(html) for site in sites.values() for html, _ in site]
     results = sweep_radius(kinds, pages)
-    judge = Judge(Tagger.load(arguments.tagger, threads=1))
-    for radius in (published.RADIUS, max(RADII)):
+    opinions = Opinions(Tagger.load(arguments.tagger, threads=1))
+    for radius in (paper.RADIUS, max(RADII)):
         print(f"\n| M, at ε = {radius} | Name | Address | Record |\n|---|---|---|---|")
-        sweep_threshold(kinds, pages, sites, judge, *results[radius])
+        sweep_threshold(kinds, pages, sites, opinions, *results[radius])
 
 
 if __name__ == "__main__":

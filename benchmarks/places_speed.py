@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from html import escape
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -17,12 +18,13 @@ from scrapy import signals
 
 from benchmarks import layouts
 from benchmarks.data import unpack
-from benchmarks.places import find, read_site, score
-from wiescrapy.euwc.published import text_nodes
-from wiescrapy.page import Page
+from benchmarks.place_sites import read_site
+from benchmarks.places import f1, find
+from wiescrapy.page import Page, collapse, text_nodes
 from wiescrapy.tagger import Tagger
 
 LAYOUTS = ["school-profile", "yellow-pages"]
+LONG_PAGES = [500, 1500, 5000]
 BEAT = 0.01
 
 
@@ -48,7 +50,7 @@ def cpu_seconds(work, *arguments):
 
 def tag_every_page(tagger, site):
     for html, _ in site:
-        tagger.tag(text for _, text in text_nodes(Page(html).root))
+        tagger.tag(collapse(node.text) for node in text_nodes(Page(html).root))
 
 
 def compare(tagger, sites, every):
@@ -61,7 +63,25 @@ def compare(tagger, sites, every):
         sources = Counter(record["_source"] for records in found for record in records)
         print(
             f"| {name} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} "
-            f"| {sources['wrapper'] / sources.total():.0%} | {score(site, found).records.f1:.3f} |",
+            f"| {sources['wrapper'] / sources.total():.0%} | {f1(site, found):.3f} |",
+            flush=True,
+        )
+
+
+def long_page(tagger, shops):
+    print("\n| Places on one page | CPU time | For a place | Record F1 |\n|---|---|---|---|")
+    for size in LONG_PAGES:
+        places = random.Random(size).sample(shops, size)
+        cards = (
+            f"<li><h3>{escape(name)}</h3><p>地址：{escape(address)}</p></li>"
+            for name, address in places
+        )
+        truth = [{"name": name, "address": address} for name, address in places]
+        site = [(f"<ul>{''.join(cards)}</ul>", truth)]
+        seconds, found = cpu_seconds(find, tagger, site)
+        print(
+            f"| {size:,} | {seconds:.1f} s | {1000 * seconds / size:.1f} ms "
+            f"| {f1(site, found):.3f} |",
             flush=True,
         )
 
@@ -126,7 +146,7 @@ def run(words):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", help="the folder that holds data/")
-    parser.add_argument("--only", choices=["ratio", "growth"])
+    parser.add_argument("--only", choices=["ratio", "growth", "long-page"])
     parser.add_argument("--pages", type=int, default=2000)
     parser.add_argument("--every", type=int, default=1, help="time the baseline on each nth page")
     parser.add_argument("--tagger", default="places-zh")
@@ -134,9 +154,11 @@ def main():
     count, shops = arguments.pages, layouts.read_shops(unpack(arguments.shared, "ner"))
     real = read_site(unpack(arguments.shared, "places") / "childcare_detail")
     # First, while this process is small: a child's peak memory starts from its parent's.
-    if arguments.only != "ratio":
+    if arguments.only in (None, "growth"):
         grow(arguments.tagger, lambda size: refilled(real, shops, size), [count, 10 * count])
-    if arguments.only != "growth":
+    if arguments.only in (None, "long-page"):
+        long_page(Tagger.load(arguments.tagger, threads=1), shops)
+    if arguments.only in (None, "ratio"):
         sites = {"childcare_detail": list(refilled(real, shops, count))}
         sites |= {name: list(layouts.generate(name, shops, count)) for name in LAYOUTS}
         compare(Tagger.load(arguments.tagger, threads=1), sites, arguments.every)

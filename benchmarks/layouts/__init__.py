@@ -1,4 +1,4 @@
-"""Generates a place site with known records for each template in `content/` and `further/`.
+"""Generates a place site with known records for each template in `content/`.
 
 A template calls `place()` for a place that is a record and `mention()` for one that is not. It may
 set `title`, `crumb`, `pages` and `traditional`. Its site wraps it in one of `frames/`, or in
@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from benchmarks.layouts.filler import Filler
+from benchmarks.layouts.framing import in_traditional_script
 
 _FOLDER = Path(__file__).parent
 _TEMPLATES = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True)
@@ -20,10 +21,6 @@ _FRAMES = sorted(path.name for path in _FOLDER.glob("frames/*.html"))
 _PAGES = 30
 
 LAYOUTS = sorted(path.stem for path in _FOLDER.glob("content/*.html"))
-HELD_OUT = sorted(random.Random(6).sample(LAYOUTS, len(LAYOUTS) // 3))
-TUNING = [layout for layout in LAYOUTS if layout not in HELD_OUT]
-# Apart, so that adding one does not change which layouts are held out.
-FURTHER = sorted(path.stem for path in _FOLDER.glob("further/*.html"))
 
 
 def read_shops(ner):
@@ -50,7 +47,7 @@ def generate(layout, shops, pages=None, seed=0):
     )
     words = {name: getattr(filler, name) for name in dir(filler) if not name.startswith("_")}
     frame = _TEMPLATES.get_template("frames/" + filler.pick(_FRAMES))
-    template = _TEMPLATES.select_template([f"content/{layout}.html", f"further/{layout}.html"])
+    template = _TEMPLATES.get_template(f"content/{layout}.html")
     made = 0
     while True:
         filler.records.clear()
@@ -65,15 +62,8 @@ def generate(layout, shops, pages=None, seed=0):
         )
         records = list(dict.fromkeys(filler.records))
         if getattr(content, "traditional", False):
-            html, records = _in_traditional_script(html, records)
+            html, records = in_traditional_script(html, records)
         yield html, [{"name": name, "address": address} for name, address in records]
         made += 1
         if made >= (pages or getattr(content, "pages", _PAGES)):
             return
-
-
-def _in_traditional_script(html, records):
-    from opencc import OpenCC
-
-    convert = OpenCC("s2t").convert
-    return convert(html), [tuple(text and convert(text) for text in pair) for pair in records]

@@ -5,7 +5,7 @@ from tests.support import crawl, read_lines
 
 
 def test_saved_pages_give_places_and_a_wrapper_that_needs_no_tagger(tmp_path, feed):
-    pages, places = hotel_site(45)
+    pages, places = hotel_site(90)
     (folder := tmp_path / "pages").mkdir()
     for number, html in enumerate(pages.values()):
         (folder / f"{number}.html").write_bytes(html.replace("utf-8", "gbk").encode("gbk"))

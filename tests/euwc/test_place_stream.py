@@ -1,11 +1,12 @@
 import random
+from pathlib import Path
 
 import pytest
 
 from tests.euwc.toy import Run, detail, framed, shops, table
 from wiescrapy.errors import InputError
-from wiescrapy.euwc import stream
 from wiescrapy.page import Page
+from wiescrapy.teaching import stream
 from wiescrapy.wrapper import Wrapper
 
 PLACES = shops(160)
@@ -111,6 +112,16 @@ def test_the_state_keeps_the_wrapper_and_what_can_teach_one():
     run.resume(run.finder.state())
     assert run.add(PAGES[40:41]).sources[-1] == "wrapper"
     run = Run().add(PAGES[:5]).drain()
+    run.resume(run.finder.state())
+    assert list(run.finder.wrappers()) == ["saved-1"]
+
+
+def test_a_state_of_format_1_keeps_its_wrapper_and_corrections():
+    run = Run()
+    run.resume(Path(__file__).with_name("state-format-1.jsonl").read_bytes())
+    assert "左眼右眼" in [each["text"] for each in run.finder.corrections()]
+    assert run.add(PAGES[100:103]).places == EXPECTED[100:103]
+    assert "wrapper" in run.sources
     run.resume(run.finder.state())
     assert list(run.finder.wrappers()) == ["saved-1"]
 

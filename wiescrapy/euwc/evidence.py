@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.euwc.cues import has_house_number, is_directions, is_specific
+from wiescrapy.euwc.cues import holds
+from wiescrapy.page import Page
 from wiescrapy.tagger import Reading, Tagger
 
 NAME, ADDRESS = "name", "address"
@@ -20,11 +21,9 @@ _LABELS = {
     ),
     ADDRESS: re.compile(r"(poi.?)?add(r|ress)?|loc(ation)?|gpe|street|ns|地[址名点點]"),
 }
-# A general tagger often takes a shop for the person or the place that it is named after.
-_OTHER_ENTITY_AS_NAME = 0.55
-_VAGUE_AS_ADDRESS = 0.35
 _MOST_CHARACTERS_REMEMBERED = 1_000_000
 _ENTRY_COST = 20
+_WORD = re.compile(r"[^\W\d_]{4}")  # longer than a state's or a postcode's letters
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -38,25 +37,36 @@ class Found(NamedTuple):
 class Opinion(NamedTuple):
     name: float = 0.0
     address: float = 0.0
-    location: float = 0.0
-    """Like `address`, but a bare town or district counts in full."""
+    """Like `name`, the role's mean probability over the text's characters."""
     spans: tuple[Found, ...] = ()
     whole: str | None = None
     """The role that the tagger gives to all of the text, if any."""
 
-    def of(self, role: str) -> float:
-        return self.name if role == NAME else self.address
 
+class Opinions:
+    """A tagger's opinions, with the latest kept."""
 
-class Judge:
     def __init__(self, tagger: Tagger) -> None:
         self._tagger = tagger
         self._roles = _roles_of(tagger.labels)
-        self._general = not any(label.lower().endswith(ADDRESS) for label in self._roles)
+        self._for_news = not any(label.lower().endswith(ADDRESS) for label in self._roles)
         self._known: OrderedDict[str, Opinion] = OrderedDict()
         self._size = 0
+        self._of_language: dict[Tagger, Opinions] = {}
 
-    def opinions(self, texts: Iterable[str]) -> dict[str, Opinion]:
+    def __reduce__(self) -> tuple[type[Opinions], tuple[Tagger]]:
+        return Opinions, (self._tagger,)
+
+    def on(self, page: Page) -> Opinions:
+        """Return the opinions of the tagger's model for a page's language."""
+        if not getattr(self._tagger, "is_multilingual", False):
+            return self
+        tagger = self._tagger.for_language(page.language)
+        if tagger not in self._of_language:
+            self._of_language[tagger] = Opinions(tagger)
+        return self._of_language[tagger]
+
+    def of(self, texts: Iterable[str]) -> dict[str, Opinion]:
         opinions: dict[str, Opinion] = {}
         new = []
         for text in dict.fromkeys(texts):
@@ -74,39 +84,37 @@ class Judge:
             self._size -= len(self._known.popitem(last=False)[0]) + _ENTRY_COST
         return opinions
 
-    def recall(self, text: str) -> Opinion:
-        """Return what the tagger has said of a text, without asking it."""
-        return self._known.get(text) or Opinion()
-
     def _opinion(self, text: str, reading: Reading) -> Opinion:
         shares = {NAME: 0.0, ADDRESS: 0.0, "": 0.0}
         for label, share in reading.shares.items():
             shares[self._roles.get(label, "")] += share
-        name, location = shares[NAME], shares[ADDRESS]
-        if self._general:
-            # Such a tagger marks the street and the town, and leaves the numbers out.
-            letters = len(_LETTER.findall(text)) / len(text.replace(" ", ""))
-            location = min(1.0, location / letters)
-            named_after = shares[""] + (0 if is_specific(text) else shares[ADDRESS] / 2)
-            name = min(1.0, name + _OTHER_ENTITY_AS_NAME * named_after)
-        address = location
-        if not is_specific(text) or is_directions(text):
-            address *= _VAGUE_AS_ADDRESS
-        if self._general and has_house_number(text):
-            address = location = 0.4 + 0.6 * min(1.0, location + (shares[NAME] + shares[""]) / 2)
-            name = min(name, 1 - address)
         spans = tuple(
             Found(span.start, span.end, self._roles[span.label], span.score)
             for span in reading.spans
             if span.label in self._roles
         )
         whole = spans[0].role if spans and spans[0][:2] == (0, len(text)) else None
-        return Opinion(name, address, location, spans, whole)
+        if self._for_news:
+            return _from_entities(text, shares, Opinion(shares[NAME], 0.0, spans, whole))
+        return Opinion(shares[NAME], shares[ADDRESS], spans, whole)
 
 
-def mean(numbers: Iterable[float]) -> float:
-    listed = list(numbers)
-    return sum(listed) / len(listed) if listed else 0.0
+def _from_entities(text: str, shares: dict[str, float], opinion: Opinion) -> Opinion:
+    """Translate for a tagger trained on news, whose entities are not whole values.
+
+    It marks an address's street and town but not its numbers, and it takes a shop for the person
+    or the place that the shop is named after.
+    """
+    letters = len(_LETTER.findall(text)) / len(text.replace(" ", ""))
+    entities = min(1.0, sum(shares.values()) / letters)
+    if not (holds("house_number", text) or holds("postcode", text)):
+        return opinion._replace(name=min(1.0, (shares[NAME] + entities) / 2))
+    starts_with_name = (
+        opinion.spans and opinion.spans[0].role == NAME and not opinion.spans[0].start
+    )
+    runs_on = opinion.spans and _WORD.search(text, opinion.spans[-1].end)
+    whole = ADDRESS if entities > 1 / 2 and not (starts_with_name or runs_on) else None
+    return Opinion(0.0, 1.0 if whole else entities / 2, opinion.spans, whole)
 
 
 def _roles_of(labels: Iterable[str]) -> dict[str, str]:

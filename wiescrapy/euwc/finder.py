@@ -3,106 +3,102 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from wiescrapy.errors import InputError
-from wiescrapy.euwc.evidence import Judge
-from wiescrapy.euwc.published import PublishedVote, TaggerAlone
-from wiescrapy.euwc.records import Corrections, Record, Settled
-from wiescrapy.euwc.stream import Stream
-from wiescrapy.euwc.teaching import LEAST_LESSONS, Apprentice
-from wiescrapy.euwc.template import Template
+from wiescrapy.euwc.contacts import FIELDS
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Opinions
+from wiescrapy.euwc.migration import template_of_format_1
+from wiescrapy.euwc.model import VoteModel
+from wiescrapy.euwc.paper import PaperVote, tagger_alone
+from wiescrapy.euwc.vote import PlaceVote
 from wiescrapy.page import Page
+from wiescrapy.records import Record
 from wiescrapy.tagger import Tagger
-from wiescrapy.wrapper import Wrapper
+from wiescrapy.teaching import Settled, TemplateStream
+from wiescrapy.teaching.sites import site_of
 
 VOTES = ("slots", "paper", "none")
 
-_FORMAT = 1
-_AGREEMENT_TO_SAVE = 0.5
-_AGREEMENT_TO_PASS = 0.95
+_FORMAT = 2
 
 
-class PlaceFinder:
+class PlaceFinder(TemplateStream):
     """Takes pages in any order and settles each exactly once. It serves one thread.
 
-    `load(key)` returns a page that was added and is not yet settled.
+    `load(key)` returns a page that was added and is not yet settled. `fields` may add `phone`,
+    `latitude` and `longitude` to each record. `model` replaces the shipped vote.
     """
 
-    def __init__(self, tagger: Tagger, load: Callable[[int], Page], vote: str = VOTES[0]) -> None:
+    def __init__(
+        self,
+        tagger: Tagger,
+        load: Callable[[int], Page],
+        vote: str = VOTES[0],
+        fields: Sequence[str] = (),
+        model: VoteModel | None = None,
+    ) -> None:
         if vote not in VOTES:
             raise InputError(f"vote must be one of {', '.join(VOTES)}, not {vote!r}.")
-        judge = Judge(tagger)
-        self._corrections = Corrections()
-        self._stream = Stream(judge, load, self._corrections)
-        self._method: Stream | PublishedVote | TaggerAlone = self._stream
-        if vote == "paper":
-            self._method = PublishedVote(judge, load, self._corrections)
-        elif vote == "none":
-            self._method = TaggerAlone(judge)
+        more = [name for name in dict.fromkeys(fields) if name not in (NAME, ADDRESS)]
+        if unknown := [name for name in more if name not in FIELDS]:
+            known = ", ".join((NAME, ADDRESS, *FIELDS))
+            raise InputError(f"a place has no field {unknown[0]!r}. Choose among {known}.")
+        if more and vote != VOTES[0]:
+            raise InputError(
+                f"vote={vote} finds only names and addresses. Leave out vote or fields."
+            )
+        self.fields = (NAME, ADDRESS, *more)
+        """Those of each record, less the ones that begin with `_`."""
+        self._method, self._opinions = vote, Opinions(tagger)
+        self._vote = PlaceVote(self._opinions, more, model)
+        self._paper = PaperVote(self._opinions, load, self._vote.corrections)
+        super().__init__(self._vote, load)
 
-    def add(self, key: int, page: Page) -> list[Settled]:
-        """Return the pages whose records are now final: this one, earlier ones, or none."""
-        return self._method.add(key, page)
+    def read(self, page: Page) -> list[Record] | None:
+        if self._method == "none":
+            return self.preview(page)
+        return None if self._method == "paper" else super().read(page)
+
+    def preview(self, page: Page) -> list[Record]:
+        if self._method != "slots":
+            return tagger_alone(page, self._opinions)
+        # A teacher of its own, so that a guess leaves no corrections.
+        guess = PlaceVote(self._opinions, model=self._vote.model)
+        self.last_reader = guess.fit([page], [])
+        return self.last_reader.read_member(page)
+
+    def hold(self, key: int, page: Page) -> list[Settled]:
+        return self._paper.hold(key) if self._method == "paper" else super().hold(key, page)
 
     def drain(self) -> Iterator[Settled]:
-        """Settle every page that is still held."""
-        return self._method.drain()
-
-    def wrappers(self) -> dict[str, Wrapper]:
-        """Return the taught wrappers by file-safe name, first teaching those not yet needed."""
-        return {
-            name: taught.wrapper
-            for name, taught in self._taught()
-            if taught.wrapper and taught.agreement >= _AGREEMENT_TO_SAVE
-        }
-
-    def examples(self) -> dict[str, list[tuple[Page, list[Record]]]]:
-        """Return the pages and records that each template's wrapper was learned from."""
-        return {
-            name: [(lesson.page, lesson.records) for lesson in taught.examples]
-            for name, taught in self._taught()
-        }
-
-    def shortcomings(self) -> list[str]:
-        """Say which of `wrappers` miss records that the vote finds, and which are left out."""
-        if not any(self._taught()):
-            return [f"no wrapper was taught: it takes {LEAST_LESSONS} like pages with places."]
-        return [
-            f"the wrapper {name} agrees with the vote at F1 {taught.agreement:.2f} only"
-            + ("" if taught.agreement >= _AGREEMENT_TO_SAVE else ", so it is not saved")
-            + ". Correct or add to its examples, and run `wiescrapy learn`."
-            for name, taught in self._taught()
-            if taught.agreement < _AGREEMENT_TO_PASS
-        ]
+        return self._paper.drain() if self._method == "paper" else super().drain()
 
     def corrections(self) -> list[Record]:
         """Return a sample of the texts that the vote labelled otherwise than the tagger."""
-        return list(self._corrections.sample)
+        return list(self._vote.corrections.sample)
 
     def state(self) -> bytes:
         """Return what is known of settled templates, as JSON Lines. Held pages are not in it."""
-        head = json.dumps({"format": _FORMAT, "corrections": self._corrections.sample}).encode()
-        return b"\n".join([head, *(template.to_bytes() for template in self._stream.templates)])
+        head = json.dumps({"format": _FORMAT, "corrections": self.corrections()})
+        return head.encode() + b"\n" + super().state()
 
     def restore(self, data: bytes) -> None:
+        """Add what a `state` holds to what is known."""
         try:
             first, *lines = data.split(b"\n")
             head = json.loads(first)
-            if head["format"] != _FORMAT:
+            if head["format"] == 1:
+                old = (template_of_format_1(line, self._vote) for line in lines)
+                self.templates = list({t.name: t for t in (*self.templates, *old) if t}.values())
+            elif head["format"] == _FORMAT:
+                super().restore(b"".join(lines))
+            else:
                 raise ValueError(head["format"])
-            templates = [Template.from_bytes(line) for line in lines]
-            sample = list(head["corrections"])
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            for each in head["corrections"]:
+                self._vote.corrections.add(site_of(each["url"]), **each)
+        except (ValueError, KeyError, TypeError) as error:
             raise InputError(
                 "the saved state of the place finder is damaged or from another version. "
                 "Start again with a new state."
             ) from error
-        self._stream.templates, self._corrections.sample = templates, sample
-
-    def _taught(self) -> Iterator[tuple[str, Apprentice]]:
-        for template in self._stream.templates:
-            if not template.apprentice.attempts:
-                template.apprentice.study(LEAST_LESSONS)
-            if template.apprentice.attempts:
-                yield template.name, template.apprentice

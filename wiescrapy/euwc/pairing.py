@@ -1,114 +1,256 @@
-"""Which name goes with which address, given the values of two slots."""
+"""From likely names and addresses to the records that they could make, each with its features."""
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from typing import NamedTuple
 
-from wiescrapy.euwc.cells import spanned_rows
-from wiescrapy.euwc.cuts import Value
-from wiescrapy.euwc.outline import Node
+import numpy as np
 
-Pair = tuple[Value, Value]
-_ANY_HEIGHT = 1000
+from wiescrapy.euwc import slots
+from wiescrapy.euwc.features import FAR, Sheet
+from wiescrapy.euwc.outline import ABSENT, shared_depth
+from wiescrapy.trees import Matrix
+
+LEAST_CHANCE = 0.01
+"""A candidate that is less likely than this is in no record."""
+
+_LEAST_EXACT_CHANCE = 0.01
+_LIKELY = 0.3
+_NAMES_BEFORE, _NAMES_AFTER, _BEST_NAMES = 5, 4, 3
+
+_OF_NAME = (
+    *("tagged_name", "by_class_tagged_name", "heading", "title", "in_title", "constant", "hidden"),
+    *("label_name", "label_place", "label_party", "label_other", "name_class", "boilerplate"),
+    *("by_class_a_page", "by_position_a_page", "by_class_distinct", "declared_name", "pages"),
+    *("links_around", "prose_on_page", "aside_class", "share_of_line"),
+)
+_OF_ADDRESS = (
+    *("tagged_address", "by_class_tagged_address", "constant", "hidden", "label_address"),
+    *("by_class_a_page", "by_position_a_page", "boilerplate", "share_of_line", "position"),
+)
+_CHANCES = ("chance", "exact_chance", "rivals_chance", "class_vote", "position_vote")
+PAIR_FEATURES = (
+    *(f"name_{each}" for each in (*_CHANCES, *_OF_NAME)),
+    *(f"address_{each}" for each in (*_CHANCES, *_OF_ADDRESS)),
+    *("lines_apart", "name_first", "names_between", "addresses_between", "best_between"),
+    *("name_up", "address_up", "lines_together", "addresses_together", "like_names_together"),
+    *("best_together", "best_rival", "nearer_address", "same_row", "same_column", "same_declared"),
+    *("slot_ratio", "slot_leads", "slot_trails", "slot_agreement"),
+)
+LONE_FEATURES = (
+    *("is_name", *_CHANCES, *_OF_NAME),
+    *("partner_in_item", "partnered_share", "partners_on_page", "slot_mass", "share_of_mass"),
+    *("slot_lines", "best_on_page"),
+)
+_NAME_COLUMNS = [slots.FEATURES.index(each) for each in _OF_NAME]
+_ADDRESS_COLUMNS = [slots.FEATURES.index(each) for each in _OF_ADDRESS]
 
 
-@dataclass(frozen=True)
-class Pairing:
-    """How a template lays out one record."""
+class Value(NamedTuple):
+    """A candidate that beat all that overlap it."""
 
-    rise: int = _ANY_HEIGHT
-    """How many levels above an address the element is that holds its name too."""
-    name_first: bool = True
-    shared: bool = False
-    """Whether that element has one address for all of its names."""
+    number: int
+    line: int
+    start: int
+    slot: int
+    chance: float
+    exact_chance: float
+    """That its ends are right, if the rest is."""
+    rivals_chance: float
+    """That it is the right one, among those that it beat."""
+    class_vote: float
+    position_vote: float
+    """Like `class_vote`, the mean chance in its slot over the template's pages."""
 
-    @classmethod
-    def learn(cls, names: Sequence[Value], addresses: Sequence[Value], may_share: bool) -> Pairing:
-        scopes = list(_scopes(names, addresses, _ANY_HEIGHT))
-        if not scopes:
-            return cls()
-        rises = sorted(a.cell.node.depth - top.depth for top, _, found in scopes for a in found)
-        first = sum(own[0].start < found[0].start for _, own, found in scopes)
-        apart = sum(
-            len(found) == 1 and not own[0].start < found[0].start < own[-1].start
-            for _, own, found in scopes
-        )
-        shared = may_share and apart >= max(2, 0.9 * len(scopes))
-        return cls(rises[int(0.6 * len(rises))], 2 * first >= len(scopes), shared)
 
-    def pairs(self, names: Sequence[Value], addresses: Sequence[Value]) -> list[Pair]:
-        pairs = list(_across_rows(names, addresses))
-        for _, own, found in _scopes(names, addresses, self.rise):
-            pairs += self._within(own, found)
-        return [(name, address) for name, address in pairs if not name.overlaps(address)]
+Proposal = tuple[Value | None, Value | None]
+"""A name and an address."""
 
-    def _within(self, names: list[Value], addresses: list[Value]) -> Iterator[Pair]:
-        if len(names) == 1 or (len(addresses) == 1 and self.shared):
-            yield from product(names, addresses)
-        elif len(names) == len(addresses) and (
-            names[-1].start < addresses[0].start or addresses[-1].start < names[0].start
-        ):
-            yield from zip(names, addresses, strict=True)
-        elif self.name_first:
-            yield from _led(names, addresses)
+
+def best_values(
+    sheet: Sheet,
+    keys: Sequence[tuple[int, int]],
+    chances: Matrix,
+    exact: Matrix,
+    votes: dict[int, float],
+) -> list[Value]:
+    """Return, in page order, the likeliest of each group of candidates that overlap."""
+    scores, numbers = chances * exact, np.flatnonzero(chances >= LEAST_CHANCE)
+    owners = np.full(max((end for _, end in sheet.extents), default=0), ABSENT)
+    groups: list[list[int]] = []
+    for number in numbers[np.argsort(-scores[numbers], kind="stable")].tolist():
+        start, end = sheet.extents[number]
+        owner = int(owners[start:end].max())
+        if owner == ABSENT:
+            owners[start:end] = len(groups)
+            groups.append([number])
         else:
-            yield from ((name, address) for address, name in _led(addresses, names))
+            groups[owner].append(number)
+    values = []
+    for group in groups:
+        number, chance = group[0], float(chances[group[0]])
+        line, start = sheet.candidates[number].first, sheet.extents[number][0]
+        share = float(scores[number] / max(scores[group].sum(), np.finfo(np.float32).tiny))
+        shares = (votes.get(key, chance) for key in keys[number])
+        own = chance, float(exact[number]), share
+        values.append(Value(number, line, start, keys[number][0], *own, *shares))
+    # What is left of a value beside the best of its candidates is not a second value.
+    return sorted(value for value in values if value.exact_chance >= _LEAST_EXACT_CHANCE)
 
 
-def rows_of(values: Sequence[Value]) -> list[Node]:
-    """Return for each value the largest element that holds no other."""
-    counts = Counter(node for value in values for node in value.cell.node.lineage())
-    rows = []
-    for value in values:
-        row = value.cell.node
-        while row.parent and counts[row.parent] == 1:
-            row = row.parent
-        rows.append(row)
-    return rows
+class _Values:
+    """The names or the addresses of a page, indexed by place."""
+
+    def __init__(self, values: list[Value]) -> None:
+        self.all = values
+        self.starts = [value.start for value in values]
+        self.lines = [value.line for value in values]
+        self.likely = [value for value in values if value.chance >= _LIKELY]
+        self.likely_starts = [value.start for value in self.likely]
+        self.likely_lines = [value.line for value in self.likely]
+        self.by_slot: dict[int, list[int]] = defaultdict(list)
+        for value in values:
+            self.by_slot[value.slot].append(value.line)
+
+    def between(self, start: int, end: int) -> int:
+        return max(
+            0, bisect_left(self.likely_starts, end) - bisect_right(self.likely_starts, start)
+        )
 
 
-def _scopes(
-    names: Sequence[Value], addresses: Sequence[Value], rise: int
-) -> Iterator[tuple[Node, list[Value], list[Value]]]:
-    """Yield each smallest element that holds an address and a name, with the values it keeps."""
-    names_in: dict[Node, list[Value]] = defaultdict(list)
-    for name in names:
-        for node in name.cell.node.lineage():
-            names_in[node].append(name)
-    addresses_in: dict[Node, list[Value]] = defaultdict(list)
-    for address in addresses:
-        for _, node in zip(range(rise + 1), address.cell.node.lineage(), strict=False):
-            if node in names_in:
-                addresses_in[node].append(address)
-                break
-    taken: set[Value] = set()
-    for scope in sorted(addresses_in, key=lambda node: -node.depth):
-        if free := [name for name in names_in[scope] if name not in taken]:
-            taken.update(free)
-            yield scope, free, addresses_in[scope]
+def _count(lines: list[int], first: int, last: int) -> int:
+    return bisect_right(lines, last) - bisect_left(lines, first)
 
 
-def _led(leaders: list[Value], followers: list[Value]) -> Iterator[Pair]:
-    """Pair each follower with the last leader before it."""
-    position = -1
-    for follower in followers:
-        while position + 1 < len(leaders) and leaders[position + 1].start < follower.start:
-            position += 1
-        if position >= 0:
-            yield leaders[position], follower
+class Pairing:
+    def __init__(
+        self, sheet: Sheet, features: Matrix, names: list[Value], addresses: list[Value]
+    ) -> None:
+        self._sheet, self._features = sheet, features
+        self._names, self._addresses = _Values(names), _Values(addresses)
 
+    def pairs(self) -> tuple[list[Proposal], Matrix]:
+        """Propose for each address the names around it, and the page's likeliest."""
+        names = self._names
+        best = sorted(names.all, key=lambda each: -each.chance)[:_BEST_NAMES]
+        pairs: list[tuple[Value, Value]] = []
+        rows: list[list[float]] = []
+        for address in self._addresses.all:
+            at = bisect_left(names.starts, address.start)
+            likely = bisect_left(names.likely_starts, address.start)
+            near = {*names.all[max(0, at - _NAMES_BEFORE) : at + _NAMES_AFTER], *best}
+            near |= {*names.likely[max(0, likely - _NAMES_AFTER) : likely + _NAMES_AFTER]}
+            rivals = sorted(name for name in near if not self._overlap(name, address))
+            for name in rivals:
+                pairs.append((name, address))
+                rows.append(self._relation(name, address, rivals))
+        # How usual this arrangement is among the addresses of the slot.
+        forms = [
+            (n.slot, a.slot, *row[1:4], *row[5:7]) for (n, a), row in zip(pairs, rows, strict=True)
+        ]
+        usual = Counter(forms)
+        for (_, address), row, form in zip(pairs, rows, forms, strict=True):
+            row.append(usual[form] / len(self._addresses.by_slot[address.slot]))
+        if not pairs:
+            return [], np.empty((0, len(PAIR_FEATURES)), np.float32)
+        name_side = self._own([name for name, _ in pairs], _NAME_COLUMNS)
+        address_side = self._own([address for _, address in pairs], _ADDRESS_COLUMNS)
+        return list(pairs), np.column_stack([name_side, address_side, rows]).astype(np.float32)
 
-def _across_rows(names: Sequence[Value], addresses: Sequence[Value]) -> Iterator[Pair]:
-    yield from _reached(names, addresses)
-    yield from ((name, address) for address, name in _reached(addresses, names))
+    def lone(self) -> tuple[list[Proposal], Matrix]:
+        """Propose each name without an address, and each address without a name."""
+        names, addresses = self._names, self._addresses
+        proposals: list[Proposal] = [(name, None) for name in names.all]
+        proposals += [(None, address) for address in addresses.all]
+        if not proposals:
+            return [], np.empty((0, len(LONE_FEATURES)), np.float32)
+        rows = [*self._company(names, addresses), *self._company(addresses, names)]
+        is_name = [name is not None for name, _ in proposals]
+        own = self._own(names.all + addresses.all, _NAME_COLUMNS)
+        return proposals, np.column_stack([is_name, own, rows]).astype(np.float32)
 
+    def _own(self, values: list[Value], columns: list[int]) -> Matrix:
+        features = self._features[[value.number for value in values]][:, columns]
+        return np.column_stack([[value[-len(_CHANCES) :] for value in values], features])
 
-def _reached(spanning: Sequence[Value], others: Sequence[Value]) -> Iterator[Pair]:
-    if owners := {row: value for value in spanning for row in spanned_rows(value.cell)}:
-        for other in others:
-            row = next((node for node in other.cell.node.lineage() if node.tag == "tr"), None)
-            if row in owners:
-                yield owners[row], other
+    def _overlap(self, first: Value, second: Value) -> bool:
+        one, other = self._sheet.extents[first.number], self._sheet.extents[second.number]
+        return one[0] < other[1] and other[0] < one[1]
+
+    def _relation(self, name: Value, address: Value, rivals: list[Value]) -> list[float]:
+        sheet, names, addresses = self._sheet, self._names, self._addresses
+        above_name, above_address = sheet.ancestors[name.line], sheet.ancestors[address.line]
+        depth = shared_depth(above_name, above_address)
+        first, last = sheet.ranges[above_name[depth - 1]]
+        start, end = sorted((name.start, address.start))
+        text = sheet.candidates[name.number].text
+        others = [each for each in rivals if sheet.candidates[each.number].text != text]
+        at = bisect_left(addresses.likely_starts, name.start)
+        nearer = (
+            shared_depth(above_name, sheet.ancestors[each.line]) - depth
+            for each in addresses.likely[max(0, at - 1) : at + 1]
+            if each != address
+        )
+        cells = sheet.cells[name.line], sheet.cells[address.line]
+        in_table = cells[0] and cells[1] and cells[0][0] == cells[1][0]
+        declared = sheet.declared[name.number], sheet.declared[address.number]
+        like_names, like_addresses = names.by_slot[name.slot], addresses.by_slot[address.slot]
+        return [
+            min(FAR, abs(address.line - name.line)),
+            name.start < address.start,
+            min(FAR, names.between(start, end)),
+            min(FAR, addresses.between(start, end)),
+            max((each.chance for each in others if start < each.start < end), default=0),
+            len(above_name) - depth,
+            len(above_address) - depth,
+            min(FAR, last - first),
+            min(FAR, _count(addresses.likely_lines, first, last)),
+            min(FAR, _count(like_names, first, last)),
+            max((each.chance for each in others if first <= each.line <= last), default=0)
+            - name.chance,
+            max((each.chance for each in others), default=0) - name.chance,
+            max(nearer, default=-FAR),
+            cells[0][1] - cells[1][1] if in_table else -FAR,  # type: ignore[index]
+            cells[0][2] == cells[1][2] if in_table else ABSENT,  # type: ignore[index]
+            declared[0] == declared[1] if min(declared) != ABSENT else ABSENT,
+            len(like_names) / len(like_addresses),
+            # Whether the list as a whole starts and ends as this pair would have it.
+            (like_names[0] <= like_addresses[0]) == (name.line <= address.line),
+            (like_names[-1] <= like_addresses[-1]) == (name.line <= address.line),
+        ]
+
+    def _company(self, values: _Values, partners: _Values) -> Iterator[list[float]]:
+        counts = [_count(partners.likely_lines, *self._item(value, values)) for value in values.all]
+        mass: dict[int, float] = defaultdict(float)
+        partnered: Counter[int] = Counter()
+        for value, count in zip(values.all, counts, strict=True):
+            mass[value.slot] += value.chance
+            partnered[value.slot] += count > 0
+        total, best = sum(mass.values()), max((value.chance for value in values.all), default=0)
+        for value, count in zip(values.all, counts, strict=True):
+            like = values.by_slot[value.slot]
+            yield [
+                min(count, 2),
+                partnered[value.slot] / len(like),
+                min(FAR, len(partners.likely)),
+                min(FAR, mass[value.slot]),
+                mass[value.slot] / total,
+                (like[-1] - like[0] + 1) / len(self._sheet.ancestors),
+                best - value.chance,
+            ]
+
+    def _item(self, value: Value, values: _Values) -> tuple[int, int]:
+        """The lines of the largest element around a value that holds no other of its slot.
+
+        Where that is the value's own line, they are the lines up to the next of its slot.
+        """
+        like, sheet = values.by_slot[value.slot], self._sheet
+        for element in sheet.ancestors[value.line]:
+            first, last = sheet.ranges[element]
+            if _count(like, first, last) == 1 and first < last:
+                return first, last
+        following = bisect_right(like, value.line)
+        return value.line, like[following] - 1 if following < len(like) else value.line + 3

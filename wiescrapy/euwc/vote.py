@@ -1,100 +1,162 @@
-"""The vote: from the cells of a template's pages to a plan for reading all of its pages."""
+"""The default EUWC as a teacher: a template's pages vote, and the result reads later pages."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
 
-from wiescrapy.euwc.addresses import find_addresses, find_addresses_in_prose, find_owners
-from wiescrapy.euwc.cells import WEAK_PART, Cell
-from wiescrapy.euwc.constants import distinct_pages, find_constants, mark_constants
-from wiescrapy.euwc.cues import has_house_number
-from wiescrapy.euwc.evidence import Judge
-from wiescrapy.euwc.lone_names import find_lone_names
-from wiescrapy.euwc.names import find_names, find_names_beside
-from wiescrapy.euwc.outline import LINE
-from wiescrapy.euwc.partners import choose_partners
-from wiescrapy.euwc.plan import Plan, Rule, may_hold_address
-from wiescrapy.euwc.slots import Slots, opinions_of
+import msgspec
 
-_LEAST_NAMELESS_ADDRESSES = 5
+from wiescrapy.euwc.ballot import Ballot
+from wiescrapy.euwc.contacts import contacts_of
+from wiescrapy.euwc.cues import has_address_form
+from wiescrapy.euwc.evidence import ADDRESS, NAME, Opinions
+from wiescrapy.euwc.features import Sheet, sheet_of
+from wiescrapy.euwc.model import VoteModel, shipped_model
+from wiescrapy.euwc.pairing import LEAST_CHANCE
+from wiescrapy.euwc.records import Corrections, record_of
+from wiescrapy.euwc.slots import SlotTable
+from wiescrapy.euwc.tally import Place, Scored, Votes, choose_places, count_votes
+from wiescrapy.page import Page
+from wiescrapy.records import Record
+from wiescrapy.teaching import Reader, Teacher
+from wiescrapy.teaching.sites import site_of
 
-
-def hold_vote(pages: Sequence[list[Cell]], judge: Judge, furniture: Collection[int] = ()) -> Plan:
-    """`furniture` are the marks of constant texts that the site's other templates have shown."""
-    pages = distinct_pages(pages)
-    for number, cells in enumerate(pages):
-        for cell in cells:
-            cell.page = number
-    everything = [cell for cells in pages for cell in cells]
-    constants = find_constants(pages) | {c.mark for c in everything if c.mark in furniture}
-    mark_constants(everything, constants)
-    plan = _plan(pages, constants, judge)
-    if not plan.rules and _menus_hold_addresses(pages):
-        for cell in everything:
-            cell.setting = cell.setting._replace(menu=False)
-        if (other := _plan(pages, constants, judge)).rules:
-            return other
-    return plan
+_LEAST_LINES_TO_DISMISS = 3
+_PAIRS_CHECKED = 3
 
 
-def _menus_hold_addresses(pages: Sequence[list[Cell]]) -> bool:
-    """Whether what was taken for a menu is the directory itself, or a shop's own sidebar."""
-    lines = (cell for cells in pages for cell in cells if cell.node.tag == LINE)
-    addresses = {
-        c.text for c in lines if c.setting.menu and not c.constant and has_house_number(c.text)
-    }
-    return len(addresses) >= max(3, len(pages) / 2)
+class Result(msgspec.Struct):
+    """What a vote leaves for reading later pages."""
+
+    table: SlotTable
+    votes: Votes
+    barren: set[int]
+    """The kinds of line in which nothing had a chance."""
 
 
-def _plan(pages: Sequence[list[Cell]], constants: set[int], judge: Judge) -> Plan:
-    everything = [cell for cells in pages for cell in cells]
-    plan = Plan(Slots.of(pages), constants)
-    groups = plan.slots.group(everything)
-    plan.seen = set(groups)
-    plan.weighed = {key for key, cells in groups.items() if any(map(may_hold_address, cells))}
-    groups = {key: cells for key, cells in groups.items() if _may_hold_values(cells)}
-    # One large batch is quicker for the tagger than one for each group.
-    opinions_of([cell for cells in groups.values() for cell in cells], judge)
-    slots: dict[str, list[Cell]] = {}
-    for key, cells in groups.items():
-        plan.slots.split(key, cells, judge)
-        slots.update(plan.slots.route(key, cells, judge))
+class PlaceVote(Teacher):
+    def __init__(
+        self, opinions: Opinions, fields: Sequence[str] = (), model: VoteModel | None = None
+    ) -> None:
+        """`fields` are those that a record has besides its name and address."""
+        self.opinions, self.fields, self._model = opinions, tuple(fields), model
+        self.corrections = Corrections()
 
-    names = find_names(slots, plan.slots, judge)
-    addresses = find_addresses(slots, plan.slots, judge)
-    clauses = all(each.values[0].cell.node.tag == WEAK_PART for each in addresses)
-    in_prose = find_addresses_in_prose(slots, judge) if clauses or len(pages) == 1 else []
-    if clauses and sum(len(a.values) for a in in_prose) > sum(len(a.values) for a in addresses):
-        addresses = []  # only the shortest of a slot's sentences were cut into parts
-    owners = find_owners(addresses + in_prose, pages[0]) if len(pages) == 1 else []
-    addresses = [a for a in addresses if a not in owners] or [
-        a for a in in_prose if a not in owners
-    ]
-    beside = [find_names_beside(each, judge) for each in addresses if each.cut.extent != "whole"]
-    chosen = choose_partners(addresses, [*(name for name in beside if name.values), *names])
-    for address in addresses:
-        partners = [(match.name.field(), match.pairing) for match in chosen.get(address, [])]
-        if partners or (not chosen and len(address.opinions) >= _LEAST_NAMELESS_ADDRESSES):
-            plan.rules.append(Rule(address.field(), partners))
-    plan.lone_names = [name.field() for name in find_lone_names(names, chosen, pages)]
-    used = {each.slot for each in plan.fields}
-    plan.paths = {cell.source.path for slot in used for cell in slots[slot]}
-    addressed = {page for address in chosen for page in address.pages}
-    plan.labels = _usual_labels([pages[page] for page in addressed], plan.slots)
-    return plan
+    @property
+    def model(self) -> VoteModel:
+        return self._model or shipped_model()
+
+    def fit(self, pages: Sequence[Page], known: Sequence[PlaceReader]) -> PlaceReader:
+        ballots = [Ballot.of(page, self.opinions) for page in pages]
+        sheets = [sheet_of(ballot) for ballot in ballots]
+        constants = set[int]().union(*(reader.result.table.constants for reader in known))
+        table = SlotTable.of(sheets, constants)
+        scored = [Scored.of(sheet, table, self.model) for sheet in sheets]
+        votes = count_votes(scored)
+        members = {
+            id(page): self.records(choose_places(own, votes, self.model), ballot, own.sheet)
+            for page, ballot, own in zip(pages, ballots, scored, strict=True)
+        }
+        barren = _barren_kinds(scored)
+        live = {
+            key
+            for page in scored
+            for candidate, keys in zip(page.sheet.candidates, page.keys, strict=True)
+            if page.sheet.kinds[candidate.first] not in barren
+            for key in keys
+        }
+        table.rows = {
+            key: [round(x, 3) for x in table.rows[key]] for key in live & table.rows.keys()
+        }
+        names, addresses = ({key: round(own[key], 3) for key in live} for own in votes)
+        return PlaceReader(self, Result(table, (names, addresses), barren), members)
+
+    def restore(self, data: Any) -> PlaceReader:
+        return PlaceReader(self, msgspec.convert(data, Result, str_keys=True), {})
+
+    def records(self, places: list[Place], ballot: Ballot, sheet: Sheet) -> list[Record]:
+        """A record is the tagger's if the tagger reads both its values as the vote does."""
+        url, records = ballot.page.url, []
+        contacts = contacts_of(places, ballot, sheet)
+        for place in places:
+            source = "tagger"
+            for role, value, text in zip((NAME, ADDRESS), place[:2], place.texts, strict=True):
+                if value and text and (tagged := ballot.opinions[value.text].whole) != role:
+                    source = "vote"
+                    self.corrections.add(site_of(url), url, text, tagged, role)
+            found = next(contacts) if self.fields else {}
+            more = {name: found[name] for name in self.fields}
+            records.append(record_of(place.texts, source, place.confidence, more))
+        kept = {text for place in places for text in place.texts}
+        used = {n for place in places for c in place[:2] if c for n in range(c.first, c.last + 1)}
+        for number, line in enumerate(ballot.lines):
+            opinion = ballot.opinions.get(line.text)
+            if opinion and opinion.whole and number not in used and line.text not in kept:
+                self.corrections.add(site_of(url), url, line.text, opinion.whole, None)
+        return records
 
 
-def _usual_labels(pages: list[list[Cell]], slots: Slots) -> set[str]:
-    counts = Counter(
-        label for cells in pages for label in {slots.label_of(c) for c in cells if c.is_content}
-    )
-    return {label for label, count in counts.items() if label and count >= 0.8 * len(pages)}
+class PlaceReader(Reader):
+    def __init__(self, vote: PlaceVote, result: Result, members: dict[int, list[Record]]) -> None:
+        self._vote, self.result, self._members = vote, result, members
+        # A wrapper reads text, and coordinates are seldom in it.
+        self.hands_over = set(vote.fields) <= {"phone"}
+
+    def read_member(self, page: Page) -> list[Record]:
+        records = self._members.pop(id(page), None)
+        return super().read_member(page) if records is None else records
+
+    def read(self, page: Page) -> list[Record] | None:
+        vote, result = self._vote, self.result
+        ballot = Ballot.of(page, vote.opinions, result.barren)
+        scored = Scored.of(sheet_of(ballot), result.table, vote.model)
+        if _has_changed(scored, result.votes):
+            return None
+        return vote.records(choose_places(scored, result.votes, vote.model), ballot, scored.sheet)
+
+    def as_examples(self, records: Sequence[Record]) -> list[Record]:
+        wanted = (NAME, ADDRESS, *({"phone"} & set(self._vote.fields)))
+        return [{name: each[name] for name in wanted if each.get(name)} for each in records]
+
+    def adopt(self, records: list[Record]) -> list[Record] | None:
+        """Refuse an address that has neither the form of one nor the tagger's word."""
+        odd = [
+            text for each in records if (text := each.get(ADDRESS)) and not has_address_form(text)
+        ]
+        opinions = self._vote.opinions.of(odd[:_PAIRS_CHECKED]).values()
+        if opinions and fmean(opinion.address for opinion in opinions) < 1 / 2:
+            return None
+        places = {(each.get(NAME), each.get(ADDRESS)): each for each in records}
+        addressed = {name for name, address in places if address}
+        return [
+            record_of(texts, "wrapper", each["_confidence"], more)
+            for texts, each in places.items()
+            if texts[1] or texts[0] not in addressed
+            for more in [{name: each.get(name) for name in self._vote.fields}]
+        ]
+
+    def to_json(self) -> Any:
+        return msgspec.to_builtins(self.result, str_keys=True)
 
 
-def _may_hold_values(cells: list[Cell]) -> bool:
-    if cells[0].setting.menu:
-        # Of a menu, only the end of a breadcrumb trail can be the page's own name.
-        return any(not (cell.constant or cell.setting.stressed) for cell in cells)
-    repeated = len({(cell.page, cell.text) for cell in cells}) * 2 <= len(cells)
-    return repeated or bool(cells[0].label) or not all(cell.constant for cell in cells)
+def _barren_kinds(pages: Sequence[Scored]) -> set[int]:
+    best: dict[int, float] = defaultdict(float)
+    count: dict[int, int] = defaultdict(int)
+    for page in pages:
+        for kind in page.sheet.kinds:
+            count[kind] += 1
+        for candidate, *chances in zip(page.sheet.candidates, *page.chances, strict=True):
+            for kind in page.sheet.kinds[candidate.first : candidate.last + 1]:
+                best[kind] = max(best[kind], *chances)
+    return {k for k, n in count.items() if n >= _LEAST_LINES_TO_DISMISS and best[k] < LEAST_CHANCE}
+
+
+def _has_changed(page: Scored, votes: Votes) -> bool:
+    """Whether the tagger now finds addresses in the slots of names, and none in their own."""
+    own = page.sheet.column("tagged_address").tolist(), page.keys, page.sheet.candidates
+    tagged = [(share, key) for share, (_, key), c in zip(*own, strict=True) if c.first == c.last]
+    names, addresses = ([x for x, key in tagged if vote.get(key, 0) > 1 / 2] for vote in votes)
+    return bool(names and addresses) and fmean(names) - fmean(addresses) > 1 / 2

@@ -1,4 +1,4 @@
-"""EUWC as published, and the tagger with no vote at all."""
+"""EUWC as published (SUDIR, section III-C), and the tagger with no vote at all."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from wiescrapy.euwc.evidence import NAME, Judge
-from wiescrapy.euwc.records import Corrections, Record, Settled, Texts, record_of
-from wiescrapy.page import Element, Page, collapse
-from wiescrapy.page.text import HIDDEN
+from wiescrapy.euwc.evidence import NAME, Opinions
+from wiescrapy.euwc.records import Corrections, Texts, record_of
+from wiescrapy.page import Element, Page, collapse, text_nodes
+from wiescrapy.page.paths import Paths
+from wiescrapy.records import Record
+from wiescrapy.teaching import Settled
 from wiescrapy.templates.clustering import cluster
 from wiescrapy.templates.matching import TreeMatcher
 
@@ -33,34 +35,26 @@ class _Text(NamedTuple):
     text: str
 
 
-class TaggerAlone:
+def tagger_alone(page: Page, opinions: Opinions) -> list[Record]:
     """Every span that the tagger finds in any text node is a value."""
-
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-
-    def add(self, key: int, page: Page) -> list[Settled]:
-        return [Settled(key, _records(_labels(list(text_nodes(page.root)), {}, self._judge)))]
-
-    def drain(self) -> Iterator[Settled]:
-        return iter(())
+    return _records(_labels(_texts(page), {}, opinions.on(page)))
 
 
-class PublishedVote:
+class PaperVote:
     """A tag with one label on more than `threshold` of a cluster's pages has it on all."""
 
     def __init__(
         self,
-        judge: Judge,
+        opinions: Opinions,
         load: Callable[[int], Page],
         corrections: Corrections,
         threshold: float = THRESHOLD,
     ) -> None:
-        self._judge, self._load, self._corrections = judge, load, corrections
+        self._opinions, self._load, self._corrections = opinions, load, corrections
         self._threshold = threshold
         self._held: list[int] = []
 
-    def add(self, key: int, page: Page) -> list[Settled]:
+    def hold(self, key: int) -> list[Settled]:
         self._held.append(key)
         return list(self.drain()) if len(self._held) >= _BATCH else []
 
@@ -74,14 +68,14 @@ class PublishedVote:
         for members in clusters:
             yield from self.settle([keys[index] for index in members])
         for index in noise:
-            yield from TaggerAlone(self._judge).add(keys[index], self._load(keys[index]))
+            yield Settled(keys[index], tagger_alone(self._load(keys[index]), self._opinions))
 
     def settle(self, keys: list[int]) -> Iterator[Settled]:
         """Vote on the pages of one cluster."""
-        pages = [(page.url, list(text_nodes(page.root))) for page in map(self._load, keys)]
+        pages = [(p.url, _texts(p), self._opinions.on(p)) for p in map(self._load, keys)]
         votes: dict[str, Counter[str]] = defaultdict(Counter)
-        for _, texts in pages:
-            opinions = self._judge.opinions(text for _, text in texts)
+        for _, texts, tagger in pages:
+            opinions = tagger.of(text for _, text in texts)
             for tag, role in {(tag, s.role) for tag, text in texts for s in opinions[text].spans}:
                 votes[tag][role] += 1
         winners = {
@@ -90,31 +84,34 @@ class PublishedVote:
             for role, count in [max(sorted(counts.items()), key=lambda item: item[1])]
             if count > self._threshold * len(pages)
         }
-        for key, (url, texts) in zip(keys, pages, strict=True):
-            labels = list(_labels(texts, winners, self._judge))
+        for key, (url, texts, tagger) in zip(keys, pages, strict=True):
+            labels = list(_labels(texts, winners, tagger))
             for label in labels:
                 if label.source == "vote":
-                    before = self._judge.opinions([label.text])[label.text].whole
+                    before = tagger.of([label.text])[label.text].whole
                     self._corrections.add(str(keys[0]), url, label.text, before, label.role)
             yield Settled(key, _records(iter(labels)))
 
 
-def text_nodes(element: Element, path: str = "") -> Iterator[_Text]:
-    if text := collapse(element.text or ""):
-        yield _Text(path, text)
-    seen: Counter[str] = Counter()
-    for position, child in enumerate(element):
-        seen[child.tag] += 1
-        if child.tag not in HIDDEN:
-            yield from text_nodes(child, f"{path}/{child.tag}[{seen[child.tag]}]")
-        if text := collapse(child.tail or ""):
-            yield _Text(f"{path}/text()[{position}]", text)
+def _texts(page: Page) -> list[_Text]:
+    places: dict[Element | None, int] = {}
+    like: dict[Element, int] = {}
+    for parent in page.root.iter():
+        seen: Counter[str] = Counter()
+        for place, child in enumerate(parent):
+            seen[child.tag] += 1
+            places[child], like[child] = place, seen[child.tag]
+    paths = Paths(page.root, lambda element: f"{element.tag}[{like[element]}]")
+    return [
+        _Text(f"{paths[node.element]}/{places.get(node.after)}", collapse(node.text))
+        for node in text_nodes(page.root)
+    ]
 
 
 def _labels(
-    texts: Sequence[_Text], winners: dict[str, tuple[str, float]], judge: Judge
+    texts: Sequence[_Text], winners: dict[str, tuple[str, float]], tagger: Opinions
 ) -> Iterator[_Label]:
-    opinions = judge.opinions(text for _, text in texts)
+    opinions = tagger.of(text for _, text in texts)
     for tag, text in texts:
         if tag in winners and opinions[text].whole != winners[tag][0]:
             yield _Label(text, winners[tag][0], "vote", winners[tag][1])

@@ -1,0 +1,36 @@
+"""The vote's fitted model. `training/places_vote.py` writes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from importlib import resources
+from typing import Any, NamedTuple
+
+from wiescrapy.trees import Trees
+
+
+class VoteModel(NamedTuple):
+    """Each part gives the chance that something is right."""
+
+    name: Trees
+    address: Trees
+    """Like `name`: that a candidate is such a value, give or take its ends."""
+    name_extent: Trees
+    address_extent: Trees
+    """Like `name_extent`: that a candidate which is nearly such a value is it exactly."""
+    pair: Trees
+    """A record of a name and an address."""
+    lone: Trees
+    """A record of only one of them."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> VoteModel:
+        return cls(*(Trees(data[part]) for part in cls._fields))
+
+
+@cache
+def shipped_model() -> VoteModel:
+    file = resources.files("wiescrapy.models") / "places-vote" / "vote.json"
+    return VoteModel.from_json(json.loads(file.read_bytes()))
