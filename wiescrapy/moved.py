@@ -8,6 +8,25 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+_NOW_IN_LEARNING = (
+    "alignment",
+    "layout",
+    "lookalikes",
+    "priors",
+    "recognition",
+    "spellings",
+    "training",
+)
+_NOW_IN_READING = (
+    "best_path",
+    "fit",
+    "positions",
+    "running",
+    "search",
+    "shapes",
+    "transducer",
+    "windows",
+)
 HOMES = {
     "crawl.extractors": [
         "crawl.extraction",
@@ -22,10 +41,28 @@ HOMES = {
     "middlewares.base": ["crawl.component"],
     "middlewares.manners": ["middlewares.politeness"],
     "secrecy": ["redaction"],
+    "euwc.published": ["euwc.paper"],
+    "euwc.sites": ["teaching.sites"],
+    "relevance.experience": ["relevance.site_statistics"],
+    "relevance.judge": ["relevance.page_scorer"],
+    "relevance.reading": ["relevance.terms"],
+    "wrapper.occurrences": ["wrapper.learning.occurrences", "wrapper.folding"],
     "wrapper.published": ["wrapper.paper"],
+    **{f"wrapper.{name}": [f"wrapper.learning.{name}"] for name in _NOW_IN_LEARNING},
+    **{f"wrapper.{name}": [f"wrapper.reading.{name}"] for name in _NOW_IN_READING},
+    **{
+        f"wrapper.{name}": [f"wrapper.reading.{name}", f"wrapper.learning.{name}"]
+        for name in ("cutter", "finder", "method", "transition", "values")
+    },
 }
 """For each old module, those that now hold its names."""
-RENAMED = {"Outlet": "RecordSink", "MannersMiddleware": "PolitenessMiddleware"}
+RENAMED = {
+    "Outlet": "RecordSink",
+    "MannersMiddleware": "PolitenessMiddleware",
+    "Experience": "SiteStatistics",
+    "Judge": "PageScorer",
+    "Reading": "Terms",
+}
 
 
 class _Finder:

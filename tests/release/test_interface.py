@@ -9,6 +9,7 @@ from importlib import import_module
 
 import pytest
 
+from wiescrapy import moved
 from wiescrapy.options import Options
 
 # Besides each package's own names: what the manual, a setting or a command names by its module.
@@ -58,6 +59,11 @@ def test_names_keep_their_places_and_parameters(interface):
             found = losses(getattr(module, name), released) if hasattr(module, name) else [""]
             lost += [f"{path}.{name}{each}" for each in found]
     assert not lost, "\n".join(lost)
+
+
+def test_each_old_path_leads_to_modules_that_exist():
+    for old, homes in moved.HOMES.items():
+        assert all(import_module(f"wiescrapy.{name}") for name in [old, *homes])
 
 
 def test_commands_keep_their_flags(interface):
