@@ -32,10 +32,8 @@ class PlaceExtractor(TeachingExtractor):
 
         options = self.options
         assert options.tagger is not None
-        finder: Any = PlaceFinder(Tagger.load(options.tagger), load, options.vote or VOTES[0])
-        if not hasattr(finder, "hold"):
-            finder.hold, finder.read, finder.preview = finder.add, lambda _: None, lambda _: [{}]
-        return finder  # type: ignore[no-any-return]
+        tagger, vote = Tagger.load(options.tagger), options.vote or VOTES[0]
+        return PlaceFinder(tagger, load, vote, fields=options.fields)
 
     def corrections(self, stream: Any) -> list[Record]:
         return list(stream.corrections())
