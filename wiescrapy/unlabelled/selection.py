@@ -59,6 +59,8 @@ def select(columns: list[Column], limits: Limits) -> list[Column]:
             is_wanted = bool(column.label) or not any(_is_within(column, other) for other in kept)
         elif column.features["cuts_at_bar"] and column.source.cut != "split":
             is_wanted = column.score >= limits.least_repeating / 3
+        elif column.source.take == "each" and _is_split_among(column, overlapped):
+            is_wanted = True
         elif _is_entry_of(column, overlapped):
             is_wanted = False
         else:
@@ -173,6 +175,16 @@ def _is_within(column: Column, other: Column) -> bool:
 
 def _signs_of_boilerplate(column: Column) -> float:
     return column.features["control"] + (column.features["constant"] and not column.label)
+
+
+def _is_split_among(column: Column, overlapped: list[Column]) -> bool:
+    """Whether entries of a list of varying length are kept one by one, which loses later ones."""
+    entries = [other for other in overlapped if len(other.slots) > len(column.slots)]
+    return (
+        len(entries) > 1
+        and column.features["entries"] > 2
+        and bool(column.features["entries_vary"])
+    )
 
 
 def _is_entry_of(column: Column, overlapped: list[Column]) -> bool:
