@@ -35,6 +35,8 @@ def test_the_report_of_a_tagger_has_the_votes_corrections(serve, tmp_path):
     found = sections(tmp_path / "run.html")
     assert "Records by source" in found["What the vote corrected"]
     assert "南京" in found["Sample records"]
+    assert "relevance" not in found["Best pages"]  # there is no topic
+    assert "relevant" not in found["Templates"]
 
 
 def test_crawled_text_stays_text_and_nothing_is_loaded(serve, tmp_path, tab):
@@ -46,3 +48,14 @@ def test_crawled_text_stays_text_and_nothing_is_loaded(serve, tmp_path, tab):
     tab.goto((tmp_path / "run.html").as_uri())
     assert MARKUP in tab.inner_text("main")
     assert (tab.locator("script, img").count(), len(requests)) == (0, 1)
+
+
+def test_a_stopped_run_says_so_and_reads_well_on_a_phone(serve, tmp_path, tab):
+    site, report = serve(shop.make_pages()), tmp_path / "run.html"
+    words = ("scrape", f"{site.url}/shelf/birds/1", "--follow", "-a", f"report={report}")
+    run(*words, "-s", "CLOSESPIDER_PAGECOUNT=4", "-s", "DOWNLOAD_DELAY=0", cwd=tmp_path)
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.goto(report.as_uri())
+    assert "· stopped" in tab.inner_text("header")
+    assert tab.locator(".chart text").first.bounding_box()["height"] > 10
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390

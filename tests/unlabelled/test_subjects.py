@@ -114,6 +114,13 @@ def test_other_things_are_flat_and_open_graph_serves_alone():
     assert find_records(html, kind="schema") == [{"_type": "Book", "name": "Wrens"}]
 
 
+def test_a_product_teaches_its_price_as_the_page_writes_it():
+    thing = {"@type": "Product", "name": "Kettle", "offers": {"price": 1299.5}}
+    page = Page(marked(thing, "<h1>Kettle</h1><p>1.299,50 €"))
+    reader = UnlabelledTeacher("schema").fit([page])
+    assert reader.as_examples(reader.read_member(page)) == [{"name": "Kettle", "price": "1.299,50"}]
+
+
 def test_an_article_is_markdown():
     (record,) = find_records(
         f"""<title>Small birds</title><meta name=author content="Ada Marsh">

@@ -10,7 +10,7 @@ from lxml import etree
 from wiescrapy.page.tree import Element
 from wiescrapy.page.visibility import CODE, INLINE
 
-UNSEEN = CODE | {"noscript"}
+_SKIPPED = CODE | {"noscript"}  # stored transducers were learned on tokens without it
 WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\ud7ff]+|\S")
 """A number, a word, a mark, or one character of a script that is written without spaces."""
 
@@ -34,7 +34,7 @@ def tokenise(root: Element) -> list[Token]:
         opens = event == "start"
         tag = f"<{element.tag}>" if opens else f"</{element.tag}>"
         tokens.append(Token(tag, element, True, element.tag not in INLINE))
-        if opens and element.tag in UNSEEN:
+        if opens and element.tag in _SKIPPED:
             walk.skip_subtree()
             continue
         text, holder = (element.text, element) if opens else (element.tail, element.getparent())

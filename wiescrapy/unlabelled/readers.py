@@ -21,6 +21,9 @@ from wiescrapy.unlabelled.values import words_of
 
 FORMAT = 1
 
+_TAUGHT = ("name", "title", "author", "price", "sku", "brand", "ingredients", "instructions")
+_PAGES_NOTED = 64
+
 
 class Plan(msgspec.Struct, omit_defaults=True):
     """All that a reader knows, as it is stored."""
@@ -39,8 +42,11 @@ class Plan(msgspec.Struct, omit_defaults=True):
 class UnlabelledReader(Reader):
     def __init__(self, plan: Plan, members: dict[Page, list[Record]] | None = None) -> None:
         self.plan = plan
-        self.hands_over = plan.kind in {"list", "detail"}
+        self._is_table = plan.kind in {"list", "detail"}
+        # A list's reader is already faster than a wrapper with as many columns.
+        self.hands_over = plan.kind == "detail"
         self._members = members or {}
+        self._as_written: dict[str, Record] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.plan,)
@@ -56,7 +62,7 @@ class UnlabelledReader(Reader):
 
     def read_member(self, page: Page) -> list[Record]:
         known = self._members.pop(page, None)
-        return known if known is not None else self.read(page) or []
+        return (self.read(page) or []) if known is None else self._noted(page, known)
 
     def read(self, page: Page) -> list[Record] | None:
         plan = self.plan
@@ -68,23 +74,47 @@ class UnlabelledReader(Reader):
         own = plan.table.read([Part.of(page, page.root)])[0] if plan.table else {}
         if plan.table and plan.kind == "detail":
             return [own] if 3 * len(own) >= len(plan.table.order) and own else None
-        return [
+        records = [
             with_columns(record, own if not number else {}, plan.fields)
             for number, record in enumerate(marked_records(page, plan))
-        ] or None
+        ]
+        return self._noted(page, records) or None
 
     def as_examples(self, records: Sequence[Record]) -> list[Record]:
-        """A wrapper can learn only what stands on the page as it is."""
-        if self.hands_over:
+        if self._is_table:
             return super().as_examples(records)
-        names = ("name", "title", "author", "price", "sku", "brand", "ingredients", "instructions")
-        kept = {*names, *self.plan.fields, *(self.plan.table.columns if self.plan.table else ())}
-        return super().as_examples(
-            [{n: v for n, v in own_fields(each).items() if n in kept} for each in records[:1]]
-        )
+        return [self._as_written.get(repr(own_fields(record)), {}) for record in records[:1]]
+
+    def _noted(self, page: Page, records: list[Record]) -> list[Record]:
+        """Note how a page writes its main thing: a wrapper learns only what stands there."""
+        if records and not self._is_table:
+            record, text = own_fields(records[0]), page.texts.join(0, len(page.texts.nodes))
+            names = {
+                *_TAUGHT,
+                *self.plan.fields,
+                *(self.plan.table.columns if self.plan.table else ()),
+            }
+            written = {n: _spelled(v, text, page.html) for n, v in record.items() if n in names}
+            self._as_written[repr(record)] = {name: v for name, v in written.items() if v}
+            if len(self._as_written) > _PAGES_NOTED:
+                del self._as_written[next(iter(self._as_written))]
+        return records
 
     def to_json(self) -> Any:
         return msgspec.to_builtins(self.plan)
+
+
+def _spelled(value: Any, text: str, html: str) -> Any:
+    """Return a value as the page's text, or else its source, has it; None if neither does."""
+    if isinstance(value, list):
+        entries = [_spelled(each, text, html) for each in value]
+        return entries if all(entries) else None
+    forms = [str(value)]
+    if isinstance(value, int | float):
+        forms[:0] = [f"{value:,.2f}", f"{value:.2f}", f"{value:,}"]
+        forms += [form.translate(str.maketrans(",.", ".,")) for form in forms]
+        forms.sort(key=len, reverse=True)
+    return next((form for source in (text, html) for form in forms if form in source), None)
 
 
 def marked_records(page: Page, plan: Plan) -> list[Record]:
