@@ -69,13 +69,6 @@ class Page:
         self.url = url
         self.rendered = rendered
 
-    @classmethod
-    def from_root(cls, root: Element, url: str | None = None) -> Page:
-        """Return a page that reads a tree made elsewhere. It has no `html`, and does not pickle."""
-        page = cls("", url)
-        page._parsed = root, True
-        return page
-
     def __reduce__(self) -> tuple[type[Page], tuple[object, ...]]:
         return type(self), (self._source, self.url, self._charset, self._encoding, self.rendered)
 

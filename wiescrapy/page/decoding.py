@@ -8,13 +8,6 @@ from w3lib.encoding import html_to_unicode, resolve_encoding, to_unicode
 
 from wiescrapy.errors import InputError
 
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
 
 def check_encoding(name: str) -> str:
     """Return the codec that a user's `encoding` names, or raise `InputError`."""

@@ -9,10 +9,9 @@ from lxml import etree
 from wiescrapy.page.nodes import collapse
 from wiescrapy.page.regions import declared_region, is_menu
 from wiescrapy.page.tree import Element
-from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, hides
-from wiescrapy.page.visibility import INLINE as INLINE
+from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides
 
-HIDDEN = CODE | HIDDEN_TAGS
+_SKIPPED = CODE | HIDDEN_TAGS
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _BOLD = frozenset({"b", "strong"})
 _LINKS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
@@ -64,7 +63,7 @@ def lay_out(root: Element) -> Layout:
         if event == "start":
             opened.append((len(pieces), length, linked))
             pieces.append("" if tag in INLINE else " ")
-            if tag in HIDDEN:
+            if tag in _SKIPPED:
                 walk.skip_subtree()
                 continue
             text = element.text
