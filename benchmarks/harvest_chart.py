@@ -19,7 +19,8 @@ def draw(curves):
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
         '<text x="40" y="20" font-size="15">Harvest rate, by share of the budget spent</text>',
     ]
-    for index, (strategy, colour) in enumerate(_COLOURS.items()):
+    drawn = {name: _COLOURS[name] for own in curves.values() for name in own}
+    for index, (strategy, colour) in enumerate(drawn.items()):
         left = 20 + 91 * index
         parts.append(f'<path d="M{left} 38h16" stroke="{colour}" stroke-width="3"/>')
         parts.append(f'<text x="{left + 19}" y="42">{strategy}</text>')

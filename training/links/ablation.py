@@ -15,11 +15,14 @@ PARTS = {
     "TF-IDF": ("gloss_profile", "name_profile", "context_profile", "profile"),
     "BM25": ("density", "lead"),
 }
+# Of Wikipedia's subjects only the smaller four are crawled, to save time.
+_LARGEST_SUBJECT = 140
 SITES = ("schools-wikipedia", "webkb")
 
 
 def report(benchmark, recordings, work):
     cases = [c for c in benchmark if "far" in c.group or c.group == "python3.11-doc, deep page"]
+    cases = [c for c in cases if c.family != SITES[0] or len(c.relevant) <= _LARGEST_SUBJECT]
 
     def usual(case):
         return held_out_weights(work, case.fold)

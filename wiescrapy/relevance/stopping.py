@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 
 # Chosen on recorded crawls by `python -m training.stopping`.
-SHORTEST_SPELL = 10
-SPELL_IN_GAPS = 6.0
+SHORTEST_SPELL = 8
+SPELL_IN_GAPS = 4.0
 # Finding the first wanted page can take long, from a start page that is far from the topic.
 LONGEST_SEARCH = 200
 
