@@ -41,9 +41,10 @@ from wiescrapy.wrapper.weights import Linear, Weights
 
 _MOST_RECORDS = 6
 _MOST_RIVALS = 30
-_PSEUDO_COUNT = 60.0
+_PSEUDO_COUNT = 400.0
 """How many sites the starting value of a stability counts for."""
 _RIDGE = 10.0
+_WINDOW_RIDGE = 60.0
 
 Group: TypeAlias = Callable[[str], str | None]
 
@@ -222,7 +223,7 @@ def fit_priors(sites: Sequence[list[Transfer]], part: str) -> dict[str, tuple[fl
             held[group].append(mean(each.held[group] for each in site if group in each.held))
     sums, counts = (np.array([total(held[name]) for name in names]) for total in (sum, len))
     stability = np.minimum((sums + _PSEUDO_COUNT * stability) / (counts + _PSEUDO_COUNT), 0.95)
-    fitted = fit_ranking(transfer_choices(sites, names), say, _RIDGE)
+    fitted = fit_ranking(transfer_choices(sites, names), say, _WINDOW_RIDGE)
     # The search's thresholds are on logits, so only the proportions may change.
     weights = np.sqrt(fitted * say.sum() / fitted.sum() / stability)
     return {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +22,6 @@ from wiescrapy.wrapper.reading.roles import first_words
 IDENTIFYING = ("class", "id", "itemprop", "property", "name")
 
 _MOST_LABELLED = 40
-_AFTERTHOUGHT = re.compile(r", | \(")
 
 
 @dataclass
@@ -79,7 +77,8 @@ def compare_copies(copies: Sequence[Copy], found: FoundRecord, page: Page) -> No
         else:
             votes = Counter(text for text, _, _ in said)
             for text, element, attribute in said:
-                is_part = read.startswith(text) and _AFTERTHOUGHT.match(read, len(text))
+                # A title for search engines is often a short form, and outvotes nothing.
+                is_part = page.paths[element].startswith("/body") and _begins(read, text)
                 if votes[text] > 1 and (is_part or not read) and not is_struck(element):
                     given = Given(name.split("."), False, [text], "witness", [element], attribute)
                     found.given[name], found.testimony[name] = given, "outvoted"
@@ -87,3 +86,7 @@ def compare_copies(copies: Sequence[Copy], found: FoundRecord, page: Page) -> No
             else:
                 if said:
                     found.testimony.setdefault(name, "differs")
+
+
+def _begins(text: str, words: str) -> bool:
+    return text.lower().startswith(words.lower()) and text[len(words) :][:1] in {" ", ","}

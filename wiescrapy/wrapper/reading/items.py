@@ -32,7 +32,7 @@ _OWN_GROUPS = 3
 _USUAL_TAGS = ("li", "p")
 _LEAST_SHARE_OF_BEST = 0.35
 """A block whose context scores less against the page's best is not looked at further."""
-_LEAST_LOGIT_ALONE = -2.5
+_LEAST_LOGIT_ALONE = -1.5
 """A list that every example had is taken on this much, if nothing scores better."""
 _INPUTS = 2 * len(GROUPS) + 32
 
