@@ -10,8 +10,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from wiescrapy.page import Element
+from wiescrapy.page.labels import COLONS
 from wiescrapy.wrapper.reading.shapes import key
 
+_LONGEST_CACHED = 200
+"""More than a key reads of a text."""
 _LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6"})
 _NUMBERED_LABEL = re.compile(r"[^\W\d_]{3}[^\d]*0\)?")
 ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -31,8 +34,18 @@ def first_words(texts: Iterable[tuple[str, Element]]) -> Iterator[tuple[str, str
     """Yield the role and key of each text that is more than punctuation."""
     colon = ""
     for text, holder in texts:
-        keyed = key(text)
-        if ALPHANUMERIC.search(keyed):
-            # "Director:" and "Directors:" are one label.
-            yield text_role(keyed + colon, holder.tag), keyed.rstrip(":： s") or keyed
-        colon = ":" if keyed in {":", "："} else ""
+        if len(text) > _LONGEST_CACHED:
+            text = text.strip()[:_LONGEST_CACHED]
+        described, colon = _described(text, holder.tag, colon)
+        if described:
+            yield described
+
+
+@lru_cache(maxsize=8192)
+def _described(text: str, tag: str, colon: str) -> tuple[tuple[str, str] | None, str]:
+    """Also return the colon, if the text is one that belongs to the next text before it."""
+    keyed = key(text)
+    if not ALPHANUMERIC.search(keyed):
+        return None, ":" if keyed in COLONS else ""
+    # "Director:" and "Directors:" are one label.
+    return (text_role(keyed + colon, tag), keyed.rstrip(":： s") or keyed), ""

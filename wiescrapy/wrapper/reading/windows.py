@@ -223,15 +223,16 @@ class Windows:
 
     def _column(self, element: Element) -> list[str]:
         """The text at the top of a table cell's column."""
+        row = element.getparent()
+        # A table of labels and values has no header.
+        if row is None or (len(row) < 3 and row is not self.root):
+            return []
         if (found := self.page.cell(element)) is None:
             return []
         grid, cell = found
         top = max(grid.header_rows, default=0)
         width = len(grid.rows[cell.row])
-        # A table of labels and values has no header.
-        if cell.row <= top or (width < 3 and grid.row_elements[cell.row] is not self.root):
-            return []
-        if not grid.header_rows and width != len(grid.rows[top]):
+        if cell.row <= top or (not grid.header_rows and width != len(grid.rows[top])):
             return []
         if (heading := grid.at(top, cell.column)) is None:
             return []
