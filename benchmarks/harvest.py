@@ -141,7 +141,8 @@ def crawls_by(column, cases, options):
         return options.work / "harvest" / column / f"{case.group} {case.name}.json"
 
     if column == "Crawl4AI":
-        cases = [case for case in cases if set(case.arguments) == {"topic"}]
+        # Version 0.9.5 finds no links in the handbook's pages.
+        cases = [c for c in cases if set(c.arguments) == {"topic"} and "handbook" not in c.group]
     elif column != "release":
         cases = [case for case in cases if column in case.strategies]
     due = [case for case in cases if options.fresh or not file(case).exists()]

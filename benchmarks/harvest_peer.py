@@ -67,8 +67,11 @@ def no_markdown():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {
-            "CRAWL4AI_TELEMETRY": "0", "DO_NOT_TRACK": "1", "CRAWL4_AI_BASE_DIRECTORY": home,
-            "LITELLM_LOCAL_MODEL_COST_MAP": "True", "no_proxy": "*",
+            "CRAWL4AI_TELEMETRY": "0",
+            "DO_NOT_TRACK": "1",
+            "CRAWL4_AI_BASE_DIRECTORY": home,
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+            "no_proxy": "*",
         }
         sys.addaudithook(refuse_other_hosts)
         output, sys.stdout = sys.stdout, sys.stderr
