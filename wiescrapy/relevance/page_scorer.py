@@ -97,7 +97,8 @@ class PageScorer:
         weights = self._weights["meaning" if "meaning" in signs else "words"]
         logit = weights["bias"] + sum(weights[name] * sign for name, sign in signs.items())
         given = [name for name in signs if name not in _LEARNED_SIGNS]
-        match = sum(weights[name] * signs[name] for name in given) / sum(map(weights.get, given))
+        match = sum(weights[name] * signs[name] for name in given)
+        match /= sum(weights[name] for name in given)
         if content.likeness is not None:
             evidence = min(math.log((content.likeness + 0.02) / _USUAL_LIKENESS), 1)
             logit += 1.3 * evidence
