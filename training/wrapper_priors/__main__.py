@@ -3,7 +3,7 @@
     python -m training.wrapper_priors SHARED [--work build/wrapper-priors] [--stages ...]
 
 A stage observes each site with the weights of its fold as the earlier stages left them, and keeps
-the observations in the work folder: delete a stage's folder to observe again. It takes ten minutes.
+the observations in the work folder: delete a stage's folder to observe again.
 """
 
 from __future__ import annotations
