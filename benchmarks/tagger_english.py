@@ -11,7 +11,7 @@ from benchmarks.data import unpack
 from benchmarks.place_sites import pages_without_places, real_sites
 from benchmarks.places import PEER
 from benchmarks.tagger import is_whole
-from benchmarks.tagger_speed import REPEATS, ROUNDS, speed
+from benchmarks.tagger_speed import compare
 from training.places_en.sources import UNSEEN_LISTS, postal_address, read_list
 from wiescrapy.page import Page
 from wiescrapy.tagger import Tagger
@@ -87,16 +87,7 @@ def speeds(shared, name, values):
             sorted({t for html, _ in pages for t in Page(html).texts.strings}), 80
         ),
     }
-    peer, ours = Tagger.load(PEER), Tagger.load(name, threads=1)
-    print(f"\nCharacters per CPU second on one thread, median of {ROUNDS} alternating rounds")
-    for title, texts in workloads.items():
-        rounds = [(speed(peer, texts), speed(ours, texts, REPEATS)) for _ in range(ROUNDS)]
-        slow, fast = map(statistics.median, zip(*rounds, strict=True))
-        ratios = sorted(own / other for other, own in rounds)
-        print(
-            f"{title:<17} {PEER} {slow:5.0f}   {name} {fast:6.0f}   "
-            f"ratio {statistics.median(ratios):.1f} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-        )
+    compare(workloads, PEER, Tagger.load(PEER), name)
 
 
 def main():

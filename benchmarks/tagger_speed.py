@@ -39,6 +39,19 @@ def speed(tagger, texts, repeats=1):
     return repeats * sum(map(len, texts)) / (time.process_time() - started)
 
 
+def compare(workloads, title, base, tagger):
+    shipped = Tagger.load(tagger, threads=1)
+    print(f"Characters per CPU second on one thread, median of {ROUNDS} alternating rounds")
+    for name, texts in workloads.items():
+        rounds = [(speed(base, texts), speed(shipped, texts, REPEATS)) for _ in range(ROUNDS)]
+        slow, fast = map(statistics.median, zip(*rounds, strict=True))
+        ratios = sorted(own / other for other, own in rounds)
+        print(
+            f"{name:<17} {title} {slow:5.0f}   {tagger} {fast:6.0f}   "
+            f"ratio {statistics.median(ratios):.1f} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared")
@@ -56,16 +69,7 @@ def main():
         "names, addresses": rng.sample(places, 150),
         "menus, dates": rng.sample(menus, 250),
     }
-    base, shipped = bert_base(), Tagger.load(options.tagger, threads=1)
-    print(f"Characters per CPU second on one thread, median of {ROUNDS} alternating rounds")
-    for name, texts in workloads.items():
-        rounds = [(speed(base, texts), speed(shipped, texts, REPEATS)) for _ in range(ROUNDS)]
-        slow, fast = map(statistics.median, zip(*rounds, strict=True))
-        ratios = sorted(own / other for other, own in rounds)
-        print(
-            f"{name:<17} BERT-base {slow:5.0f}   {options.tagger} {fast:6.0f}   "
-            f"ratio {statistics.median(ratios):.1f} ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-        )
+    compare(workloads, "BERT-base", bert_base(), options.tagger)
 
 
 if __name__ == "__main__":

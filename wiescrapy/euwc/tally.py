@@ -160,11 +160,12 @@ def _across_spans(
 
 
 def _is_ruled_out(page: Scored, name: Value | None, address: Value | None) -> bool:
-    """Whether a record is in the site's footer, or the tagger reads it the other way round."""
+    """Whether a record is in the site's footer, is a mere mention, or is the wrong way round."""
     if any(page.feature(value, "boilerplate") == FOOTER for value in (name, address) if value):
         return True
     if not (name and address):
-        return False
+        own = name and page.sheet.candidates[name.number]
+        return own is not None and Edge.TAGGER in (own.left, own.right)
     return bool(page.feature(name, "whole_address") and page.feature(address, "whole_name"))
 
 
