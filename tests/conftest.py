@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -16,6 +17,12 @@ def _private_folders(tmp_path_factory):
     os.environ.setdefault("WIE_WORDNET", "off")
     os.environ.setdefault("WIE_ENCODER", "none")
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state-home"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _interruptible_commands():
+    """A shell's background job ignores Ctrl-C, and its commands would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
