@@ -36,6 +36,7 @@ _LABEL = re.compile(r"[^\d:：]{2,24}[:：](?!/)")
 _PLAIN_FIELDS = 3
 _FULL_LIST = 12
 _NEARLY_ALL = 0.9
+_FIRST_LEAST_FIT = 0.55
 _TEXTS = etree.XPath("count(.//text()[normalize-space()])")
 
 
@@ -111,7 +112,8 @@ class PageClassifier:
         )
         if signs.get("other_heading") or signs.get("other_holder"):
             reason += "; its list stands in another place than theirs"
-        return Analysis(found, round(chance(weigh(weights, signs)), 3), reason, signs)
+        fit = chance(weigh(weights, signs)) if weights else _first_version_fit(signs, fields)
+        return Analysis(found, round(fit, 3), reason, signs)
 
     def _misplaced(self, run: PageRun, record: Element) -> dict[str, float]:
         """How a list's place is unlike the examples', as that of related products would be."""
@@ -120,6 +122,18 @@ class PageClassifier:
             "other_heading": heading_before(record) not in self.headings,
             "other_holder": not has_holders,
         }
+
+
+def _first_version_fit(signs: dict[str, float], fields: float) -> float:
+    """A file of version 1 has no weights, and takes the pages that it took when it was learned."""
+    strength, recall = signs["strength"], (signs["landmarks"] + signs["names"]) / 2
+    if "records" in signs:
+        doubt = (signs["other_heading"] + signs["other_holder"]) / 4
+        fit = strength - doubt - 0.3 * signs["any_novel"] - (0.2 + doubt / 2) * (1 - recall)
+    else:
+        trust = (0.2, 0.2, 0.3, 0.45)[round(fields * _PLAIN_FIELDS)]
+        fit = max(trust * strength + (1 - trust) * recall, recall - 0.2)
+    return fit if fit >= _FIRST_LEAST_FIT else min(max(fit, 0.0), LEAST_FIT - 0.001)
 
 
 def record_holder(slot: Slot) -> Element:

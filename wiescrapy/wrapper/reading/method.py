@@ -22,7 +22,7 @@ from wiescrapy.wrapper.reading.search import SiteTemplate
 from wiescrapy.wrapper.reading.transducer import Transducer
 from wiescrapy.wrapper.reading.witness import testify
 from wiescrapy.wrapper.schema import values_at
-from wiescrapy.wrapper.weights import Linear, shipped_weights
+from wiescrapy.wrapper.weights import Linear
 
 
 @dataclass
@@ -41,11 +41,6 @@ class BestPathMethod:
     join: str = ""
     """On list pages, the field by which a record finds its twin in that data."""
     pins: list[Pin] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        if not self.fit_weights:  # as in a file of version 1
-            weights = shipped_weights()
-            self.fit_weights = weights.list_fit if self.reads_lists else weights.single_fit
 
     @property
     def reads_lists(self) -> bool:
