@@ -27,7 +27,8 @@ def main(folder):
     print("The README's jobs run from the wheel.")
 
     pip("uninstall", "--yes", "wiescrapy")
-    pip("install", "--no-compile", f"wiescrapy[postgres] @ git+{checkout.as_uri()}")
+    # Older pips refuse a requirement whose URL has no host.
+    pip("install", "--no-compile", f"wiescrapy[postgres] @ git+file://localhost{checkout}")
     try_it(program, Path(tempfile.mkdtemp(dir=folder)))
     with Postgres() as server:
         share_a_crawl(program, folder, server.new_database())
