@@ -89,6 +89,17 @@ class Database(ABC):
         """Insert rows in order, and return how many went in. `tail` says what a conflict does."""
 
     @abstractmethod
+    def update(
+        self,
+        table: str,
+        columns: Sequence[str],
+        rows: Sequence[Sequence[object]],
+        change: str,
+        where: str,
+    ) -> None:
+        """Change rows, each at most once. `given.NAME` stands for a value of one of `rows`."""
+
+    @abstractmethod
     def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
         """Return the condition that `column` is one of `values`, and its parameters."""
 

@@ -15,7 +15,8 @@ from wiescrapy.store.schema import WAITING
 
 _MOST_TAKEN_IN = 20_000
 _FARTHEST_LOOK_AHEAD = 5000
-_BEST_OF_HOST = "FROM urls WHERE status = 0 AND host = ? ORDER BY priority DESC, id"
+_BEST_OF = "FROM urls WHERE status = 0 AND host = {} ORDER BY priority DESC, id"
+_BEST_OF_HOST = _BEST_OF.format("?")
 
 START_BOOST = 1e9
 FOLLOW_BOOST = 1e8
@@ -148,11 +149,9 @@ class Frontier(Part):
 
     def refresh(self, hosts: Iterable[str]) -> None:
         """Note each host's best waiting URL, so that a lease never scans a busy host's queue."""
-        self.db.run_many(
-            f"UPDATE hosts SET (best, first) = (SELECT priority, id {_BEST_OF_HOST} LIMIT 1)"
-            " WHERE name = ?",
-            [(host, host) for host in hosts],
-        )
+        best = f"(best, first) = (SELECT priority, id {_BEST_OF.format('given.name')} LIMIT 1)"
+        names = [(host,) for host in hosts]
+        self.db.update("hosts", ["name"], names, best, "hosts.name = given.name")
 
     @writes
     def lease(
@@ -234,9 +233,8 @@ class Frontier(Part):
             f"SELECT id FROM urls WHERE status + 0 = 1 AND worker = ? AND {{among}} {db.for_update}"
         )
         mine = {lease for (lease,) in db.rows_among(sql, "id", values, db.worker)}
-        db.run_many(
-            "UPDATE urls SET status = 2, value = ? WHERE id = ?", [(values[n], n) for n in mine]
-        )
+        rows, done = [(n, values[n]) for n in mine], "status = 2, value = given.value"
+        db.update("urls", ("id", "value"), rows, done, "urls.id = given.id")
         return mine
 
     @writes
@@ -308,9 +306,12 @@ class Frontier(Part):
     def rescore(self, scores: Mapping[int, float]) -> None:
         rows = self.db.rows_among("SELECT id, host FROM urls WHERE {among}", "id", scores)
         mine = self._lock({host for _, host in rows})
-        self.db.run_many(
-            "UPDATE urls SET priority = ? + boost WHERE id = ? AND status + 0 = 0",
-            [(scores[number], number) for number, host in rows if host in mine],
+        self.db.update(
+            "urls",
+            ("id", "priority"),
+            [(number, scores[number]) for number, host in rows if host in mine],
+            "priority = given.priority + boost",
+            "urls.id = given.id AND status + 0 = 0",
         )
         self.refresh(mine)
 

@@ -146,7 +146,7 @@ class Postgres(Database):
         )
 
     def _execute(self, sql: str, parameters: Sequence[object]) -> psycopg.Cursor[Row]:
-        return self._connection.execute(sql.replace("?", "%s"), parameters)
+        return self._connection.execute(sql.replace("?", "%s"), parameters, binary=True)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         return self._execute(sql, parameters).fetchall()
@@ -161,15 +161,39 @@ class Postgres(Database):
     def rows_many(self, sql: str, rows: Iterable[Sequence[object]]) -> list[Row]:
         if not (batch := list(rows)):
             return []
-        cursor = self._connection.cursor()
-        cursor.executemany(sql.replace("?", "%s"), batch, returning=True)
-        return [row for result in cursor.results() for row in result.fetchall()]
+        columns = [list(column) for column in zip(*batch, strict=True)]
+        names = [f"p{number}" for number in range(len(columns))]
+        query = sql.replace("?", "given.%s") % tuple(names)
+        given = f"unnest({', '.join(['%b'] * len(names))}) AS given ({', '.join(names)})"
+        return self.rows(f"SELECT found.* FROM {given}, LATERAL ({query}) AS found", *columns)
 
     def insert(
         self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]], tail: str = ""
     ) -> int:
         if not rows:
             return 0
+        given, values = self._as_table(table, columns, rows)
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM {given} {tail}"
+        return self._connection.execute(sql, values).rowcount
+
+    def update(
+        self,
+        table: str,
+        columns: Sequence[str],
+        rows: Sequence[Sequence[object]],
+        change: str,
+        where: str,
+    ) -> None:
+        if rows:
+            given, values = self._as_table(table, columns, rows)
+            sql = f"UPDATE {table} SET {change} FROM {given} WHERE {where}"
+            # Not prepared, as a join that was planned for a small table would read all of it.
+            self._connection.execute(sql, values, prepare=False)
+
+    def _as_table(
+        self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]
+    ) -> tuple[str, list[list[Any]]]:
+        """Return SQL and parameters that bring rows into one statement, an array for a column."""
         types = self._types_of(table)
         arrays = ", ".join(f"%b::{types[column]}[]" for column in columns)
         # The values of an array must be of one Python type.
@@ -177,8 +201,7 @@ class Postgres(Database):
             [v if v is None else float(v) for v in held] if types[name] == "float8" else list(held)
             for name, held in zip(columns, zip(*rows, strict=True), strict=True)
         ]
-        sql = f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {tail}"
-        return self._connection.execute(sql, values).rowcount
+        return f"unnest({arrays}) AS given ({', '.join(columns)})", values
 
     def _types_of(self, table: str) -> dict[str, str]:
         if table not in self._column_types:

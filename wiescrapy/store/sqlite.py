@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 import tempfile
 import time
@@ -61,11 +62,13 @@ class Sqlite(Database):
                     resources.enter_context(lock)
                 connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
                 self._connection = resources.enter_context(closing(connection))
+                # A link's new evidence rewrites the page that its row is on, so pages are small.
+                connection.execute("PRAGMA page_size = 2048")
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA synchronous = {'OFF' if temporary else 'NORMAL'}")
                 connection.execute("PRAGMA cache_size = -131072")
                 # 256 MiB of log between checkpoints, each of which writes all over the file.
-                connection.execute("PRAGMA wal_autocheckpoint = 65536")
+                connection.execute("PRAGMA wal_autocheckpoint = 131072")
             except Timeout as error:
                 raise StateInUse(
                     f"another crawl is using the state {folder}. Wait for it, or give another."
@@ -105,6 +108,18 @@ class Sqlite(Database):
         marks = ", ".join("?" * len(columns))
         sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) {tail}"
         return self._connection.executemany(sql, rows).rowcount if rows else 0
+
+    def update(
+        self,
+        table: str,
+        columns: Sequence[str],
+        rows: Sequence[Sequence[object]],
+        change: str,
+        where: str,
+    ) -> None:
+        sql = f"UPDATE {table} SET {change} WHERE {where}"
+        numbered = re.sub(r"given\.(\w+)", lambda name: f"?{columns.index(name[1]) + 1}", sql)
+        self._connection.executemany(numbered, rows)
 
     def among(self, column: str, values: Collection[object]) -> tuple[str, Sequence[object]]:
         return f"{column} IN ({','.join('?' * len(values))})", tuple(values)
