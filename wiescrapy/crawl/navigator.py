@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from scrapy.linkextractors import IGNORED_EXTENSIONS
@@ -129,9 +129,10 @@ class Navigator:
                 yield Entry(address.key, address.host, url, 0.0, boost, SITEMAP_DEPTH, parent)
 
     def learn(
-        self, visits: Iterable[tuple[Visit, Offers]], known: dict[bytes, Known]
+        self, visits: Sequence[tuple[Visit, Offers]], known: dict[bytes, Known]
     ) -> list[Fetched]:
         """Learn from visits in turn. `known` has what the frontier holds of the URLs they offer."""
+        self.guide.expect([visit.lease.evidence for visit, _ in visits if visit.row.counted])
         batch = []
         for visit, offers in visits:
             lease, row = visit.lease, visit.row
@@ -140,7 +141,7 @@ class Navigator:
             if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
                 row.evidence = self.guide.explain(lease.evidence)
             if visit.judgement is not None:
-                fetched.links = [*self._score(visit, offers, known), *self._own_pages(visit)]
+                fetched.links = [*self._describe(visit, offers, known), *self._own_pages(visit)]
                 fetched.value, fetched.copy = visit.judgement.value, visit.copy
             elif offers:
                 fetched.links = self._suggest([e for e, _ in offers.values() if e.key not in known])
@@ -155,22 +156,32 @@ class Navigator:
                 if entry.evidence is not None:
                     known[entry.key] = Known(0, False, entry.evidence, None, entry.depth)
             batch.append(fetched)
+        self._score(batch)
         return batch
 
-    def _score(self, visit: Visit, offers: Offers, known: dict[bytes, Known]) -> Iterator[Entry]:
+    def _score(self, batch: Sequence[Fetched]) -> None:
+        """Score all links with new evidence in one pass, which costs little more than a page's."""
+        blobs = [link.evidence for page in batch for link in page.links if link.evidence]
+        scores = iter(self.guide.priorities(blobs))
+        for page in batch:
+            page.links = [
+                link._replace(score=next(scores)) if link.evidence else link for link in page.links
+            ]
+
+    def _describe(self, visit: Visit, offers: Offers, known: dict[bytes, Known]) -> Iterator[Entry]:
         assert visit.analysis and visit.analysis.features and visit.judgement
         targets = [
             Target(links[0].url if links else entry.url, links, *_as_target(known.get(key)))
             for key, (entry, links) in offers.items()
         ]
-        scores = self.guide.learn(
+        blobs = self.guide.take_in(
             visit.analysis.features, visit.judgement, visit.lease.evidence, targets, visit.found
         )
-        for (key, (entry, _)), scored in zip(offers.items(), scores, strict=True):
+        for (key, (entry, _)), blob in zip(offers.items(), blobs, strict=True):
             old = known.get(key)
-            if scored is not None and not (old and old.fetched):
+            if blob is not None and not (old and old.fetched):
                 depth = min(entry.depth, old.depth) if old else entry.depth
-                yield entry._replace(score=scored.priority, evidence=scored.evidence, depth=depth)
+                yield entry._replace(evidence=blob, depth=depth)
             elif old is None:
                 yield entry
 
@@ -183,11 +194,8 @@ class Navigator:
     def _suggest(self, entries: Sequence[Entry]) -> list[Entry]:
         if entries and entries[0].depth == SITEMAP_DEPTH:
             return list(entries)
-        scores = self.guide.suggest([entry.url for entry in entries])
-        return [
-            entry._replace(score=scored.priority, evidence=scored.evidence)
-            for entry, scored in zip(entries, scores, strict=True)
-        ]
+        blobs = self.guide.describe_unlinked([entry.url for entry in entries])
+        return [entry._replace(evidence=blob) for entry, blob in zip(entries, blobs, strict=True)]
 
     def rescore(self, due: dict[int, bytes]) -> dict[int, float]:
         return dict(zip(due, map(float, self.guide.rescore(list(due.values()))), strict=True))

@@ -20,6 +20,9 @@ def language_of(text: str, declared: str | None = None) -> str | None:
     """
     import pycld2  # type: ignore[import-untyped, unused-ignore]
 
-    _, _, languages = pycld2.detect(_NOT_WORDS.sub(" ", text[:_SAMPLE_CHARACTERS]), True)
+    sample = text[:_SAMPLE_CHARACTERS]
+    # The test is ten times as quick as the pattern.
+    sample = sample if sample.isprintable() else _NOT_WORDS.sub(" ", sample)
+    _, _, languages = pycld2.detect(sample, True)
     code: str = languages[0][1].partition("-")[0]
     return declared if code in _NO_LANGUAGE else _ISO_CODES.get(code, code)

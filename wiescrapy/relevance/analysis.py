@@ -11,7 +11,7 @@ import numpy as np
 
 from wiescrapy.page import Link, Page
 from wiescrapy.relevance.arrays import Floats, Slots
-from wiescrapy.relevance.languages import language_code
+from wiescrapy.relevance.languages import code, language_code
 from wiescrapy.relevance.link_reader import LinkReader, Parent
 from wiescrapy.relevance.meaning import Embedding, EncoderChoice
 from wiescrapy.relevance.outlinks import Outlinks, anchors_of, by_url, forms_of, most_telling
@@ -114,20 +114,20 @@ class Analyser:
     def _content(self, page: Page, terms: Terms, language: str) -> Content:
         assert self.topic is not None
         concepts, tokeniser = self.topic.concepts(language), terms.tokeniser
-        titled = len(terms.title)
-        lead = Counter(terms.all[titled : titled + LEAD_TERMS])
-        title = Counter(terms.title)
+        titled = len(terms.title_codes)
+        lead = Counter(terms.codes[titled : titled + LEAD_TERMS])
+        title = Counter(terms.title_codes)
         counts = [
-            [count_of(each, terms.counts) - count_of(each, title) for each in concepts],
+            [count_of(each, terms.code_counts) - count_of(each, title) for each in concepts],
             [count_of(each, lead) for each in concepts],
         ]
-        numbers = {next(iter(each.terms)): number for number, each in enumerate(concepts)}
+        numbers = {code(next(iter(each.terms))): number for number, each in enumerate(concepts)}
         anchors = {link.anchor for link in page.links[:_NAMING_LINKS]}
         named = {
             tuple(sorted(numbers[term] for term in shared))
             for anchor in anchors
             if len(anchor) < _NAMING_CHARACTERS
-            and (shared := numbers.keys() & tokeniser.terms(anchor))
+            and (shared := numbers.keys() & tokeniser.codes(anchor))
         }
         verdicts = {
             own: self.classifier.log_odds(Terms(tokeniser, page.text, own))
@@ -137,7 +137,7 @@ class Analyser:
         references, start = self.references, opening(page.title, page.text)
         return Content(
             *terms.vector,
-            len(terms.all) - titled,
+            len(terms.codes) - titled,
             np.array(counts),
             sorted(named),
             references.best_matches(terms) if references else [],
@@ -147,5 +147,6 @@ class Analyser:
         )
 
 
-def count_of(concept: Concept, counts: Mapping[str, int]) -> float:
-    return sum(strength * counts.get(term, 0) for term, strength in concept.terms.items())
+def count_of(concept: Concept, counts: Mapping[int, int]) -> float:
+    """`counts` are by the terms' codes."""
+    return sum(strength * counts.get(code(term), 0) for term, strength in concept.terms.items())

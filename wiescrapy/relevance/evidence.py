@@ -61,9 +61,16 @@ def page_id(url: str) -> int:
     return zlib.crc32(url.encode("utf-8", "replace")) or 1
 
 
-def columns_of(records: Records) -> dict[str, Floats]:
-    """Views by name of the records' sums and peaks."""
-    return dict(zip(SUMS + PEAKS, [*records["sums"].T, *records["peaks"].T], strict=True))
+class Columns(dict[str, Floats]):
+    """Views by name of the records' sums and peaks, each made when it is asked for."""
+
+    def __init__(self, records: Records) -> None:
+        self._sums, self._peaks = records["sums"], records["peaks"]
+
+    def __missing__(self, name: str) -> Floats:
+        if name in SUMS:
+            return self._sums[:, SUMS.index(name)]
+        return self._peaks[:, PEAKS.index(name)]
 
 
 def merge(old: Records, new: Records) -> Records:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -121,6 +121,23 @@ class Guide:
 
         The result is aligned with `targets`; None means no change.
         """
+        blobs = self.take_in(page, judgement, evidence, targets, records)
+        priorities = iter(self.priorities(list(filter(None, blobs))))
+        return [Scored(blob, next(priorities)) if blob else None for blob in blobs]
+
+    def expect(self, evidence: Sequence[bytes | None]) -> None:
+        """Read the links that led to the next few pages. One pass costs as much as one link."""
+        self._strategy.expect([link.notes for link in map(self._blobs.open, evidence) if link])
+
+    def take_in(
+        self,
+        page: Page | Analysis,
+        judgement: Judgement,
+        evidence: bytes | None,
+        targets: Sequence[Target],
+        records: int | None,
+    ) -> list[bytes | None]:
+        """As `learn`, but return the links' evidence alone, to be scored with other pages'."""
         if not isinstance(page, Analysis):
             page = judgement.reading or self.analyser.analyse(page)
         self._pages += 1
@@ -145,16 +162,21 @@ class Guide:
             if not each.fetched and (weight or self._blobs.comes_nearer(each.evidence, depth))
         ]
         old = [targets[row].evidence for row in due]
-        results: list[Scored | None] = [None] * len(targets)
-        scores = self._score(links.take(due), old, judged, depth, fruitful)
-        for row, before, scored in zip(due, old, scores, strict=True):
-            results[row] = None if scored.evidence == before else scored
+        results: list[bytes | None] = [None] * len(targets)
+        blobs = self._describe(links.take(due), old, judged, depth, fruitful)
+        for row, before, blob in zip(due, old, blobs, strict=True):
+            results[row] = None if blob == before else blob
         return results
 
     def suggest(self, urls: Sequence[str]) -> list[Scored]:
         """Score URLs that no page links to, such as a sitemap's."""
+        blobs = self.describe_unlinked(urls)
+        return list(map(Scored, blobs, self.priorities(blobs)))
+
+    def describe_unlinked(self, urls: Sequence[str]) -> list[bytes]:
+        """As `suggest`, but return their evidence alone."""
         links = self._links_to([Target(url, []) for url in urls], None)
-        return self._score(links, [None] * len(urls), None, 1, False)
+        return self._describe(links, [None] * len(urls), None, 1, False)
 
     def miss(self, evidence: bytes | None) -> None:
         """Learn that a link led to an error, or to something that is not a page."""
@@ -173,10 +195,19 @@ class Guide:
             return RESCORED_LINKS
         return 0
 
+    def priorities(self, blobs: Sequence[bytes]) -> Sequence[float]:
+        """The priority of each link with this new evidence."""
+        return self._priorities(blobs, self._strategy.score) if blobs else []
+
     def rescore(self, blobs: Sequence[bytes]) -> Sequence[float]:
         """The priority now of each link with this evidence."""
+        return self._priorities(blobs, self._strategy.rescore)
+
+    def _priorities(
+        self, blobs: Sequence[bytes], score: Callable[[bytes, Floats], Floats]
+    ) -> Sequence[float]:
         heads, notes = self._blobs.columns(blobs)
-        scores = self._strategy.rescore(notes, heads["depth"].astype(np.float32))
+        scores = score(notes, heads["depth"].astype(np.float32))
         return list((scores - self._traps.demotions(heads["family"], heads["oddness"])).tolist())
 
     def link_features(self, blobs: Sequence[bytes]) -> Floats:
@@ -269,14 +300,14 @@ class Guide:
             rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
         return links.take([rows[each.url] for each in targets])
 
-    def _score(
+    def _describe(
         self,
         links: Outlinks,
         old: Sequence[bytes | None],
         page: JudgedPage | None,
         depth: int,
         fruitful: bool,
-    ) -> list[Scored]:
+    ) -> list[bytes]:
         if not old:
             return []
         known = list(map(self._blobs.open, old))
@@ -286,13 +317,11 @@ class Guide:
         trusted = links.forms["is_next_page"] & fruitful
         trusted |= [each is not None and not each.family for each in known]
         heads["family"], heads["oddness"] = links.forms["family"] * ~trusted, links.forms["oddness"]
-        scores = self._strategy.score(notes, heads["depth"].astype(np.float32))
-        scores = scores - self._traps.demotions(heads["family"], heads["oddness"])
         anchors = [
             (each and each.anchor) or anchor.encode(errors="replace")
             for each, anchor in zip(known, links.anchors, strict=True)
         ]
-        return list(map(Scored, self._blobs.join(heads, notes, anchors), scores.tolist()))
+        return self._blobs.join(heads, notes, anchors)
 
 
 def _examples(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
+from array import array
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
@@ -45,15 +46,24 @@ _WORD = re.compile(rf"(?:[^\W\d_]+|[{_MARKS}]+)+|\d+")
 _UNSPACED = re.compile(f"([{_HAN}]+)|([{_OTHER_UNSPACED}]+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SEPARATORS = bytes(
-    code if code > 127 else ord(chr(code).lower() if chr(code).isalnum() else " ")
-    for code in range(256)
+    byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    for byte in range(256)
 )
 _MEMO_SIZE = 150_000
 _LONGEST_WORD = 40
 
 
+def code(term: str) -> int:
+    """A hash that is long enough to stand for the term within a page."""
+    return zlib.crc32(term.encode("utf-8", "replace"))
+
+
 def slot(term: str) -> int:
-    return zlib.crc32(term.encode("utf-8", "replace")) % (SLOTS - 1) + 1
+    return code(term) % (SLOTS - 1) + 1
+
+
+def slots_of(codes: Iterable[int]) -> list[int]:
+    return [each % (SLOTS - 1) + 1 for each in codes]
 
 
 def split_words(text: str, keep_whole: re.Pattern[str] | None = None) -> list[str]:
@@ -140,10 +150,9 @@ class Tokeniser:
             re.compile(f"({'|'.join(sorted(han, key=len, reverse=True))})") if han else None
         )
         self.term: Callable[[str], str] = _Memo(self._term).__getitem__
-        self.term_slot: Callable[[str], int] = _Memo(slot).__getitem__
         self._chunk_words = _Memo(self._split_chunk).__getitem__
         self._chunk_terms = _Memo(self._stem_chunk).__getitem__
-        self._chunk_slots = _Memo(self._hash_chunk).__getitem__
+        self._chunk_codes = _Memo(self._hash_chunk).__getitem__
 
     def words(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._chunk_words, _chunks(text))))
@@ -151,16 +160,22 @@ class Tokeniser:
     def terms(self, text: str) -> list[str]:
         return list(chain.from_iterable(map(self._chunk_terms, _chunks(text))))
 
+    def codes(self, text: str) -> array[int]:
+        """The `code` of each term. Packed, they cost far fewer cache misses than strings do."""
+        return array("I", b"".join(map(self._chunk_codes, _chunks(text))))
+
     def slots(self, text: str) -> list[int]:
-        return list(chain.from_iterable(map(self._chunk_slots, _chunks(text))))
+        return slots_of(self.codes(text))
 
     def spellings(self, text: str, slots: list[int]) -> list[str]:
         """The text's first word for each of these slots."""
         spelled, missing = dict.fromkeys(slots, ""), set(slots)
         for chunk in dict.fromkeys(_chunks(text)):
-            if not missing.isdisjoint(self._chunk_slots(chunk)):
+            if not missing:
+                break
+            if not missing.isdisjoint(slots_of(array("I", self._chunk_codes(chunk)))):
                 for word in self._chunk_words(chunk):
-                    if (at := self.term_slot(self.term(word))) in missing:
+                    if (at := slot(self.term(word))) in missing:
                         spelled[at] = word
                         missing.remove(at)
         return [spelled[at] for at in slots]
@@ -175,8 +190,8 @@ class Tokeniser:
             return (term,) if (term := self._term(chunk)) else ()
         return tuple(filter(None, map(self._term, self._split_chunk(chunk))))
 
-    def _hash_chunk(self, chunk: str) -> tuple[int, ...]:
-        return tuple(map(slot, self._chunk_terms(chunk)))
+    def _hash_chunk(self, chunk: str) -> bytes:
+        return array("I", map(code, self._stem_chunk(chunk))).tobytes()
 
     def _term(self, word: str) -> str:
         """The stem without accents, which URLs and hasty typists drop; empty for a stop word."""

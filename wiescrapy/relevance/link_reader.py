@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 
 from wiescrapy.page import Link
 from wiescrapy.relevance.arrays import Floats
-from wiescrapy.relevance.evidence import LINK_KEYS, RECORD, TERMS, columns_of, page_id
-from wiescrapy.relevance.languages import SLOTS, slot
+from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, TERMS, Columns, page_id
+from wiescrapy.relevance.languages import SLOTS, slot, slots_of
 from wiescrapy.relevance.outlinks import ANCHOR_CHARACTERS
 from wiescrapy.relevance.terms import Terms
 from wiescrapy.relevance.topic import Topic
 from wiescrapy.relevance.urls import NUMBER, Url, parse_url
-from wiescrapy.relevance.wording import Wording, padded
+from wiescrapy.relevance.wording import Wording, packed, padded
 
 _SIDE_TERMS = 8
 _SIDE_CHARACTERS = 75
@@ -43,23 +43,15 @@ class Parent(NamedTuple):
     length: int = 0
 
 
-class _Wordings(NamedTuple):
-    """The columns of a record that come from a link's words."""
-
-    main_page: float
-    folder_count: float
-    parameters: float
-    name_length: float
-    name_topic: float
-    folder_topic: float
-    dictionary_entry: float
-    gloss_topic: float
-    lin: float
-    anchor_precision: float
-    anchor_match: float
-    numbered: float
-    overview: float
-    plural: float
+# The columns of a record that come from a link's words.
+_WORDINGS = (
+    *("main_page", "folder_count", "parameters"),
+    *("name_length", "name_topic", "folder_topic"),
+    *("dictionary_entry", "gloss_topic", "lin"),
+    *("anchor_precision", "anchor_match", "numbered"),
+    *("overview", "plural"),
+)
+_WORDING_PEAKS = [PEAKS.index(name) for name in _WORDINGS]
 
 
 class LinkReader:
@@ -76,8 +68,8 @@ class LinkReader:
         """A `READING` for each of `links`, which are the most telling of `every` link."""
         readings = np.zeros(len(links), READING)
         if links:
-            columns = columns_of(readings["record"])
-            self._add_words(readings, columns, links, parent.url)
+            columns = Columns(readings["record"])
+            self._add_words(readings, links, parent.url)
             _add_company(readings, columns, links, parent.length)
             if parent.url:
                 readings["record"]["parent"] = page_id(parent.url)
@@ -90,22 +82,18 @@ class LinkReader:
         return readings
 
     def _add_words(
-        self,
-        readings: NDArray[np.void],
-        columns: dict[str, Floats],
-        links: Sequence[Link],
-        parent_url: str,
+        self, readings: NDArray[np.void], links: Sequence[Link], parent_url: str
     ) -> None:
         wording, pattern = self.wording, parse_url(parent_url).pattern
-        places: dict[str, list[int]] = {}
-        slots: list[int] = []
+        places: dict[str, bytes] = {}
+        slots: list[bytes] = []
         numbers: list[float] = []
         labels = []
         for link in links:
             if link.place not in places:
                 place = NUMBER.sub("", link.place)
                 keys = (parent_url, f"{parent_url} {place}", place, f"{pattern} {place}")
-                places[link.place] = [slot(f"@{key}") if parent_url else 0 for key in keys]
+                places[link.place] = packed([slot(f"@{key}") if parent_url else 0 for key in keys])
             anchor, address = (
                 wording.anchor(link.anchor[:ANCHOR_CHARACTERS]),
                 wording.address(link.url),
@@ -120,39 +108,33 @@ class LinkReader:
                 other = wording.definition(words.phrase)
                 definition = other if other.sureness > definition.sureness else definition
             before, after = self._context(link)
-            slots += anchor.slots
-            slots += places[link.place]
-            slots += anchor.keys
-            slots.append((before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0)
-            slots += definition.gloss
-            slots += address.slots
-            slots += padded(before + after, 2 * _SIDE_TERMS)
-            numbers += _Wordings(
-                *(url.is_main_page, len(url.folders), min(len(url.keys), 3)),
-                *(math.log1p(len(url.name)), name.recall, address.folder_recall),
-                *(definition.sureness == 2, definition.topic_share, definition.lin),
-                *(max(words.precision, name.precision), words.match, anchor.numbered),
-                *(words.overview or name.overview, words.plural or name.plural),
-            )
+            preceding = (before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0
+            slots += (anchor.slots, places[link.place], anchor.keys, packed([preceding]))
+            slots += (definition.gloss, address.slots, padded(before + after, 2 * _SIDE_TERMS))
+            numbers += (url.is_main_page, len(url.folders), min(len(url.keys), 3))
+            numbers += (math.log1p(len(url.name)), name.recall, address.folder_recall)
+            numbers += (definition.sureness == 2, definition.topic_share, definition.lin)
+            numbers += (max(words.precision, name.precision), words.match, anchor.numbered)
+            numbers += (words.overview or name.overview, words.plural or name.plural)
         records, start = readings["record"], 0
-        table = np.array(slots, np.uint16).reshape(len(links), -1)
+        table = np.frombuffer(b"".join(slots), np.uint16).reshape(len(links), -1)
         for field, size in TERMS.items():
             records[field] = table[:, start : (start := start + size)]
         readings["context"], records["label"] = table[:, start:], labels
-        values = np.array(numbers, np.float32).reshape(len(links), -1)
-        for field, column in zip(_Wordings._fields, values.T, strict=True):
-            columns[field][:] = column
+        values = np.fromiter(numbers, np.float32, len(numbers))
+        records["peaks"][:, _WORDING_PEAKS] = values.reshape(len(links), -1)
 
     def _context(self, link: Link) -> tuple[list[int], list[int]]:
         """The terms on each side. Half a word would be one more to stem and remember."""
-        slots = self.wording.tokeniser.slots
+        codes = self.wording.tokeniser.codes
         start = link.before.rfind(" ", 0, -_SIDE_CHARACTERS) + 1
         end = link.after.find(" ", _SIDE_CHARACTERS)
         after = link.after if end < 0 else link.after[:end]
-        return slots(link.before[start:])[-_SIDE_TERMS:], slots(after)[:_SIDE_TERMS]
+        before = codes(link.before[start:])[-_SIDE_TERMS:]
+        return slots_of(before), slots_of(codes(after)[:_SIDE_TERMS])
 
     def _add_echoes(
-        self, readings: NDArray[np.void], columns: dict[str, Floats], terms: Terms | None
+        self, readings: NDArray[np.void], columns: Columns, terms: Terms | None
     ) -> None:
         """How each anchor echoes its page's text, and the titles that a classifier favours."""
         anchors = readings["record"]["anchor"]
@@ -164,9 +146,7 @@ class LinkReader:
             frequencies[terms.vector[0]] = terms.vector[1]
             columns["mentions"][:] = frequencies[np.where(anchors, anchors, anchors[:, :1])].min(1)
 
-    def _add_outline(
-        self, columns: dict[str, Floats], links: Sequence[Link], every: Sequence[Link]
-    ) -> None:
+    def _add_outline(self, columns: Columns, links: Sequence[Link], every: Sequence[Link]) -> None:
         """How well the topic is named by a listed link's heading, and by the entries above it."""
         words = self.wording.words
         headings: dict[str, float] = {}
@@ -186,7 +166,7 @@ class LinkReader:
 
 
 def _add_company(
-    readings: NDArray[np.void], columns: dict[str, Floats], links: Sequence[Link], length: int
+    readings: NDArray[np.void], columns: Columns, links: Sequence[Link], length: int
 ) -> None:
     """Where each link stands among the page's others."""
     columns["in_links"][:] = 1
@@ -208,7 +188,7 @@ def _add_company(
     columns["crowding"][order] = 1 / (1 + np.minimum(gaps[1:], gaps[:-1]) / _CROWDED_CHARACTERS)
 
 
-def _add_route(columns: dict[str, Floats], urls: list[Url], parent: Url) -> None:
+def _add_route(columns: Columns, urls: list[Url], parent: Url) -> None:
     """Where each link leads in the site's folders, seen from its page."""
     depth, section = len(parent.folders), (parent.host, parent.folders[:1])
     inside = np.array([u.host == parent.host and u.folders[:depth] == parent.folders for u in urls])

@@ -30,8 +30,10 @@ class Outlinks(NamedTuple):
     """What a strategy's own reader found, a row for each link."""
 
     def take(self, rows: list[int]) -> Outlinks:
+        if rows == list(range(len(self.urls))):
+            return self
         urls, anchors = ([column[row] for row in rows] for column in self[:2])
-        return Outlinks(urls, anchors, self.forms[rows], self.readings[rows])
+        return Outlinks(urls, anchors, self.forms.take(rows), self.readings.take(rows))
 
     def followed_by(self, others: Outlinks) -> Outlinks:
         forms, readings = map(np.concatenate, zip(self[2:], others[2:], strict=True))

@@ -117,7 +117,7 @@ class PageScorer:
             self.topic.tokeniser(page.language),
             self.topic.concepts(page.language),
         )
-        title_terms = Counter(tokeniser.terms(title))
+        title_terms = Counter(tokeniser.codes(title))
         titled = np.array([count_of(concept, title_terms) for concept in concepts])
         whole, lead = content.counts + titled
         by_concept = {

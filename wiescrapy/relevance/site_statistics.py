@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from wiescrapy.relevance.arrays import Arrays, Floats, Slots, prefixed
-from wiescrapy.relevance.evidence import Records, columns_of
+from wiescrapy.relevance.evidence import Columns, Records
 from wiescrapy.relevance.rewards import MeanRewards
 
 CONTEXT = ("miss_rate", "prose_share")
@@ -53,7 +53,7 @@ class SiteStatistics:
         self.miss_rate += _RECENCY * (1 - min(2 * reward, 1) - self.miss_rate)
 
     def add_links(self, records: Records) -> None:
-        columns = columns_of(records)
+        columns = Columns(records)
         self._links += len(records)
         self._prose_links += columns["in_prose"].sum()
         self.top[...] = min(int(self.top), columns["folder_count"].min())

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from wiescrapy.relevance.arrays import Floats, Slots
-from wiescrapy.relevance.languages import Tokeniser
+from wiescrapy.relevance.languages import SLOTS, Tokeniser, slot
 
 # What a page is about is plain long before this, and the cost of a page stays bounded.
 MAX_CHARACTERS = 9_000
@@ -28,11 +28,28 @@ class Terms:
     ) -> None:
         self.tokeniser = tokeniser
         self.text = text[:limit]
-        self.title_words = tokeniser.words(title[:300])
-        self.title = tokeniser.terms(title[:300])
-        self.all = self.title + tokeniser.terms(self.text)
+        self._title = title[:300]
+        self.title_codes = tokeniser.codes(self._title)
+        self.codes = self.title_codes + tokeniser.codes(self.text)
+        """The codes of the title's terms, then of the text's. Most scores need no more."""
+        self.code_counts = Counter(self.codes)
+
+    @cached_property
+    def title_words(self) -> list[str]:
+        return self.tokeniser.words(self._title)
+
+    @cached_property
+    def title(self) -> list[str]:
+        return self.tokeniser.terms(self._title)
+
+    @cached_property
+    def all(self) -> list[str]:
         """The title's terms, then the text's."""
-        self.counts = Counter(self.all)
+        return self.title + self.tokeniser.terms(self.text)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.all)
 
     @property
     def lead(self) -> list[str]:
@@ -41,11 +58,11 @@ class Terms:
     @cached_property
     def vector(self) -> tuple[Slots, Floats]:
         """The distinct term slots, and the logarithmic frequency of each."""
-        size = len(self.counts)
-        slots = np.fromiter(map(self.tokeniser.term_slot, self.counts), np.uint16, size)
-        return slots, 1 + np.log(np.fromiter(self.counts.values(), np.float32, size))
+        counts = self.code_counts
+        slots = (np.fromiter(counts, np.uint32, len(counts)) % (SLOTS - 1) + 1).astype(np.uint16)
+        return slots, 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts)))
 
     def spellings(self, terms: list[str]) -> list[str]:
         """The first word of the page for each of these terms of it."""
         text = " ".join([*self.title_words, self.text])
-        return self.tokeniser.spellings(text, list(map(self.tokeniser.term_slot, terms)))
+        return self.tokeniser.spellings(text, list(map(slot, terms)))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -44,8 +46,8 @@ class Words(NamedTuple):
 
 class Anchor(NamedTuple):
     words: Words
-    slots: list[int]
-    keys: list[int]
+    slots: bytes
+    keys: bytes
     """Its form, as in `Aa 0`, and its first bigram."""
     label: bytes
     numbered: bool
@@ -54,7 +56,7 @@ class Anchor(NamedTuple):
 class Address(NamedTuple):
     url: Url
     name: Words
-    slots: list[int]
+    slots: bytes
     """The name's terms, then the URL's keys."""
     folder_recall: float
     label: bytes
@@ -65,7 +67,7 @@ class Definition(NamedTuple):
 
     sureness: int
     """2 for the whole phrase, 1 for its head, 0 if it is unknown."""
-    gloss: list[int]
+    gloss: bytes
     topic_share: float = 0.0
     lin: float = 0.0
 
@@ -104,7 +106,7 @@ class Wording:
         return Anchor(
             words,
             padded(words.slots, TERMS["anchor"]),
-            [slot(f"form {form[:_FORM_CHARACTERS]}"), bigram],
+            packed([slot(f"form {form[:_FORM_CHARACTERS]}"), bigram]),
             _NUMBERING.sub("", text).encode(errors="replace"),
             "0" in form[:_FORM_CHARACTERS],
         )
@@ -117,7 +119,7 @@ class Wording:
         return Address(
             url,
             name,
-            padded(name.slots, TERMS["name"]) + _url_keys(url),
+            padded(name.slots, TERMS["name"]) + packed(_url_keys(url)),
             self.words(" ".join(url.folders if url.name else url.folders[:-1])).recall,
             " ".join(self.tokeniser.words(text)).encode(errors="replace"),
         )
@@ -128,14 +130,19 @@ class Wording:
             return Definition(0, padded([], TERMS["gloss"]))
         return Definition(
             1 + (topic.wordnet.noun(" ".join(phrase)) is not None),
-            padded(list(noun.gloss), TERMS["gloss"]),
+            padded(noun.gloss, TERMS["gloss"]),
             min(sum(self._weights.get(each, 0) for each in noun.gloss) * topic.whole, 1),
             topic.lin(phrase) ** 2,
         )
 
 
-def padded(slots: list[int], size: int) -> list[int]:
-    return slots[:size] + [0] * (size - len(slots))
+def packed(slots: Sequence[int]) -> bytes:
+    """Slots as they lie in an array, so that a link's row is one join of cached parts."""
+    return array("H", slots).tobytes()
+
+
+def padded(slots: Sequence[int], size: int) -> bytes:
+    return packed(slots[:size]).ljust(2 * size, b"\0")
 
 
 def _url_keys(url: Url) -> list[int]:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from wiescrapy.relevance.analysis import Analyser
-from wiescrapy.relevance.arrays import Arrays, Floats, prefixed, sigmoid
-from wiescrapy.relevance.evidence import RECORD, Records, columns_of, merge, page_id
+from wiescrapy.relevance.arrays import Arrays, Floats, Slots, prefixed, sigmoid
+from wiescrapy.relevance.evidence import RECORD, Columns, Records, merge, page_id
 from wiescrapy.relevance.features import FEATURES, KEY_STRENGTHS, REASONS, features_of, keys_of
 from wiescrapy.relevance.meaning import SemanticProfile
 from wiescrapy.relevance.outlinks import Outlinks
@@ -59,6 +59,8 @@ class Adaptive(Strategy):
         self._gains = np.zeros(MEMORY, np.float32)
         self._allowance = np.array(MOST_ALLOWANCE)
         self._contending_score = np.array(-np.inf)
+        self._expected: dict[bytes, tuple[Floats, Slots, float]] = {}
+        """By a link's notes: its features, keys and prior, from before its outcome was known."""
 
     def arrays(self) -> Arrays:
         return (
@@ -72,6 +74,16 @@ class Adaptive(Strategy):
     def _space(self) -> SemanticProfile | None:
         return self.scorer.semantics.profile if self.scorer and self.scorer.semantics else None
 
+    def expect(self, notes: Sequence[bytes]) -> None:
+        self._expected = self._examples(notes) if notes else {}
+
+    def _examples(self, notes: Sequence[bytes]) -> dict[bytes, tuple[Floats, Slots, float]]:
+        records = np.frombuffer(b"".join(notes), RECORD)
+        keys = keys_of(records)
+        features = features_of(records, keys, self._site, self.scorer)
+        examples = zip(features, keys, self._prior(features).tolist(), strict=True)
+        return dict(zip(notes, examples, strict=True))
+
     def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
         earned = EARLY_ALLOWANCE if self._online.seen < EARLY_PAGES else LATE_ALLOWANCE
         self._allowance[...] = min(int(self._allowance) + earned, MOST_ALLOWANCE)
@@ -79,15 +91,14 @@ class Adaptive(Strategy):
             return
         record = np.frombuffer(notes, RECORD)
         reward = page.judgement.value if page else 0.0
-        keys = keys_of(record)
-        features = features_of(record, keys, self._site, self.scorer)
-        row = self._online.add(features[0], keys[0], reward, float(self._prior(features)[0]))
+        features, keys, prior = self._expected.pop(notes, None) or self._examples([notes])[notes]
+        row = self._online.add(features, keys, reward, prior)
         self._pages[row] = page_id(page.analysis.url) if page else 0
         self._parents[row], self._gains[row] = record["parent"][0], 0
         self._credit_ancestors(row, reward)
         self._online.step()
         new = sum(not each.fetched and not each.evidence for each in page.targets) if page else 0
-        self._site.add_page(keys[0], record["gloss"][0], reward, new)
+        self._site.add_page(keys, record["gloss"][0], reward, new)
         if page and (space := self._space):
             space.add_link(record["label"][0], reward)
 
@@ -117,7 +128,7 @@ class Adaptive(Strategy):
             onward = links.forms["is_next_page"]
             if onward.any():
                 entries = records[~onward & [notes is None for notes in old]]
-                columns = columns_of(records)
+                columns = Columns(records)
                 columns["is_next"][onward] = 1
                 columns["next_page"][onward] = max(page.judgement.value, self._promise(entries))
         if known := [index for index, notes in enumerate(old) if notes]:

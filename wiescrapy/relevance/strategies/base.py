@@ -65,6 +65,9 @@ class Strategy(ABC):
     def explain(self, notes: bytes) -> str:
         """The strongest reason to follow a link, in a few words."""
 
+    def expect(self, notes: Sequence[bytes]) -> None:  # noqa: B027
+        """Prepare for the outcomes of these links, which come next."""
+
     def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:  # noqa: B027
         """Take in the outcome of a link: a page, or None for an error or another kind of file."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from wiescrapy.relevance.arrays import Floats
-from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, Records, columns_of
+from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, Columns, Records
 from wiescrapy.relevance.languages import SLOTS
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
@@ -20,7 +20,7 @@ _HALF_DISTANCE = 5
 def add_crawl_evidence(
     records: Records, links: Outlinks, page: JudgedPage, strategy: Strategy
 ) -> None:
-    columns, judgement, scorer = columns_of(records), page.judgement, strategy.scorer
+    columns, judgement, scorer = Columns(records), page.judgement, strategy.scorer
     worth = judgement.relevance if scorer else judgement.value
     content = 1 - columns["navigation"]
     columns["parent_value"][:] = columns["best_parent"][:] = worth
@@ -50,7 +50,7 @@ def add_crawl_evidence(
 def _neighbours(page: JudgedPage, positions: Floats) -> Floats:
     """The mean reward of the page's links that are already fetched, nearer ones counting more."""
     rewards = np.array([each.value for each in page.targets], np.float32)  # None becomes NaN.
-    every = columns_of(page.links.readings["record"])
+    every = Columns(page.links.readings["record"])
     rows = np.flatnonzero(~np.isnan(rewards) & (every["navigation"] == 0))[:_MOST_NEIGHBOURS]
     distances = np.abs(positions[:, None] - every["position"][rows]) * len(rewards)
     closeness = 1 / (1 + distances / _HALF_DISTANCE)
