@@ -12,6 +12,7 @@ from typing import Self
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
+from scrapy.downloadermiddlewares.redirect import MetaRefreshMiddleware
 from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.extensions.spiderstate import SpiderState
@@ -38,6 +39,7 @@ _REPLACEMENTS = {
 _IN_PLACE_OF_SCRAPYS = {
     RobotsTxtMiddleware: "robots.RobotsMiddleware",
     HttpCompressionMiddleware: "compression.CompressionMiddleware",
+    MetaRefreshMiddleware: "refresh.MetaRefreshMiddleware",
 }
 
 

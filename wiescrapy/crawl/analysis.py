@@ -22,7 +22,7 @@ from wiescrapy.page import Link, Page
 from wiescrapy.records import Record
 from wiescrapy.relevance import analysis as relevance
 from wiescrapy.templates.shape import Shape, shape_of
-from wiescrapy.urls import Address, digest, locate
+from wiescrapy.urls import digest, locate
 
 _LONGEST_TITLE = 300
 _LONGEST_SIGN_OUT_ANCHOR = 30
@@ -41,9 +41,10 @@ class Offer(NamedTuple):
     """A URL that a page leads on to."""
 
     url: str
-    address: Address
-    links: list[Link]
-    """Empty unless it is a route, which the guide has not read by itself."""
+    key: bytes
+    host: str
+    route: Link | None
+    """Its link if it is a route, which the guide has not read by itself."""
 
 
 @dataclass
@@ -137,7 +138,7 @@ class Analyser:
                 address = locate(link.url)
                 is_new = not link.nofollow and address.key not in offers
                 if is_new and address.key not in unsafe and self._follows(link.url):
-                    offers[address.key] = Offer(link.url, address, [link] * is_route)
+                    offers[address.key] = Offer(link.url, *address[:2], link if is_route else None)
         analysis.offers = list(offers.values())
 
     @cached_property

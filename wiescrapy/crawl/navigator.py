@@ -18,7 +18,7 @@ from wiescrapy.relevance.stopping import DrySpell
 from wiescrapy.store import Entry, Fetched, Known, Outcome
 from wiescrapy.store.frontier import FOLLOW_BOOST, SPARE_SITEMAP_BOOST, START_BOOST
 from wiescrapy.templates.index import TemplateIndex
-from wiescrapy.urls import Address, locate
+from wiescrapy.urls import locate
 
 SITEMAP_DEPTH = -1
 """The depth of a sitemap that another one lists. The pages that it lists have depth 0."""
@@ -97,7 +97,7 @@ class Navigator:
         if visit.judgement is None:
             return {}
         if not self._follows_links:
-            written = {offer.address.key: offer.url for offer in analysis.offers}
+            written = {offer.key: offer.url for offer in analysis.offers}
             offers: Offers = {}
             for entry in visit.requests:
                 link = Link(written.get(locate(entry.url).key, entry.url))
@@ -107,8 +107,11 @@ class Navigator:
         if limit is not None and depth > limit:
             return {}
         offers = {
-            address.key: (self._entry(url, depth, parent, address), links)
-            for url, address, links in analysis.offers
+            key: (
+                Entry(key, host, url, 0.0, self._boost(url), depth, parent),
+                [route] if route else [],
+            )
+            for url, key, host, route in analysis.offers
         }
         onward = analysis.next_url
         if onward and visit.is_list and not visit.is_own_page and self._scope.follows(onward):
@@ -200,8 +203,11 @@ class Navigator:
     def rescore(self, due: dict[int, bytes]) -> dict[int, float]:
         return dict(zip(due, map(float, self.guide.rescore(list(due.values()))), strict=True))
 
-    def _entry(self, url: str, depth: int, parent: str, address: Address | None = None) -> Entry:
-        address = address or locate(url)
+    def _entry(self, url: str, depth: int, parent: str) -> Entry:
+        address = locate(url)
+        return Entry(address.key, address.host, url, 0.0, self._boost(url), depth, parent)
+
+    def _boost(self, url: str) -> float:
         ending = url.rpartition(".")[2].lower()
         download = ending in self._download_endings and urlsplit(url).path.lower().endswith(ending)
-        return Entry(address.key, address.host, url, 0.0, _DOWNLOAD_BOOST * download, depth, parent)
+        return _DOWNLOAD_BOOST * download

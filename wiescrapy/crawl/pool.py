@@ -23,9 +23,9 @@ from wiescrapy.processes import python_command
 
 logger = logging.getLogger(__name__)
 
-# Starting a process takes about half a second. That pays once analysis has taken twice as long,
-# and more than this share of the time.
-_SECONDS_TO_PAY = 1.0
+# Starting a process takes about half a second of an idle core. That pays once analysis has taken
+# nearly as long, and more than this share of the time.
+_SECONDS_TO_PAY = 0.4
 _SHARE_TO_PAY = 0.2
 # One learner keeps up with about this many.
 _MOST_BY_DEFAULT = 8
@@ -70,6 +70,7 @@ class Pool:
         self._is_starting = self._size == 1 or self._takes_all
         self._is_usable, self._is_closed = True, False
         self._spent, self._since = 0.0, monotonic()
+        self._is_warm = False
 
     async def analyse(self, task: Task) -> Analysis:
         body = task.download.body
@@ -86,7 +87,8 @@ class Pool:
         try:
             return self._analyser.analyse(task)
         finally:
-            self._spent += thread_time() - began
+            self._spent += (thread_time() - began) * self._is_warm  # the first page loads models
+            self._is_warm = True
             if self._spent >= _SECONDS_TO_PAY and not self._is_starting:
                 self._is_starting = self._spent > _SHARE_TO_PAY * (monotonic() - self._since)
                 self._spent, self._since = 0.0, monotonic()

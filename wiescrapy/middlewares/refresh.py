@@ -1,4 +1,4 @@
-"""Follows a `Refresh` header, as Scrapy follows `<meta http-equiv=refresh>`."""
+"""Follows a refresh, in a `Refresh` header or in `<meta http-equiv=refresh>`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,24 @@ import re
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from wiescrapy.page import resolve
 
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+# Scrapy looks at a page's first 4,096 characters.
+_META_BYTES = 4 * 4096
+
+
+class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
+    """Scrapy's, which decodes the whole of a page, for only those pages that may need it."""
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        start = response.body[:_META_BYTES].replace(b"\0", b"")  # as in UTF-16
+        may_refresh = b"refresh" in start.lower()
+        return super().process_response(request, response) if may_refresh else response
 
 
 class RefreshMiddleware:

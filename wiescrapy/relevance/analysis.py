@@ -14,7 +14,14 @@ from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import code, language_code
 from wiescrapy.relevance.link_reader import LinkReader, Parent
 from wiescrapy.relevance.meaning import Embedding, EncoderChoice
-from wiescrapy.relevance.outlinks import Outlinks, anchors_of, by_url, forms_of, most_telling
+from wiescrapy.relevance.outlinks import (
+    Outlinks,
+    anchors_of,
+    by_url,
+    forms_of,
+    most_telling,
+    unread,
+)
 from wiescrapy.relevance.terms import LEAD_TERMS, Terms, opening
 from wiescrapy.relevance.titles import likely_own_parts
 from wiescrapy.relevance.topic import Concept, Topic
@@ -100,7 +107,7 @@ class Analyser:
     def read_links(self, links: list[Link], language: str, parent: Parent) -> Outlinks:
         grouped = by_url(links)
         chosen = list(map(most_telling, grouped.values()))
-        readings = np.zeros(len(chosen), np.dtype([]))
+        readings = unread(len(chosen))
         if self.reads_links:
             readings = self.reader(language).read(chosen, links, parent)
         return Outlinks(list(grouped), anchors_of(chosen), forms_of(grouped, parent.url), readings)

@@ -56,6 +56,11 @@ RECORD = np.dtype(
 """`label` is the link's name as a sentence encoder reads it; `parent` is who first linked to it."""
 Records = NDArray[np.void]
 
+SIDE_TERMS = 8
+READING = np.dtype([("record", RECORD), ("context", "<u2", 2 * SIDE_TERMS), ("rank", "u1")])
+"""A link's record as if this page were its only in-link, the terms round it, and its rank among
+the links in its place."""
+
 
 def page_id(url: str) -> int:
     return zlib.crc32(url.encode("utf-8", "replace")) or 1

@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 
 from wiescrapy.page import Link
 from wiescrapy.relevance.arrays import Floats
-from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, TERMS, Columns, page_id
+from wiescrapy.relevance.evidence import (
+    LINK_KEYS,
+    PEAKS,
+    READING,
+    SIDE_TERMS,
+    TERMS,
+    Columns,
+    page_id,
+)
 from wiescrapy.relevance.languages import SLOTS, slot, slots_of
 from wiescrapy.relevance.outlinks import ANCHOR_CHARACTERS
 from wiescrapy.relevance.terms import Terms
@@ -24,15 +32,10 @@ from wiescrapy.relevance.topic import Topic
 from wiescrapy.relevance.urls import NUMBER, Url, parse_url
 from wiescrapy.relevance.wording import Wording, packed, padded
 
-_SIDE_TERMS = 8
 _SIDE_CHARACTERS = 75
 # A link this many characters from the nearest other is half crowded.
 _CROWDED_CHARACTERS = 40
 _RANKS = 5
-
-READING = np.dtype([("record", RECORD), ("context", "<u2", 2 * _SIDE_TERMS), ("rank", "u1")])
-"""A link's record as if this page were its only in-link, the terms round it, and its rank among
-the links in its place."""
 
 
 class Parent(NamedTuple):
@@ -110,7 +113,7 @@ class LinkReader:
             before, after = self._context(link)
             preceding = (before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0
             slots += (anchor.slots, places[link.place], anchor.keys, packed([preceding]))
-            slots += (definition.gloss, address.slots, padded(before + after, 2 * _SIDE_TERMS))
+            slots += (definition.gloss, address.slots, padded(before + after, 2 * SIDE_TERMS))
             numbers += (url.is_main_page, len(url.folders), min(len(url.keys), 3))
             numbers += (math.log1p(len(url.name)), name.recall, address.folder_recall)
             numbers += (definition.sureness == 2, definition.topic_share, definition.lin)
@@ -130,8 +133,8 @@ class LinkReader:
         start = link.before.rfind(" ", 0, -_SIDE_CHARACTERS) + 1
         end = link.after.find(" ", _SIDE_CHARACTERS)
         after = link.after if end < 0 else link.after[:end]
-        before = codes(link.before[start:])[-_SIDE_TERMS:]
-        return slots_of(before), slots_of(codes(after)[:_SIDE_TERMS])
+        before = codes(link.before[start:])[-SIDE_TERMS:]
+        return slots_of(before), slots_of(codes(after)[:SIDE_TERMS])
 
     def _add_echoes(
         self, readings: NDArray[np.void], columns: Columns, terms: Terms | None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wiescrapy.page import Link
+from wiescrapy.relevance.evidence import READING
 from wiescrapy.relevance.pagination import is_next_page, page_number
 from wiescrapy.relevance.traps import leads_elsewhere, oddness, suspect_family
 from wiescrapy.relevance.urls import parse_url
@@ -27,7 +28,12 @@ class Outlinks(NamedTuple):
     forms: NDArray[np.void]
     """What pagination and the guard against traps need, as `FORM`."""
     readings: NDArray[np.void]
-    """What a strategy's own reader found, a row for each link."""
+    """A `READING` for each link, or empty rows if the strategy reads no links."""
+
+    def __reduce__(self) -> tuple[Callable[..., Outlinks], tuple[object, ...]]:
+        # Without the arrays' types, which take longer to unpickle than all the rest.
+        readings = self.readings.tobytes() if self.readings.itemsize else None
+        return _unpickled, (self.urls, self.anchors, self.forms.tobytes(), readings)
 
     def take(self, rows: list[int]) -> Outlinks:
         if rows == list(range(len(self.urls))):
@@ -38,6 +44,15 @@ class Outlinks(NamedTuple):
     def followed_by(self, others: Outlinks) -> Outlinks:
         forms, readings = map(np.concatenate, zip(self[2:], others[2:], strict=True))
         return Outlinks(self.urls + others.urls, self.anchors + others.anchors, forms, readings)
+
+
+def unread(count: int) -> NDArray[np.void]:
+    return np.zeros(count, np.dtype([]))
+
+
+def _unpickled(urls: list[str], anchors: list[str], forms: bytes, rows: bytes | None) -> Outlinks:
+    readings = unread(len(urls)) if rows is None else np.frombuffer(rows, READING)
+    return Outlinks(urls, anchors, np.frombuffer(forms, FORM), readings)
 
 
 def by_url(links: Iterable[Link]) -> dict[str, list[Link]]:

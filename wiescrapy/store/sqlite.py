@@ -64,6 +64,8 @@ class Sqlite(Database):
                 self._connection = resources.enter_context(closing(connection))
                 # A link's new evidence rewrites the page that its row is on, so pages are small.
                 connection.execute("PRAGMA page_size = 2048")
+                if temporary:  # no other connection will come, so no query need lock the file
+                    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA synchronous = {'OFF' if temporary else 'NORMAL'}")
                 connection.execute("PRAGMA cache_size = -131072")
