@@ -22,6 +22,8 @@ LARGE_BYTES = 500_000
 OVER_THE_MEMORY_LIMIT = "over the memory limit"
 
 _PR_SET_PDEATHSIG = 1
+# All pages pass through the crawl's own process, so it must never wait for a core.
+_NICENESS = 5
 _WARM_UP = Download("http://localhost/", b"<title>A page</title><p>It has <a href=a>a link</a>.")
 
 
@@ -42,6 +44,8 @@ def serve() -> None:
         _send(answers, f"{type(error).__name__}: {error}")
         return
     _answer(analyser, Task(_WARM_UP))  # loads what is lazy, outside any page's limits
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     _limit_memory(analyser.options.page_megabytes)
     gc.freeze()
     gc.set_threshold(20_000)
