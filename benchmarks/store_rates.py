@@ -2,13 +2,13 @@
 
 import argparse
 import random
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from itertools import zip_longest
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 
 from benchmarks.latency import delayed
 from benchmarks.release import checked_out
@@ -17,8 +17,27 @@ from wiescrapy.store import Entry, Fetched, Harvest, Outcome, PageRow, Store
 from wiescrapy.urls import digest
 
 HOSTS, NEW_LINKS, KNOWN_LINKS, EVIDENCE_BYTES = 1000, 10, 40, 200
-SECONDS = 8
+SECONDS = 15
 BATCH = 32  # a busy crawl commits as many pages at once as it has requests in flight
+HERE = Path(__file__).parent.parent
+CLIENTS = (1, 2, 8)
+SERVERS = {"as installed": (), "with 2 GB": ("shared_buffers=2GB", "max_wal_size=8GB")}
+
+# Run in a tree, this one or the release's, it drives that tree's store by that tree's benchmark.
+DRIVER = f"""
+import sys
+from concurrent.futures import ProcessPoolExecutor
+import psycopg
+from benchmarks import store_rates
+from benchmarks.store_rates import fill, work
+
+store_rates.SECONDS = {SECONDS}
+state, size, clients = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+if not clients:
+    fill(state, 0, size)
+with ProcessPoolExecutor(clients or 1) as pool:
+    print(sum(pool.map(work, [state] * clients, [size] * clients)))
+"""
 
 
 def entry(number: int, host: int, draw: random.Random) -> Entry:
@@ -62,41 +81,55 @@ def work(state: str, size: int) -> float:
     return pages / (time.monotonic() - began)
 
 
-def together(state: str, size: int, clients: int) -> float:
-    with ProcessPoolExecutor(clients) as pool:
-        return sum(pool.map(work, [state] * clients, [size] * clients))
+def drive(tree: Path, state: str, size: int, clients: int = 0) -> float:
+    """Return the pages a second of all the clients together. With none, fill the store."""
+    words = [sys.executable, "-c", DRIVER, state, str(size), str(clients)]
+    return float(subprocess.run(words, cwd=tree, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def released_rates(size: int) -> list[float]:
-    """Return the release's rates by its own benchmark: SQLite, and PostgreSQL with 1, 2 and 8."""
-    with checked_out() as folder:
-        words = [sys.executable, "-m", "benchmarks.store_rates", "--urls", str(size)]
-        said = subprocess.run(words, cwd=folder, check=True, capture_output=True, text=True).stdout
-    return [float(rate) for rate in re.findall(r"(?:SQLite|at once): (\d+)", said)]
+def in_sqlite(tree: Path, size: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        drive(tree, folder, size)
+        return {"SQLite": drive(tree, folder, size, 1)}
+
+
+def in_postgres(server_name: str, tree: Path, size: int) -> dict[str, float]:
+    with Postgres() as server:
+        server.stop("fast")
+        server.start(*(settings := SERVERS[server_name]))
+        drive(tree, database := server.new_database(), size)
+        in_detail = tree == HERE and not settings
+        if in_detail:
+            with Store.open(database, read_only=True) as store:
+                used = store.db.value("SELECT pg_total_relation_size('urls')") // size
+            print(f"{size:,} URLs, {used} bytes each in PostgreSQL")
+        rates = {
+            f"PostgreSQL {server_name}, {clients} at once": drive(tree, database, size, clients)
+            for clients in CLIENTS
+        }
+        if in_detail:
+            compare_delays(server.port, database, size)
+        return rates
+
+
+def compare_delays(port: int, database: str, size: int) -> None:
+    relayed = []
+    for round_trip in (0, 0.001):
+        with delayed(port, round_trip) as relay:
+            relayed.append(drive(HERE, database.replace(f":{port}/", f":{relay}/"), size, 8))
+    near, far = relayed
+    print(f"8 through a relay: {near:.0f}; with 1 ms a round trip {far:.0f} ({far / near:.2f} ×)")
 
 
 def main(size: int, with_release: bool) -> None:
-    with Postgres() as server, tempfile.TemporaryDirectory() as folder:
-        database = server.new_database()
-        for state in (folder, database):
-            fill(state, 0, size)
-        with Store.open(database, read_only=True) as store:
-            used = store.db.value("SELECT pg_total_relation_size('urls') / count(*) FROM urls")
-        print(f"{size:,} URLs, {used} bytes each in PostgreSQL")
-        rates = {"SQLite": work(folder, size)}
-        rates |= {f"PostgreSQL, {n} at once": together(database, size, n) for n in (1, 2, 8)}
-        relayed = []
-        for round_trip in (0, 0.001):
-            with delayed(server.port, round_trip) as port:
-                relayed.append(together(database.replace(f":{server.port}/", f":{port}/"), size, 8))
-    before = released_rates(size) if with_release else []
-    for (name, rate), old in zip_longest(rates.items(), before):
-        print(
-            f"{name}: {rate:.0f} pages/s"
-            + (f", {rate / old:.1f} × the release's {old:.0f}" if old else "")
-        )
-    near, far = relayed
-    print(f"8 through a relay: {near:.0f}; with 1 ms a round trip {far:.0f} ({far / near:.2f} ×)")
+    with checked_out() if with_release else nullcontext() as release:
+        # Each store is measured as soon as it is filled, while the system still caches its files.
+        for measure in (in_sqlite, *(partial(in_postgres, name) for name in SERVERS)):
+            now, before = measure(HERE, size), measure(release, size) if release else {}
+            for name, rate in now.items():
+                old = before.get(name)
+                against = f", {rate / old:.1f} × the release's {old:.0f}" if old else ""
+                print(f"{name}: {rate:.0f} pages/s{against}", flush=True)
 
 
 if __name__ == "__main__":

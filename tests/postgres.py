@@ -31,12 +31,12 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+    def start(self, *settings):
+        options = " -c ".join([f"-p {self.port} -h 127.0.0.1 -k {self.folder}", *settings])
         self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
 
-    def stop(self):
-        self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
+    def stop(self, mode="immediate"):
+        self._run("pg_ctl", "-D", "data", "-m", mode, "-w", "stop")
 
     def new_database(self, encoding="UTF8"):
         import psycopg
