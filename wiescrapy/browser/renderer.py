@@ -67,6 +67,11 @@ class _Browser:
                 return
 
 
+def _is_not_closed_browser(record: logging.LogRecord) -> bool:
+    """A listener that is at work when the browser dies raises this, which has no public class."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "TargetClosedError")
+
+
 class Renderer:
     def __init__(self, run: Run) -> None:
         self._run, self._crawler, self._notes = run, run.crawler, run.extraction.notes
@@ -77,6 +82,7 @@ class Renderer:
         self._failures = 0
         # Its warnings, with tracebacks, are about failures that we handle and count.
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
+        logging.getLogger("playwright").addFilter(_is_not_closed_browser)
 
     async def render(self, page: Page) -> Page:
         async with self._free_tabs:
