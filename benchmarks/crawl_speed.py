@@ -65,8 +65,10 @@ def main(folder: Path, pages: int, rounds: int, work: Path) -> None:
     medians = {name: [*map(statistics.median, zip(*runs[name], strict=True))] for name in runs}
     peer = medians["CrawlSpider"]
     for name, (rate, cpu_rate, start) in medians.items():
+        ratios = [own[0] / its[0] for own, its in zip(runs[name], runs["CrawlSpider"], strict=True)]
         print(
-            f"{name}: {rate:.0f} pages/s ({rate / peer[0]:.2f} ×), {cpu_rate:.0f} a CPU second "
+            f"{name}: {rate:.0f} pages/s ({rate / peer[0]:.2f} ×; by round, {min(ratios):.2f} to "
+            f"{max(ratios):.2f}), {cpu_rate:.0f} a CPU second "
             f"({cpu_rate / peer[1]:.2f} ×), first request after {start:.2f} s"
         )
 

@@ -111,6 +111,16 @@ def test_sitemaps_are_read_as_needed_wherever_robots_names_them(serve, feed):
     )
 
 
+def test_a_meta_refresh_is_followed_in_any_case_and_encoding(serve, feed):
+    def refresh(path, name="refresh"):
+        return f'<html><head><meta http-equiv="{name}" content="0; url={path}"></head></html>'
+
+    pages = {"/": refresh("/wide", "REFRESH"), "/wide": refresh("/end").encode("utf-16")}
+    site = serve({**pages, "/end": page("End", text="Refresh yourself.")})
+    crawl(start=site.url, feed=feed)
+    assert titles(feed) == ["End"]
+
+
 def test_a_refresh_header_is_followed_if_it_is_prompt(serve, feed):
     site = serve(
         {

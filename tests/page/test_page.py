@@ -1,8 +1,11 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiescrapy import Page
+from wiescrapy.page import collapse
 
 URL = "http://birds.test/guide/wren.html?from=a/b"
 
@@ -90,3 +93,12 @@ def test_a_page_without_a_body_tag_keeps_its_content(tag):
     page = Page(f"<title>T</title><{tag}><p>one <a href=/b>two</a></p></{tag}> three <p>four", URL)
     assert page.text == "one two three four"
     assert [link.anchor for link in page.links] == ["two"]
+
+
+def test_long_text_collapses_as_short_text_does():
+    draw = random.Random(4)
+    usual = ["wren", "北京", " ", "  ", "\n", "\r\n", "\t", "\xa0"]
+    for rare in ("", "\u3000", "\u2028", "\x1c", "\x85", "\x0c", "\u200b", "\xad"):
+        for _ in range(20):
+            text = "".join(draw.choices([*usual, rare], k=900))
+            assert collapse(text) == " ".join(text.split())

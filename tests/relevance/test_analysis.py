@@ -46,3 +46,21 @@ def test_a_target_that_is_not_on_the_page_is_scored_by_its_own_links():
     birds, cars = guide.learn(page, guide.judge(page), None, targets, None)
     assert birds.priority > cars.priority
     assert guide.explain(birds.evidence) == "“Birds”: topic words in its anchor"
+
+
+def test_reading_links_ahead_changes_nothing_that_is_learned():
+    class Ahead(Guide):
+        def learn(self, page, judgement, evidence, targets, records):
+            self.expect([None, evidence])
+            return super().learn(page, judgement, evidence, targets, records)
+
+    plain, ahead = (Walk(kind("bird species"), SHOP).go(15) for kind in (Guide, Ahead))
+    assert (plain.order, plain.guide.state()) == (ahead.order, ahead.guide.state())
+
+
+def test_links_scored_together_get_the_priorities_that_they_get_alone():
+    walk = Walk(Guide("bird species", encoder="none"), SHOP).go(15)
+    blobs = [evidence for _, evidence in walk.waiting.values()]
+    alone = [walk.guide.priorities([blob])[0] for blob in blobs]
+    assert len(set(alone)) > 5
+    assert walk.guide.priorities(blobs) == pytest.approx(alone, abs=1e-4)

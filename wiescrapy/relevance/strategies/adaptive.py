@@ -91,7 +91,8 @@ class Adaptive(Strategy):
             return
         record = np.frombuffer(notes, RECORD)
         reward = page.judgement.value if page else 0.0
-        features, keys, prior = self._expected.pop(notes, None) or self._examples([notes])[notes]
+        examples = self._expected if notes in self._expected else self._examples([notes])
+        features, keys, prior = examples.pop(notes)
         row = self._online.add(features, keys, reward, prior)
         self._pages[row] = page_id(page.analysis.url) if page else 0
         self._parents[row], self._gains[row] = record["parent"][0], 0
