@@ -1,13 +1,14 @@
 """The work on a page in two halves, of which the first may run anywhere."""
 
 import pickle
+import sys
 
 import pytest
 
 from examples import shop
-from tests.relevance.walking import ROOT, Walk, html, link
+from tests.relevance.walking import ROOT, Walk, filler, html, link
 from wiescrapy.page import Link, Page
-from wiescrapy.relevance import STRATEGIES, Guide, Target
+from wiescrapy.relevance import STRATEGIES, Guide, Target, languages
 
 SHOP = shop.make_pages()
 
@@ -64,3 +65,16 @@ def test_links_scored_together_get_the_priorities_that_they_get_alone():
     alone = [walk.guide.priorities([blob])[0] for blob in blobs]
     assert len(set(alone)) > 5
     assert walk.guide.priorities(blobs) == pytest.approx(alone, abs=1e-4)
+
+
+def test_what_is_remembered_of_words_does_not_grow_with_the_languages(monkeypatch):
+    monkeypatch.setattr(languages, "_MEMO_SIZE", 500)
+    analyser, text = Guide("birds", encoder="none").analyser, filler(1, 400)
+    first = analyser.reader("en").wording.tokeniser.slots(text)
+    before = sys.getallocatedblocks()
+    wordings = [analyser.reader(f"x{number}").wording for number in range(30)]
+    assert all(wording.tokeniser.slots(text) == first for wording in wordings)
+    assert sys.getallocatedblocks() - before < 30 * 400 // 2
+    held = wordings[0].address.cache_info().currsize
+    wordings[-1].address(f"{ROOT}/{filler(2, 1)}")
+    assert wordings[0].address.cache_info().currsize == min(held + 1, 20_000)

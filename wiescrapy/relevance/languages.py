@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
-from typing import TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import Stemmer
 
@@ -49,7 +49,7 @@ _SEPARATORS = bytes(
     byte if byte > 127 else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
-_MEMO_SIZE = 150_000
+_MEMO_SIZE = 250_000
 _LONGEST_WORD = 40
 
 
@@ -124,14 +124,22 @@ def _long_english_list() -> frozenset[str]:
 
 
 class _Memo(dict[str, T]):
+    """All memos share one limit, as a crawl may meet a hundred languages."""
+
+    _owners: ClassVar[list[_Memo[Any]]] = []
+    """For each entry, the memo that holds it."""
+
     def __init__(self, compute: Callable[[str], T]) -> None:
         self._compute = compute
 
     def __missing__(self, key: str) -> T:
         if len(key) > _LONGEST_WORD:
             return self._compute(key)
-        if len(self) >= _MEMO_SIZE:
-            self.clear()
+        if len(self._owners) >= _MEMO_SIZE:
+            for memo in self._owners:
+                memo.clear()
+            self._owners.clear()
+        self._owners.append(self)
         value = self[key] = self._compute(key)
         return value
 

@@ -15,7 +15,8 @@ from wiescrapy.relevance.languages import Tokeniser, slot
 from wiescrapy.relevance.topic import Topic
 from wiescrapy.relevance.urls import NUMBER, Url, parse_url
 
-_CACHED = 20_000
+# A method's cache serves all instances, so that memory does not grow with the languages met.
+_cached = lru_cache(20_000)
 _PHRASE_WORDS = 6
 _FORM_CHARACTERS = 8
 _LOWER = re.compile(r"[^\W\dA-Z]+")
@@ -79,10 +80,10 @@ class Wording:
         self.tokeniser = topic.tokeniser(language) if topic else Tokeniser(language)
         self._topic = topic if language == "en" else None
         self._weights = topic.weights(language) if topic else {}
-        self.words = lru_cache(_CACHED)(self._words)
-        self.anchor = lru_cache(_CACHED)(self._anchor)
-        self.address = lru_cache(_CACHED)(self._address)
-        self.definition = lru_cache(_CACHED)(self._definition)
+
+    @_cached
+    def words(self, text: str) -> Words:
+        return self._words(text)
 
     def _words(self, text: str) -> Words:
         tokeniser, weights = self.tokeniser, self._weights
@@ -99,7 +100,8 @@ class Wording:
             not _OVERVIEW.isdisjoint(slots),
         )
 
-    def _anchor(self, text: str) -> Anchor:
+    @_cached
+    def anchor(self, text: str) -> Anchor:
         words = self.words(text)
         form = _REPEATED.sub(r"\1", _LOWER.sub("a", re.sub("[A-Z]", "A", NUMBER.sub("0", text))))
         bigram = slot(f"bigram {words.slots[:2]}") if words.slots else 0
@@ -111,7 +113,8 @@ class Wording:
             "0" in form[:_FORM_CHARACTERS],
         )
 
-    def _address(self, address: str) -> Address:
+    @_cached
+    def address(self, address: str) -> Address:
         url = parse_url(address)
         values = " ".join(unquote_plus(pair.partition("=")[2]) for pair in url.query.split("&"))
         text = f"{url.name or (url.folders[-1] if url.folders else '')} {values}"
@@ -124,7 +127,8 @@ class Wording:
             " ".join(self.tokeniser.words(text)).encode(errors="replace"),
         )
 
-    def _definition(self, phrase: tuple[str, ...]) -> Definition:
+    @_cached
+    def definition(self, phrase: tuple[str, ...]) -> Definition:
         topic = self._topic
         if topic is None or topic.wordnet is None or not (noun := topic.wordnet.phrase(phrase)):
             return Definition(0, padded([], TERMS["gloss"]))
