@@ -46,6 +46,7 @@ def serve() -> None:
     _answer(analyser, Task(_WARM_UP))  # loads what is lazy, outside any page's limits
     if sys.platform != "win32":
         os.nice(_NICENESS)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # or a `print` to a terminal could stop it
     _limit_memory(analyser.options.page_megabytes)
     gc.freeze()
     gc.set_threshold(20_000)

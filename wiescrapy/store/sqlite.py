@@ -70,7 +70,8 @@ class Sqlite(Database):
                 connection.execute(f"PRAGMA synchronous = {'OFF' if temporary else 'NORMAL'}")
                 connection.execute("PRAGMA cache_size = -131072")
                 # 256 MiB of log between checkpoints, each of which writes all over the file.
-                connection.execute("PRAGMA wal_autocheckpoint = 131072")
+                (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+                connection.execute(f"PRAGMA wal_autocheckpoint = {2**28 // page_size}")
             except Timeout as error:
                 raise StateInUse(
                     f"another crawl is using the state {folder}. Wait for it, or give another."
