@@ -35,11 +35,11 @@ class EndlessPages:
         return f"<title>{words(4)}</title><body><p>{words(200)}</p><ul>{items}</ul>"
 
 
-def main(urls: int, work: Path) -> None:
+def main(urls: int, encoder: str, work: Path) -> None:
     step = urls // 10 // LINKS_A_PAGE
     with Site(EndlessPages()) as site:
         job = {"topic": "bird species", "budget": 11 * step, "state": work / "state"}
-        process = start_crawl(start=site.url, **job, feed=work / "out.jsonl")
+        process = start_crawl(start=site.url, **job, encoder=encoder, feed=work / "out.jsonl")
         used = first = None
         for tenth in range(1, 11):
             wait_for(lambda goal=tenth * step: len(site.hits) > goal, seconds=900)
@@ -58,5 +58,7 @@ def main(urls: int, work: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--urls", type=int, default=1_000_000)
+    parser.add_argument("--encoder", default="none")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        main(parser.parse_args().urls, Path(work))
+        main(options.urls, options.encoder, Path(work))

@@ -6,9 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 
+def children(process: int) -> list[int]:
+    tasks = Path(f"/proc/{process}/task").glob("*/children")
+    return [int(child) for task in tasks for child in task.read_text().split()]
+
+
 def cpu_seconds(process: int) -> float:
+    """Return the CPU time of a process and its living descendants."""
     fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    own = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return own + sum(map(cpu_seconds, children(process)))
 
 
 def megabytes(process: int) -> float:
@@ -17,6 +24,5 @@ def megabytes(process: int) -> float:
     with suppress(OSError, TypeError):  # it may end at any moment
         rollup = Path(f"/proc/{process}/smaps_rollup").read_text()
         total = int(re.search(r"Pss:\s+(\d+)", rollup)[1]) / 1024
-        for task in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(megabytes(int(child)) for child in task.read_text().split())
+        total += sum(map(megabytes, children(process)))
     return total
