@@ -21,7 +21,7 @@ def language_of(text: str, declared: str | None = None) -> str | None:
     import pycld2  # type: ignore[import-untyped, unused-ignore]
 
     sample = text[:_SAMPLE_CHARACTERS]
-    # The test is ten times as quick as the pattern.
+    # The test is quicker than the pattern, and most text passes it.
     sample = sample if sample.isprintable() else _NOT_WORDS.sub(" ", sample)
     _, _, languages = pycld2.detect(sample, True)
     code: str = languages[0][1].partition("-")[0]

@@ -126,7 +126,7 @@ class Guide:
         return [Scored(blob, next(priorities)) if blob else None for blob in blobs]
 
     def expect(self, evidence: Sequence[bytes | None]) -> None:
-        """Read the links that led to the next few pages. One pass costs as much as one link."""
+        """Read the links that led to the next few pages in one pass, which is cheaper."""
         self._strategy.expect([link.notes for link in map(self._blobs.open, evidence) if link])
 
     def take_in(

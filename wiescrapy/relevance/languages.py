@@ -12,8 +12,10 @@ from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
 import Stemmer
+from numpy.typing import NDArray
 
 T = TypeVar("T")
+Codes = TypeVar("Codes", int, NDArray[Any])
 
 # Terms are hashed to slots, so that memory is bounded and every worker agrees. Slot 0 is padding.
 SLOTS = 2**16
@@ -58,12 +60,18 @@ def code(term: str) -> int:
     return zlib.crc32(term.encode("utf-8", "replace"))
 
 
+def slot_of(codes: Codes) -> Codes:
+    """The slot of a hash, or of each in an array."""
+    slots: Codes = codes % (SLOTS - 1) + 1
+    return slots
+
+
 def slot(term: str) -> int:
-    return code(term) % (SLOTS - 1) + 1
+    return slot_of(code(term))
 
 
 def slots_of(codes: Iterable[int]) -> list[int]:
-    return [each % (SLOTS - 1) + 1 for each in codes]
+    return list(map(slot_of, codes))
 
 
 def split_words(text: str, keep_whole: re.Pattern[str] | None = None) -> list[str]:

@@ -25,7 +25,7 @@ from wiescrapy.relevance.evidence import (
     Columns,
     page_id,
 )
-from wiescrapy.relevance.languages import SLOTS, slot, slots_of
+from wiescrapy.relevance.languages import SLOTS, slot, slot_of, slots_of
 from wiescrapy.relevance.outlinks import ANCHOR_CHARACTERS
 from wiescrapy.relevance.terms import Terms
 from wiescrapy.relevance.topic import Topic
@@ -111,7 +111,7 @@ class LinkReader:
                 other = wording.definition(words.phrase)
                 definition = other if other.sureness > definition.sureness else definition
             before, after = self._context(link)
-            preceding = (before[-1] * 31 + before[-2]) % (SLOTS - 1) + 1 if len(before) > 1 else 0
+            preceding = slot_of(before[-1] * 31 + before[-2]) if len(before) > 1 else 0
             slots += (anchor.slots, places[link.place], anchor.keys, packed([preceding]))
             slots += (definition.gloss, address.slots, padded(before + after, 2 * SIDE_TERMS))
             numbers += (url.is_main_page, len(url.folders), min(len(url.keys), 3))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
 from wiescrapy.relevance.arrays import Floats, Slots
-from wiescrapy.relevance.languages import SLOTS, Tokeniser, slot
+from wiescrapy.relevance.languages import Tokeniser, slot, slot_of
 
 # What a page is about is plain long before this, and the cost of a page stays bounded.
 MAX_CHARACTERS = 9_000
@@ -29,10 +30,19 @@ class Terms:
         self.tokeniser = tokeniser
         self.text = text[:limit]
         self._title = title[:300]
-        self.title_codes = tokeniser.codes(self._title)
-        self.codes = self.title_codes + tokeniser.codes(self.text)
+
+    @cached_property
+    def title_codes(self) -> array[int]:
+        return self.tokeniser.codes(self._title)
+
+    @cached_property
+    def codes(self) -> array[int]:
         """The codes of the title's terms, then of the text's. Most scores need no more."""
-        self.code_counts = Counter(self.codes)
+        return self.title_codes + self.tokeniser.codes(self.text)
+
+    @cached_property
+    def code_counts(self) -> Counter[int]:
+        return Counter(self.codes)
 
     @cached_property
     def title_words(self) -> list[str]:
@@ -59,7 +69,7 @@ class Terms:
     def vector(self) -> tuple[Slots, Floats]:
         """The distinct term slots, and the logarithmic frequency of each."""
         counts = self.code_counts
-        slots = (np.fromiter(counts, np.uint32, len(counts)) % (SLOTS - 1) + 1).astype(np.uint16)
+        slots = slot_of(np.fromiter(counts, np.uint32, len(counts))).astype(np.uint16)
         return slots, 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts)))
 
     def spellings(self, terms: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, Columns, Records
-from wiescrapy.relevance.languages import SLOTS
+from wiescrapy.relevance.languages import slot_of
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 
@@ -37,7 +37,7 @@ def add_crawl_evidence(
     if strategy.wants_records and judgement.value > 0.5:
         # Pages with records share a template, so each of its first links is a route of its own.
         routes = records["link_keys"][:, LINK_KEYS.index("route")]
-        routes[:] = (routes + links.readings["rank"].astype(int)) % (SLOTS - 1) + 1
+        routes[:] = slot_of(routes + links.readings["rank"].astype(int))
     if scorer is not None:
         reader = strategy.analyser.reader(page.analysis.language)
         columns["parent_match"][:] = (
