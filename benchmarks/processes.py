@@ -5,10 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-
-def children(process: int) -> list[int]:
-    tasks = Path(f"/proc/{process}/task").glob("*/children")
-    return [int(child) for task in tasks for child in task.read_text().split()]
+from tests.support import children
 
 
 def cpu_seconds(process: int) -> float:

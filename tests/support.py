@@ -153,6 +153,12 @@ def start_crawl(spider="focused", **options):
     return subprocess.Popen(command(*words), stderr=subprocess.PIPE, text=True)
 
 
+def children(process):
+    """Return the ids of a process's children, from Linux's /proc."""
+    tasks = Path(f"/proc/{process}/task").glob("*/children")
+    return [int(child) for task in tasks for child in task.read_text().split()]
+
+
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

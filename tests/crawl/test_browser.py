@@ -5,12 +5,12 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support import (
     FAST,
+    children,
     command,
     crawl,
     finish,
@@ -107,9 +107,8 @@ def test_a_page_that_never_loads_costs_only_itself(serve, feed):
 
 
 def descendants(process):
-    tasks = Path(f"/proc/{process}/task").glob("*/children")
-    children = [int(child) for task in tasks for child in task.read_text().split()]
-    return children + [each for child in children for each in descendants(child)]
+    own = children(process)
+    return own + [each for child in own for each in descendants(child)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
