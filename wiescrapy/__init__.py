@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,10 @@ _HOMES = {
     "find_records": "unlabelled",
     "scrape": "scraping",
 }
+
+# Else ONNX Runtime stores a device id and reports to Microsoft. It reads this as it is imported,
+# and every way to start wiescrapy, in any process, comes through here first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 moved.install()
 

@@ -121,6 +121,7 @@ def _download(failure_note: Path, insist: bool) -> Files:
     with suppress(OSError):
         if not insist and time.time() - failure_note.stat().st_mtime < _RETRY_AFTER_SECONDS:
             raise WordNetUnavailable("it is not installed, and the last download failed")
+    logger.info("Fetching WordNet from %s. This happens once.", DOWNLOAD_URL)
     try:
         with urllib.request.urlopen(DOWNLOAD_URL, timeout=_TIMEOUT_SECONDS) as response:
             return _unzip(response.read(_MAX_BYTES))
