@@ -4,9 +4,9 @@ python -m training.unlabelled ../shared      # once: it writes the models of eac
 python -m benchmarks.unlabelled ../shared [PART ...] [--sites]
 """
 
+import re
 import sys
 import time
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -14,18 +14,20 @@ from statistics import mean, median
 from lxml import etree
 
 from benchmarks import unlabelled_peers as peers
-from benchmarks.unlabelled_sites import FOLD_MODELS, Site, scorer, sites, use_fold
+from benchmarks.unlabelled_sites import FOLD_MODELS, Site, in_parallel, scorer, sites, use_fold
 from wiescrapy import Page
-from wiescrapy.teaching.distillation import Distillation
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records
 
+LISTS, DETAILS = ("named/list", "corpus/list", "wrappers/list"), ("named/detail", "wrappers/detail")
+RIGHT_KINDS = {"list": {"list"}, "product": {"schema", "detail"}, "article": {"article"}}
 VERBOSE = "--sites" in sys.argv
 
 
-def read_site(site: Site, kind: str, fields: list[str] | None = None) -> list[dict]:
+def read_site(site: Site, fields: list[str] | None = None) -> list[dict]:
+    """Read a site's pages with the default kind."""
     use_fold(site.fold)
     pages = site.pages()
-    reader = UnlabelledTeacher(kind, fields).fit(pages)
+    reader = UnlabelledTeacher("auto", fields).fit(pages)
     return _lines(site, [reader.read_member(page) for page in pages])
 
 
@@ -33,40 +35,57 @@ def _lines(site: Site, found: list[list[dict]]) -> list[dict]:
     return [{"page": n["page"], "records": r} for n, r in zip(site.truth, found, strict=True)]
 
 
-def _means(results: dict[str, tuple[dict, list[dict]]]) -> dict[str, float]:
-    widths = []
-    for name, (result, lines) in results.items():
-        widths.append(len({key for line in lines for record in line["records"] for key in record}))
-        if VERBOSE and result["record"]["f1"] < 0.9:
-            weak = {field: f1 for field, f1 in result["field_f1"].items() if f1 < 0.9}
-            print(" ", name, result["value"]["f1"], result["record"]["f1"], widths[-1], weak)
-    scores = {f"{k} F1": mean(r[k]["f1"] for r, _ in results.values()) for k in ("value", "record")}
-    return scores | {"median columns": median(widths)}
+def _score_site(shared: Path, read, by_name: bool, site: Site) -> dict:
+    lines = read(site, site.fields) if by_name else read(site)
+    result = scorer(shared, "score_table").score_table(site.truth, lines, by_name)
+    names = {name for line in lines for record in line["records"] for name in record}
+    result["dull"] = sum(bool(re.fullmatch(r"(?:text|number)(?:_\d+)?", name)) for name in names)
+    if VERBOSE and not result["usable"]:
+        print(" ", site.name, result)
+    return result
 
 
-def columns(shared: Path, group: list[Site], read) -> dict[str, float]:
-    found = {site.name: (site, read(site)) for site in group}
-    score = scorer(shared).score_columns
-    return _means({n: (score(site.truth, lines), lines) for n, (site, lines) in found.items()})
+def _tables(shared: Path, group: list[Site], read=read_site, by_name: bool = False) -> list[dict]:
+    group = [site for site in group if site.fields or not by_name]
+    return in_parallel(partial(_score_site, shared, read, by_name), group)
 
 
-def lists(shared: Path, step: int = 1) -> dict[str, float]:
-    return columns(shared, sites(shared, "corpus/list")[::step], lambda s: read_site(s, "list"))
+def _means(results: list[dict], *measures: str) -> dict[str, float]:
+    known = {
+        "usable": mean(each["usable"] for each in results),
+        "record F1": mean(each["record"] for each in results),
+        "value F1": mean(each["value"] for each in results),
+        "precision": mean(each["precision"] for each in results),
+        "at most two repeats": mean(len(each["repeats"]) <= 2 for each in results),
+        "median columns": median(each["columns"] for each in results),
+        "share of columns with dull names": sum(each["dull"] for each in results)
+        / sum(each["columns"] for each in results),
+    }
+    return {name: known[name] for name in measures or known}
+
+
+def _by_folder(shared: Path, folders: tuple[str, ...], by_name: bool, *measures: str) -> dict:
+    found = {folder: _tables(shared, sites(shared, folder), by_name=by_name) for folder in folders}
+    found["all"] = [result for results in found.values() for result in results]
+    return {
+        f"{k} {m}": v for k, results in found.items() for m, v in _means(results, *measures).items()
+    }
+
+
+def lists(shared: Path) -> dict[str, float]:
+    return _by_folder(shared, LISTS, False)
 
 
 def details(shared: Path) -> dict[str, float]:
-    return columns(shared, sites(shared, "wrappers/detail"), lambda s: read_site(s, "detail"))
+    return _by_folder(shared, DETAILS, False)
 
 
-def fields(shared: Path) -> dict[str, float]:
-    figures, results = {}, {}
-    for kind, folder in (("list", "corpus/list"), ("detail", "wrappers/detail")):
-        named = [site for site in sites(shared, folder) if site.fields]
-        found = [(site, read_site(site, kind, site.fields)) for site in named]
-        own = {s.name: (scorer(shared).score(s.truth, lines), lines) for s, lines in found}
-        figures[f"{kind} value F1"] = _means(own)["value F1"]
-        results |= own
-    return figures | {"value F1": mean(result["value"]["f1"] for result, _ in results.values())}
+def list_fields(shared: Path) -> dict[str, float]:
+    return _by_folder(shared, LISTS, True, "value F1", "precision")
+
+
+def detail_fields(shared: Path) -> dict[str, float]:
+    return _by_folder(shared, DETAILS, True, "value F1", "precision")
 
 
 def _each_page(group: list[Site], read, step: int = 1) -> tuple[list[dict], list[dict]]:
@@ -105,26 +124,21 @@ def articles(shared: Path, read=None, step: int = 1) -> dict[str, float]:
     )
 
 
-def auto(shared: Path) -> dict[str, float]:
-    """Each page is judged alone. A site counts once, but for the articles."""
-    groups = {
-        "lists": ("list", sites(shared, "corpus/list")),
-        "products": ("schema", sites(shared, "corpus/schema", "product-*")),
-        "recipes": ("schema", sites(shared, "corpus/schema", "recipe-*")),
-        "articles": ("article", sites(shared, "corpus/articles", "zyte")),
+def _kinds_of(site: Site) -> list[tuple[str, str]]:
+    use_fold(site.fold)
+    found = [(line["kind"], UnlabelledTeacher().fit([site.page(line)]).kind) for line in site.truth]
+    if VERBOSE and any(kind not in RIGHT_KINDS[true] for true, kind in found):
+        print(" ", site.name, found)
+    return found
+
+
+def kinds(shared: Path) -> dict[str, float]:
+    """Each page is judged alone."""
+    pairs = [pair for each in in_parallel(_kinds_of, sites(shared, "named/kinds")) for pair in each]
+    return {
+        true: mean(kind in right for each, kind in pairs if each == true)
+        for true, right in RIGHT_KINDS.items()
     }
-    figures = {}
-    for name, (wanted, group) in groups.items():
-        chosen = Counter[str]()
-        for site in group:
-            for line in site.truth[: 1 if name == "lists" else None]:
-                use_fold(site.fold_of(line))
-                kind = UnlabelledTeacher().fit([site.page(line)]).kind
-                chosen[kind] += 1
-                if VERBOSE and kind != wanted:
-                    print(" ", site.name, line["page"], kind)
-        figures[name] = chosen[wanted] / chosen.total()
-    return figures
 
 
 def _seconds(work) -> float:
@@ -147,38 +161,13 @@ def speed(shared: Path) -> dict[str, float]:
     return {"list against a parse": parse / ours, "time at ten times the size": large / small}
 
 
-def taught(shared: Path) -> dict[str, float]:
-    """The later pages of a list, by the teacher's reader and by a wrapper that it has taught."""
-    seconds, trusted = Counter[str](), 0
-    group = sites(shared, "wrappers/list")
-    for site in group:
-        use_fold(site.fold)
-        pages = site.pages()
-        reader = UnlabelledTeacher("list").fit(pages)
-        distillation = Distillation(reader)
-        for page in pages:
-            distillation.collect(page, reader.read_member(page))
-        distillation.learn(least_pages=3)
-        trusted += distillation.trusted
-        reads = {"parse": lambda page: page.root, "reader": reader.read}
-        if distillation.wrapper:
-            reads |= {"wrapper": distillation.wrapper.read, "its parse": reads["parse"]}
-        for name, read in reads.items():
-            seconds[name] += sum(_seconds(partial(read, page)) for page in site.pages())
-    return {
-        "reader against a parse": seconds["parse"] / seconds["reader"],
-        "wrapper against a parse": seconds["its parse"] / seconds["wrapper"],
-        "share of wrappers trusted": trusted / len(group),
-    }
+def _largest_groups(site: Site) -> list[dict]:
+    return _lines(site, list(map(peers.largest_group, site.pages())))
 
 
 def baselines(shared: Path) -> dict[str, float]:
     figures = {
-        "largest group, lists": columns(
-            shared,
-            sites(shared, "corpus/list"),
-            lambda site: _lines(site, list(map(peers.largest_group, site.pages()))),
-        ),
+        "largest group, lists": _means(_tables(shared, sites(shared, LISTS[0]), _largest_groups)),
         "extruct, products": products(shared, peers.extruct_product),
         "extruct, recipes": recipes(shared, peers.extruct_recipe),
         "trafilatura, articles": articles(shared, peers.trafilatura_text),
@@ -189,7 +178,7 @@ def baselines(shared: Path) -> dict[str, float]:
 def quick(shared: Path) -> dict[str, float]:
     """On a sample. Without the folds' models it uses the shipped ones, which saw the sites."""
     parts = {
-        "lists": lists(shared, step=3),
+        "lists": _means(_tables(shared, sites(shared, LISTS[0])[::3])),
         "products": products(shared),
         "recipes": recipes(shared, step=4),
         "articles": articles(shared, step=6),
@@ -198,7 +187,10 @@ def quick(shared: Path) -> dict[str, float]:
     return {name: value for name, value in scores if "columns" not in name}
 
 
-PARTS = (lists, details, fields, products, recipes, articles, auto, speed, taught, baselines)
+PARTS = (
+    *(lists, list_fields, details, detail_fields, kinds),
+    *(products, recipes, articles, speed, baselines),
+)
 
 if __name__ == "__main__":
     if not FOLD_MODELS.exists():

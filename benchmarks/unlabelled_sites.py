@@ -4,6 +4,8 @@ import importlib
 import json
 import os
 import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,8 +13,9 @@ from zlib import crc32
 
 from benchmarks.data import CACHE, unpack
 from wiescrapy import Page
-from wiescrapy.trees import Trees
-from wiescrapy.unlabelled.models import MODELS, WEIGHTS
+from wiescrapy.records.models import MODELS
+from wiescrapy.records.trees import Trees
+from wiescrapy.teaching.sites import site_of
 
 FOLDS = 5
 FOLD_MODELS = Path(os.environ.get("FOLD_MODELS", CACHE / "unlabelled-folds"))
@@ -26,17 +29,20 @@ class Site:
     def name(self) -> str:
         return self.folder.name
 
-    @property
+    @cached_property
     def fold(self) -> int:
-        """One web site is in one fold, whichever folders it is in and under whatever topic."""
-        host = self.name.partition("-")[2].removeprefix("www.").partition(".")[0]
-        return crc32(host.encode()) % FOLDS
+        """One web site is in one fold, whichever folders it is in; so are those of one template."""
+        source = self.folder / "source.json"
+        template = json.loads(source.read_bytes()).get("template") if source.exists() else None
+        if template and template != self.name:
+            return _fold_of(template)
+        name = self.name if self.folder.parent.name == "kinds" else self.name.partition("-")[2]
+        return _fold_of(self.truth[0].get("url") or name)
 
     def fold_of(self, line: dict) -> int:
         """Each article is from a site of its own."""
-        if self.folder.parent.name != "articles":
-            return self.fold
-        return crc32((line.get("url") or "//").split("/")[2].encode()) % FOLDS
+        is_article = self.folder.parent.name == "articles"
+        return _fold_of(line.get("url") or "") if is_article else self.fold
 
     @cached_property
     def truth(self) -> list[dict]:
@@ -63,21 +69,28 @@ def sites(shared: str | Path, folder: str, pattern: str = "*") -> list[Site]:
     return [Site(path) for path in sorted((unpack(shared, archive) / inner).glob(pattern))]
 
 
+def _fold_of(address: str) -> int:
+    domain = site_of(address if "//" in address else f"//{address}")
+    return crc32(domain.partition(".")[0].encode()) % FOLDS
+
+
 @cache
-def fold_models(fold: int) -> tuple[dict, dict]:
+def fold_models(fold: int) -> dict[str, Trees]:
     files = (FOLD_MODELS / str(fold)).glob("*.json")
-    models = {file.stem: json.loads(file.read_bytes()) for file in files}
-    return {name: Trees(model) for name, model in models.items() if "splits" in model}, models
+    return {file.stem: Trees(json.loads(file.read_bytes())) for file in files}
 
 
 def use_fold(fold: int) -> None:
     """Have the product use the models that were fitted without a fold's sites."""
-    trees, weights = fold_models(fold)
-    MODELS.update(trees)
-    WEIGHTS.update(weights)
+    MODELS.update(fold_models(fold % FOLDS))
 
 
-def scorer(shared: str | Path):
-    """Return the reference scorer, which comes with the data."""
+def in_parallel(work: Callable, items: Iterable) -> list:
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(work, items))
+
+
+def scorer(shared: str | Path, name: str = "score_unlabelled"):
+    """Return a reference scorer, which comes with the data."""
     sys.path.append(str(Path(shared) / "tools"))
-    return importlib.import_module("score_unlabelled")
+    return importlib.import_module(name)

@@ -21,10 +21,17 @@ def wiescrapy(*words: str) -> None:
 def show(feed: Path) -> None:
     with feed.open(encoding="utf-8", newline="") as file:
         records = list(csv.DictReader(file))
+    names = [name for name in records[0] if not name.startswith("_")]
+    rows = [names, *([shorten(record[name]) for name in names] for record in records[:5])]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print()
-    for record in records[:5]:
-        print(f"  {record['title']:<26}{record['publisher']:<20}{record['price']:>7}")
-    print(f"  … {len(records)} books on birds in all, with {', '.join(records[0])}.")
+    for row in rows:
+        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    print(f"  … {len(records)} books on birds in all.")
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= 22 else text[:21] + "…"
 
 
 def main(folder: Path) -> None:

@@ -30,8 +30,8 @@ from wiescrapy.euwc.records import Texts
 from wiescrapy.euwc.slots import SlotTable
 from wiescrapy.euwc.tally import Place, Scored, count_votes
 from wiescrapy.page import Page
+from wiescrapy.records.trees import Matrix, Trees
 from wiescrapy.tagger import Tagger
-from wiescrapy.trees import Matrix, Trees
 
 _MOST_PAGES = 8
 # These sites count as so many composed ones, and get no added errors of the tagger.

@@ -12,7 +12,7 @@ import numpy as np
 from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Opinion, Opinions
 from wiescrapy.euwc.slots import FEATURES
 from wiescrapy.page import Page
-from wiescrapy.trees import Matrix
+from wiescrapy.records.trees import Matrix
 
 Weighted = tuple[Matrix, np.ndarray, np.ndarray]
 """Rows of features, whether each is right, and their weights."""

@@ -1,4 +1,4 @@
-"""Writes scikit-learn's boosted trees in the form that `wiescrapy.trees` reads."""
+"""Writes scikit-learn's boosted trees in the form that `wiescrapy.records.trees` reads."""
 
 from __future__ import annotations
 

@@ -6,7 +6,6 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wiescrapy import moved
 from wiescrapy.errors import CrawlError, InputError
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ __all__ = [
     "find_records",
     "scrape",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Example": "wrapper",
@@ -40,8 +39,6 @@ _HOMES = {
 # Else ONNX Runtime stores a device id and reports to Microsoft. It reads this as it is imported,
 # and every way to start wiescrapy, in any process, comes through here first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-moved.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from wiescrapy.errors import InputError
+from wiescrapy.fields import parse_fields
 from wiescrapy.files import read_limited
 from wiescrapy.page import check_encoding, decode_text
 from wiescrapy.redaction import redact
@@ -19,8 +20,6 @@ from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
-
-__all__ = ["FILE_OPTIONS", "RENDER_MODES", "Options", "is_web_url"]
 
 RENDER_MODES = ("never", "auto", "always")
 EXTRACT_KINDS = ("auto", "list", "detail", "schema", "article")
@@ -97,6 +96,10 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
 def _names(value: Any) -> tuple[Any, ...]:
     listed = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
     return tuple(dict.fromkeys(listed))
+
+
+def _fields(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, parse_fields(value)))
 
 
 def _encoding(value: Any) -> str:
@@ -203,7 +206,7 @@ class Options:
     extractors: tuple[str | type, ...] = _option(_names, ())
     extract: str | None = _option(_one_of(*EXTRACT_KINDS))
     choice: int | None = _option(_whole(1))
-    fields: tuple[str, ...] = _option(_names, ())
+    fields: tuple[str, ...] = _option(_fields, ())
     follow: bool | str = _option(_flag_or_word, False)
     flatten: bool = _option(_flag, False)
     assets: tuple[str, ...] = _option(_hosts, ())
@@ -243,6 +246,8 @@ class Options:
             raise InputError("give extract or a tagger, not both.")
         if self.wrapper and self.tagger:
             raise InputError("give a wrapper or a tagger, not both.")
+        if self.tagger and list(self.fields) != self.field_names:
+            raise InputError("with a tagger, fields takes names alone, such as phone.")
         for url in self.start:
             if "@" in url and urlsplit(url).username is not None:
                 raise InputError(
@@ -257,6 +262,10 @@ class Options:
     @property
     def has_topic(self) -> bool:
         return bool(self.topic or self.references or self.classifier)
+
+    @property
+    def field_names(self) -> list[str]:
+        return [each.name for each in parse_fields(self.fields)]
 
     def job(self) -> dict[str, Any]:
         """Return, as JSON would give it back, what may not change while a run is unfinished."""

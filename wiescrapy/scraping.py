@@ -11,6 +11,7 @@ from typing import Any
 
 from wiescrapy.background import BackgroundCrawl
 from wiescrapy.errors import CrawlError, InputError
+from wiescrapy.fields import parse_fields
 from wiescrapy.records import Record
 
 logger = logging.getLogger("wiescrapy")
@@ -54,6 +55,8 @@ def scrape(
         if hasattr(arguments.get("wrapper"), "save"):
             arguments["wrapper"].save(path := Path(folder, "given.wrapper"))
             arguments["wrapper"] = path
+        if arguments.get("fields"):
+            arguments["fields"] = list(map(str, parse_fields(arguments["fields"])))
         name, job = scrape_job(urls, arguments, settings or {})
         spider = f"wiescrapy.spiders.{name}.{name.capitalize()}Spider"
         with BackgroundCrawl(spider, job, settings or {}) as crawl:

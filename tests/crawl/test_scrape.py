@@ -19,7 +19,7 @@ from tests.support import (
     start_crawl,
     stop_after,
 )
-from wiescrapy.extractors.joining import joined
+from wiescrapy.extractors.joining import joined, place_columns
 from wiescrapy.feeds import read_feed
 
 BIRDS = [book for book in shop.make_books() if book.shelf == "birds"]
@@ -66,7 +66,7 @@ def test_without_a_feed_the_fields_asked_for_are_a_table(site):
     done = scrape(site.shelf, "--fields", "title price isbn")
     header, first, *others = done.stdout.splitlines()
     assert (header.split(), len(others)) == (["title", "price"], 23)
-    assert first.split() == [*TITLES[0].split(), BIRDS[0].record["price"]]
+    assert first.split() == [*TITLES[0].split(), str(float(BIRDS[0].record["price"][1:]))]
     assert ("isbn is left out" in done.stderr, "No feed" in done.stderr) == (True, False)
 
 
@@ -160,7 +160,7 @@ def test_the_records_of_any_extractor_steer_the_crawl(serve, feed):
 def test_a_join_keeps_both_of_two_different_values():
     listed = {"title": "A long ti…", "text": "Blurb", "price": "£4", "_url": "list"}
     own = {"title": "A long title", "text": "Chapter one", "price": None, "_url": "own"}
-    assert joined(listed, [own], same_names=False) == {
+    assert joined(listed, [own], place_columns([(listed, [own])], {})) == {
         "title": "A long title",
         "text": "Blurb",
         "price": "£4",

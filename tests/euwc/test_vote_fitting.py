@@ -5,7 +5,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from training.trees import trees_to_json
 from wiescrapy.euwc import pairing, slots
 from wiescrapy.euwc.model import shipped_model
-from wiescrapy.trees import Trees
+from wiescrapy.records.trees import Trees
 
 
 def test_exported_trees_give_scikit_learns_probabilities():

@@ -24,6 +24,8 @@ def test_the_demo_exports_the_books_on_birds(tmp_path):
     found = {record["title"] for record in read_feed(tmp_path / "books.csv")}
     assert (found <= birds, len(found) >= 20) == (True, True)
     assert {record["title"] for record in read_feed(tmp_path / "birds.csv")} == birds
+    header = r"title +publisher +price +currency +link +description +shelf +formats\n"
+    assert re.search(header + r" +Owls of the North +[\w &]+ 24.0 +£ ", said)
 
 
 def test_the_readmes_commands_run(tmp_path):

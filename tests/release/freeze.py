@@ -33,7 +33,7 @@ from wiescrapy.options import Options
 
 WORK = Path("/srv/crawls")
 BOOKS = shop.make_books()[::4]
-SHOP, HOTELS = "http://shop.test", "http://hotels.test"
+SHOP, HOTELS, STORE = "http://shop.test", "http://hotels.test", "http://store.test"
 TEXTS = ["我们去北京。", "他在红星公司，喜欢哈尔滨。"]
 
 
@@ -43,7 +43,29 @@ def make_pages():
     links = "".join(f'<li><a href="{book.path}">{book.record["title"]}</a>' for book in BOOKS)
     pages[f"{SHOP}/"] = f"<title>Books</title><ul>{links}</ul>"
     pages |= {f"{SHOP}/shelf/{n}": books[f"/shelf/birds/{n}"] for n in (1, 2)}
-    return pages | {HOTELS + path: html for path, html in hotels.items()}
+    return pages | {HOTELS + path: html for path, html in hotels.items()} | make_store()
+
+
+def make_store():
+    """A list and its products, with much that a later release may read otherwise."""
+    pages, books = {}, shop.make_books()[:24]
+    for number, book in enumerate(books):
+        title, price = book.record["title"], book.record["price"]
+        stock = "Unavailable" if number % 5 == 1 else "In stock"
+        pages[f"{STORE}/p/{number}"] = (
+            f"<title>{title}</title><h1>{title}</h1><p class=price>{price}</p>"
+            f"<p class=stock>{stock}</p><p>{book.blurb}</p><table><tr><th>UPC<td>{4401 + number}77"
+            f"<tr><th>Pages<td>{120 + 7 * number}</table>"
+        )
+        card = (
+            f'<li class=card><h3><a href="/p/{number}">{title}</a></h3><p class=price>'
+            f"{price[:-3]}<sup>{price[-2:]}</sup></p><p class=stock>{stock}</p><p class=meta>"
+            f"{number + 1} May 2026 | {3 * number + 2} reviews</p></li>"
+        )
+        url = f"{STORE}/list/{number // 8 + 1}"
+        onward = f'<a rel=next href="/list/{number // 8 + 2}">Next</a>' * (number < 16)
+        pages[url] = pages.get(url, f"<title>Store</title><h1>Store</h1>{onward}<ul>") + card
+    return pages
 
 
 def freeze_wrappers(pages):
@@ -107,14 +129,18 @@ def freeze_taggers():
 def freeze_states(pages):
     books = {"start": f"{SHOP}/", "wrapper": WORK / "books.wrapper", "deny": "shelf"}
     hotels = {"start": f"{HOTELS}/", "tagger": "places-zh"}
+    store = {"start": f"{STORE}/list/1", "extract": "auto", "links": "next"}
     jobs = {
+        "list": ({**store, "changes": "true", "key": "link"}, None),
+        "joined": ({**store, "follow": "true", "changes": "true"}, None),
+        "joining": ({**store, "follow": "true"}, 20),
         "finished": ({**books, "changes": "true", "key": "title"}, None),
         "wrapper": ({**books, "topic": "harbour books", "threshold": 0}, 18),
         "held": (hotels, 12),
         "taught": (hotels, 50),
     }
     results = {}
-    with Site(pages, latency=0.2) as site, Postgres() as server:
+    with Site(pages, latency=0.3) as site, Postgres() as server:
         os.environ["http_proxy"] = site.url
         for name, (job, kill_at) in jobs.items():
             database = server.new_database()
@@ -169,7 +195,7 @@ def freeze_interface():
         own = [n for n, v in vars(module).items() if getattr(v, "__module__", None) == path]
         public = getattr(module, "__all__", [name for name in own if name[0] != "_"])
         names[path] = {name: describe(getattr(module, name)) for name in public}
-        if path.startswith("wiescrapy.commands.") and not path.endswith(".crawl"):
+        if path.startswith("wiescrapy.commands.") and not path.endswith((".crawl", ".scrape")):
             module.Command().add_options(parser := argparse.ArgumentParser())
             flags[path.rpartition(".")[2]] = sorted(parser._option_string_actions)
     return {"names": names, "flags": flags, "arguments": [f.name for f in fields(Options)]}

@@ -1,4 +1,4 @@
-"""Each name, argument and flag of a release still exists."""
+"""Each documented name, argument and flag of a release still exists."""
 
 import argparse
 import inspect
@@ -9,18 +9,21 @@ from importlib import import_module
 
 import pytest
 
-from wiescrapy import moved
 from wiescrapy.options import Options
 
-# Besides each package's own names: what the manual, a setting or a command names by its module.
-MODULES = {
-    *("addon", "archives", "defaults", "downloader", "errors", "exporters", "feed_extension"),
-    *("feeds", "fetch", "files", "options", "scheduler", "secrecy", "settings", "tables", "tool"),
-    *("middlewares.guard", "middlewares.manners", "middlewares.relevance", "middlewares.render"),
-    *("middlewares.saved", "pipelines.records", "spiders.base", "spiders.focused", "spiders.saved"),
-    *("wrapper.examples", "wrapper.repair", "wrapper.scoring", "tagger.training", "tagger.options"),
-    *("tagger.export", "relevance.classifier", "relevance.training"),
+DOCUMENTED = {
+    "wiescrapy": None,
+    "wiescrapy.addon": ["Addon"],
+    "wiescrapy.archives": ["saved_pages"],
+    "wiescrapy.euwc": ["PlaceFinder"],
+    "wiescrapy.extractors": None,
+    "wiescrapy.feeds": ["write_feed"],
+    "wiescrapy.files": ["replacing"],
+    "wiescrapy.page": ["Page"],
+    "wiescrapy.teaching": ["Teacher", "Reader"],
+    "wiescrapy.urls": ["digest"],
 }
+"""What the manual and the examples show, by module; None for all of its names."""
 
 
 @pytest.fixture
@@ -51,19 +54,14 @@ def losses(thing, released):
 
 
 def test_names_keep_their_places_and_parameters(interface):
-    names, lost = interface["names"], []
-    packages = {path.rpartition(".")[0] for path in names} & names.keys()
-    for path in sorted(packages | {f"wiescrapy.{name}" for name in MODULES}):
+    lost = []
+    for path, shown in DOCUMENTED.items():
         module = import_module(path)
-        for name, released in names[path].items():
-            found = losses(getattr(module, name), released) if hasattr(module, name) else [""]
-            lost += [f"{path}.{name}{each}" for each in found]
+        for name, released in interface["names"].get(path, {}).items():
+            if shown is None or name in shown:
+                found = losses(getattr(module, name), released) if hasattr(module, name) else [""]
+                lost += [f"{path}.{name}{each}" for each in found]
     assert not lost, "\n".join(lost)
-
-
-def test_each_old_path_leads_to_modules_that_exist():
-    for old, homes in moved.HOMES.items():
-        assert all(import_module(f"wiescrapy.{name}") for name in [old, *homes])
 
 
 def test_commands_keep_their_flags(interface):

@@ -1,8 +1,5 @@
 """What users stored with a release opens, runs and resumes. `freeze.py` wrote the files."""
 
-import shutil
-
-import psycopg
 import pytest
 
 from tests.support import crawl, exported, read_lines, run
@@ -34,25 +31,6 @@ def test_a_tagger_gives_its_old_spans(frozen, expected, name):
     tagged = Tagger.load(frozen / name).tag(list(old))
     assert [[[s.start, s.end, s.label] for s in spans] for spans in tagged] == list(old.values())
     assert all(tagged)
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def thaw(request, frozen, expected, serve, tmp_path, monkeypatch):
-    """Return a frozen state's job, and its site, which the crawl reaches as a proxy."""
-
-    def thaw(name):
-        site, job = serve(dict(expected["pages"])), dict(expected["states"][name]["job"])
-        monkeypatch.setenv("http_proxy", site.url)
-        if "wrapper" in job:
-            job["wrapper"] = frozen / "books.wrapper"
-        if request.param == "sqlite":
-            return {**job, "state": shutil.copytree(frozen / name, tmp_path / name)}, site
-        state = request.getfixturevalue("postgres").new_database()
-        with psycopg.connect(state) as connection:
-            connection.execute((frozen / f"{name}.sql").read_text())
-        return {**job, "state": state}, site
-
-    return thaw
 
 
 def values(records):

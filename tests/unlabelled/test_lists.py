@@ -39,8 +39,14 @@ def only(records, *names):
 def test_a_shelf_gives_its_books_with_named_columns():
     records = find_records(PAGES["/shelf/birds/1"], "http://shop.test/shelf/birds/1")
     birds = [book for book in BOOKS if book.shelf == "birds"][:10]
-    assert only(records, "title", "price", "link") == [
-        (book.record["title"], book.record["price"], f"http://shop.test{book.path}")
+    assert records == [
+        {
+            "title": book.record["title"],
+            "publisher": book.record["publisher"],
+            "price": float(book.record["price"][1:]),
+            "currency": "£",
+            "link": f"http://shop.test{book.path}",
+        }
         for book in birds
     ]
     assert record_link(records) == "link"

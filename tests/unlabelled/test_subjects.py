@@ -26,7 +26,7 @@ def test_pages_of_one_template_give_what_varies_by_its_labels():
     pages = [Page(page.format(*bird)) for bird in birds]
     reader = UnlabelledTeacher("detail").fit(pages[:2])
     names = ("title", "family", "mass", "eggs", "broods")
-    assert reader.read(pages[2]) == [dict(zip(names, (*birds[2], "1"), strict=True))]
+    assert reader.read(pages[2]) == [dict(zip(names, (*birds[2][:3], 1, 1), strict=True))]
 
 
 def test_a_records_own_page_is_never_a_list():

@@ -4,7 +4,7 @@ import pytest
 
 from tests.wrapper.pages import detail, framed, learn
 from wiescrapy import Example, InputError, Page, Wrapper
-from wiescrapy.wrapper.conversion import convert
+from wiescrapy.values.types import convert
 
 
 def taught(template, example, value=None, **options):
@@ -163,3 +163,16 @@ def test_raised_cents(cents, typed):
     for shown, amount in ("$5" + cents.format("05"), 5.05), ("$1,299" + cents.format(99), 1299.99):
         assert read(shown).records[0]["value"]["amount"] == amount
     assert read("$4500").records[0]["value"]["amount"] == 4500
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("3 offers from $41.50", 41.5),
+        ("$8.00 for 12 months", 8),
+        ("$5 - 9", None),
+        ("5 to 9 €", None),
+    ],
+)
+def test_a_price_among_other_numbers(text, amount):
+    assert (convert(text, "price") or {}).get("amount") == amount

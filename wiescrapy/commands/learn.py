@@ -97,7 +97,7 @@ class Command(Tool):
 
 
 def parse_types(declarations: Iterable[str]) -> dict[str, str]:
-    from wiescrapy.wrapper.conversion import check_type
+    from wiescrapy.values.types import check_type
 
     types = {}
     for declared in declarations:

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
 from wiescrapy.commands import crawl
-from wiescrapy.records import Record, flatten, own_fields
+from wiescrapy.records import UNPARSED, Record, flatten, own_fields
 
 _EXAMPLES = """examples:
   wiescrapy scrape URL -O books.csv             the page's records and those of its next pages
@@ -34,7 +34,9 @@ class Command(crawl.Command):
         parser.add_argument(
             "--follow", action="store_true", help="join each record with its own page"
         )
-        parser.add_argument("--fields", metavar="NAMES", help="the columns wanted")
+        parser.add_argument(
+            "--fields", metavar="NAMES", help="the columns wanted, or a JSON Schema file"
+        )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from wiescrapy.scraping import scrape_job
@@ -58,7 +60,13 @@ class Command(crawl.Command):
 
     def _keep(self, item: Record) -> None:
         assert self._rows is not None
-        self._rows.append(flatten(own_fields(item)))
+        self._rows.append(
+            flatten(
+                own_fields(item) | {UNPARSED: item[UNPARSED]}
+                if UNPARSED in item
+                else own_fields(item)
+            )
+        )
 
 
 def _print_table(rows: list[Record]) -> None:

@@ -9,6 +9,7 @@ from w3lib.encoding import http_content_type_encoding
 
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.page import Page, decode_text
+from wiescrapy.page.json_tree import JSON_START
 
 if TYPE_CHECKING:
     from scrapy.http import Headers, Response
@@ -66,7 +67,7 @@ class Download(NamedTuple):
 
     @property
     def may_be_json(self) -> bool:
-        return self.body[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+        return bool(JSON_START.match(self.body[:300].decode("utf-8-sig", "replace")))
 
     def page(self, encoding: str | None = None) -> Page:
         # A browser's HTML is in our own UTF-8.
@@ -97,7 +98,7 @@ def _media_type(content_type: str) -> str:
 def may_be_read(headers: Headers, *, documents: bool = False, json: bool = False) -> bool:
     """Return whether a response with these headers is worth downloading."""
     kind = _media_type(_content_type(headers))
-    is_json = kind.endswith("json") or kind in {"text/plain", "text/javascript"}
+    is_json = kind.endswith(("json", "javascript")) or kind == "text/plain"
     is_document = "pdf" in kind or kind.endswith(("download", "octet-stream"))
     return (
         kind in _HTML_TYPES | _UNCERTAIN_TYPES or (documents and is_document) or (json and is_json)

@@ -13,7 +13,7 @@ from wiescrapy.crawl.analysis import Analysis
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import InputError
 from wiescrapy.extractors import Extractor, TeachingExtractor
-from wiescrapy.extractors.joining import ADDED_FIELDS
+from wiescrapy.extractors.joining import JOIN_FIELDS
 from wiescrapy.extractors.loading import load_extractors
 from wiescrapy.extractors.pages import PageExtractor
 from wiescrapy.files import write_atomically
@@ -78,7 +78,7 @@ class Extraction:
             if isinstance(name, str) and name not in names:
                 known = ", ".join(dict.fromkeys(names))
                 raise InputError(f"{option} must be one of the fields {known}, not {name!r}.")
-        names += [*ADDED_FIELDS] * bool(options.follow)
+        names += [*JOIN_FIELDS] * bool(options.follow)
         names += ["_change"] * bool(options.changes) + ["_was"] * (options.changes == "all")
         return None if options.flatten else list(dict.fromkeys(names))
 

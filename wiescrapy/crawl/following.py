@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.visit import Visit
-from wiescrapy.extractors.joining import joined, unjoined
+from wiescrapy.extractors.joining import Halves, joined, place_columns, unjoined
 from wiescrapy.page import resolve
 from wiescrapy.records import Record
 from wiescrapy.store import Harvest
 from wiescrapy.store.joins import Pair
 from wiescrapy.store.results import Stage
-from wiescrapy.urls import locate
+from wiescrapy.urls import digest, locate
 
 if TYPE_CHECKING:
     from wiescrapy.crawl.run import Run
+
+_PAIRS_TO_COMPARE = 6
 
 
 class Following:
@@ -28,9 +30,13 @@ class Following:
         self._named = options.follow if isinstance(options.follow, str) else None
         self._link = "link"
         """The field that led to own pages last, for a page with too few records to tell."""
-        self._same_names = run.extraction.teaching is None or bool(options.fields)
+        has_same_names = run.extraction.teaching is None or bool(options.fields)
+        self._names: dict[str, str] | None = None if has_same_names else {}
+        """Where each column of the own pages goes, unless the user has named the columns."""
         # With `fields`, a link that was not asked for is read only to be followed.
-        self._unasked = {self._named or "link"} - set(options.fields) if options.fields else set()
+        self._unasked = (
+            {self._named or "link"} - set(options.field_names) if options.fields else set()
+        )
 
     def split(self, visit: Visit, records: list[Record]) -> None:
         """Make a page's records halves of the join, and note the pages that they want."""
@@ -68,12 +74,33 @@ class Following:
         async with self._joining:
             while pairs := await run.in_store(lambda: joins.ready(in_order=in_order)):
                 done = [(pair, Harvest()) for pair in pairs if pair.own]
+                halves: list[Halves] = [(pair.listed, pair.own) for pair, _ in done]
+                if self._names is not None and place_columns(halves, self._names):
+                    if in_order and not self._names and len(pairs) < _PAIRS_TO_COMPARE:
+                        return
+                    self._names = await run.in_store(self._decide, halves)
                 for pair, harvest in done:
-                    record = joined(pair.listed, pair.own, same_names=self._same_names)
+                    record = joined(pair.listed, pair.own, self._names)
                     await run.sink.export([record], harvest, link=pair.link)
                 await run.in_store(run.store.results.join, done)
                 failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.own]
                 await run.in_store(joins.set_aside, failed)
+
+    def _decide(self, halves: list[Halves]) -> dict[str, str]:
+        """Place the new columns. The store keeps that for every worker, and for later runs."""
+        store, options = self._run.store, self._run.options
+        key = (
+            "join/"
+            + digest(json.dumps([options.extract, options.follow, bool(options.wrapper)])).hex()
+        )
+
+        def decide() -> dict[str, str]:
+            names: dict[str, str] = json.loads(store.runs.load(key) or b"{}")
+            names |= place_columns(halves, names)
+            store.runs.save({key: json.dumps(names).encode()})
+            return names
+
+        return store.db.transact(decide, write=True, alone=True)
 
     async def export_left_over(self) -> None:
         """Export the halves that stay alone. A resumed run takes these back, and tries again."""

@@ -29,6 +29,7 @@ from wiescrapy.crawl.robots import product_token
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.sink import RecordSink
 from wiescrapy.crawl.summary import Summary
+from wiescrapy.crawl.upgrading import note_readings
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import ExtractorError, InputError, StoreError
 from wiescrapy.files import check_writable
@@ -121,6 +122,8 @@ class Run:
             self.resumed = store.runs.begin(job, options.budget, retry=options.retry)
             if last and last.job.get("key") != options.key:
                 store.history.identify_by(options.key)
+            teaching = type(self.extraction.teaching).__name__
+            note_readings(store, reads_without_labels=teaching == "UnlabelledExtractor")
             latest = store.runs.latest()
             assert latest is not None
             self.summary.run = latest.number

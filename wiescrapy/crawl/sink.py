@@ -17,8 +17,9 @@ from twisted.python.failure import Failure
 
 from wiescrapy.crawl.changes import changed
 from wiescrapy.crawl.extraction import Released
+from wiescrapy.crawl.upgrading import OutdatedRecords
 from wiescrapy.page import Page
-from wiescrapy.records import Record, flatten
+from wiescrapy.records import UNPARSED, Record, flatten
 from wiescrapy.scrapy_internals import send_item
 from wiescrapy.store import Harvest, Mark
 from wiescrapy.store.history import mark_of
@@ -37,6 +38,7 @@ class RecordSink:
         self._releasing = asyncio.Lock()
         self.harvests: WeakKeyDictionary[Request, Harvest] = WeakKeyDictionary()
         self.exported = 0
+        self._outdated: OutdatedRecords | None = None
         run.crawler.signals.connect(self._on_exported, signals.item_scraped)
         run.crawler.signals.connect(self._on_error, signals.item_error)
 
@@ -49,6 +51,8 @@ class RecordSink:
     ) -> None:
         """Export those of a page's records that are wanted, and mark all for later runs."""
         options = self._run.options
+        for name in (name for record in records for name in record.get(UNPARSED, ())):
+            self._run.extraction.notes[f"values of {name} kept as text in {UNPARSED}"] += 1
         if options.state and records:
             harvest.marks += (marks := [mark_of(record, options.key, link) for record in records])
             if options.changes:
@@ -59,6 +63,10 @@ class RecordSink:
         self, records: list[Record], marks: Sequence[Mark], harvest: Harvest
     ) -> list[Record]:
         run = self._run
+        if self._outdated is None:
+            self._outdated = await run.in_store(OutdatedRecords, run.store)
+        if self._outdated:
+            await run.in_store(self._outdated.renew, records, marks)
         earlier: defaultdict[bytes, list[Mark]] = defaultdict(list)
         for mark in await run.in_store(run.store.history.last_seen, {m.identity for m in marks}):
             earlier[mark.identity].append(mark)

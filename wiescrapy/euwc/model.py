@@ -8,7 +8,7 @@ from functools import cache
 from importlib import resources
 from typing import Any, NamedTuple
 
-from wiescrapy.trees import Trees
+from wiescrapy.records.trees import Trees
 
 
 class VoteModel(NamedTuple):

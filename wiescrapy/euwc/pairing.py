@@ -12,7 +12,7 @@ import numpy as np
 from wiescrapy.euwc import slots
 from wiescrapy.euwc.features import FAR, Sheet
 from wiescrapy.euwc.outline import ABSENT, shared_depth
-from wiescrapy.trees import Matrix
+from wiescrapy.records.trees import Matrix
 
 LEAST_CHANCE = 0.01
 """A candidate that is less likely than this is in no record."""

@@ -18,7 +18,7 @@ from wiescrapy.euwc.model import VoteModel
 from wiescrapy.euwc.pairing import LEAST_CHANCE, Pairing, Proposal, Value, best_values
 from wiescrapy.euwc.records import Texts
 from wiescrapy.euwc.slots import FEATURES, SlotTable
-from wiescrapy.trees import Matrix, Trees
+from wiescrapy.records.trees import Matrix, Trees
 
 LEAST_CONFIDENCE = 0.4
 """A record raises the expected F1 if its chance is above half that F1, which is about 0.8."""

@@ -54,7 +54,8 @@ class UnlabelledExtractor(TeachingExtractor):
                 UnlabelledTeacher(kind, fields, options.choice), load, self.quorum
             )
         if fields:
-            fields.append(options.follow if isinstance(options.follow, str) else "link")
+            link = options.follow if isinstance(options.follow, str) else "link"
+            fields += [link] * (link not in options.field_names)
         teacher = UnlabelledTeacher(kind if kind == "auto" else "list", fields, options.choice)
         # A list is read at once, so that the budget is not spent before its own pages are known.
         return TemplateStream(teacher, load, quorum=1)

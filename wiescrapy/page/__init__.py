@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING, Any
 from wiescrapy.page.data import EmbeddedData
 from wiescrapy.page.decoding import check_encoding, decode, decode_text
 from wiescrapy.page.grids import Cell, Grid
-from wiescrapy.page.json_tree import json_tree
+from wiescrapy.page.json_tree import JSON_START, json_tree
 from wiescrapy.page.labels import label_before, tidy_label
 from wiescrapy.page.language import language_of
 from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
-from wiescrapy.page.nodes import TextNode, Texts, collapse, text_in, text_nodes
+from wiescrapy.page.nodes import TextNode, collapse, text_in, text_nodes
+from wiescrapy.page.pairs import Pair, find_pairs
 from wiescrapy.page.paths import Paths, class_step
 from wiescrapy.page.regions import Regions
 from wiescrapy.page.repeats import Repeat, find_repeats
 from wiescrapy.page.shadow import flatten_shadow_roots
 from wiescrapy.page.text import Layout, lay_out
+from wiescrapy.page.texts import Texts
 from wiescrapy.page.tokens import Token, tokenise
 from wiescrapy.page.tree import Element, parse
-from wiescrapy.page.visibility import is_visible
+from wiescrapy.page.visibility import is_visible, striking_classes
 
 if TYPE_CHECKING:
     from parsel import Selector
@@ -95,9 +97,13 @@ class Page:
 
     @cached_property
     def json(self) -> Any:
-        """The value of a page that is JSON, else None. `root` then holds it as elements."""
+        """The value of a page that is JSON or JSONP, else None. `root` holds it as elements."""
+        start = JSON_START.match(self.html)
+        if start is None:
+            return None
+        text = self.html[start.end() :]
         try:
-            return json.loads(self.html) if self.html[:100].lstrip()[:1] in {"{", "["} else None
+            return json.loads(text.rstrip("; \t\r\n").removesuffix(")") if start["call"] else text)
         except (ValueError, RecursionError):
             return None
 
@@ -198,6 +204,15 @@ class Page:
     @cached_property
     def texts(self) -> Texts:
         return Texts(self.root)
+
+    @cached_property
+    def striking_classes(self) -> frozenset[str]:
+        return striking_classes(self.root)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """The labels and their values, in page order."""
+        return find_pairs(self)
 
     @cached_property
     def repeats(self) -> list[Repeat]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from wiescrapy.page.json_tree import json_tree
@@ -19,6 +21,9 @@ _OPENING = re.compile(r"[{\[]")
 _ASSIGNMENT = re.compile(
     r"""([\w$]{1,80})["']?\]?\s*=\s*(?:JSON\.parse\(\s*(?=")|(?=\{\s*["'\w]|\[\s*\{))"""
 )
+_STRING = re.compile(r'''"(?:[^"\\]++|\\.)*+"''')
+_CONTEXT = re.compile(r"""\{\s*["']@context["']\s*:""")
+_DEEPEST_QUOTING = _DEEPEST_ITEMREF = 2
 _SHORTEST_SCRIPT_DATA = 40
 _MOST_BROKEN_LITERALS = 20
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
@@ -67,19 +72,26 @@ class EmbeddedData:
 
     @cached_property
     def json_ld(self) -> list[Thing]:
-        """The things at the top of each script, or of its `@graph`."""
-        scripts = (s for s in self._root.iter("script") if "ld+json" in s.get("type", "").lower())
-        return [thing for script in scripts for thing in _top_things(read_json(script.text or ""))]
+        """The things at the top of each script, or of its `@graph`; then those inside code."""
+        found, in_code = list[Thing](), list[Thing]()
+        for script in self._root.iter("script"):
+            if "ld+json" in script.get("type", "").lower():
+                found += _top_things(read_json(script.text or ""))
+            else:
+                in_code += _top_things(list(_json_ld_in(script.text or "")))
+        return found + [thing for thing in in_code if thing not in found]
 
     @cached_property
     def microdata(self) -> list[Thing]:
         """The items that are no other's property, in the form of JSON-LD."""
         scopes: list[Element] = self._root.xpath("descendant-or-self::*[@itemscope]")  # type: ignore[assignment]
-        return [
-            self._item(scope)
-            for scope in scopes
-            if not scope.get("itemprop") or not scope.xpath("ancestor::*[@itemscope]")
-        ]
+        referred = {name for scope in scopes for name in scope.get("itemref", "").split()}
+
+        def is_property(scope: Element) -> bool:
+            is_referred = any(e.get("id") in referred for e in (scope, *scope.iterancestors()))
+            return is_referred or bool(scope.xpath("ancestor::*[@itemscope]"))
+
+        return [self._item(s) for s in scopes if not (s.get("itemprop") and is_property(s))]
 
     @cached_property
     def open_graph(self) -> dict[str, str]:
@@ -109,16 +121,28 @@ class EmbeddedData:
         kinds = {"json-ld": self.json_ld, "microdata": self.microdata}
         return json_tree({**kinds, "open-graph": self.open_graph, **self.scripts})
 
-    def _item(self, scope: Element) -> Thing:
+    @cached_property
+    def _by_id(self) -> dict[str, Element]:
+        return {name: each for each in list(self._root.iter())[::-1] if (name := each.get("id"))}
+
+    def _item(self, scope: Element, above: tuple[Element, ...] = ()) -> Thing:
         properties: dict[str, list[Any]] = {}
+        if identity := scope.get("itemid"):
+            properties["@id"] = [identity]
         if types := scope.get("itemtype", "").split():
             properties["@type"] = [name.rstrip("/").rpartition("/")[2] for name in types]
-        waiting = list(reversed(scope))
+        # References may lead in circles, and far: they are followed from the outer items only.
+        names = scope.get("itemref", "").split() if len(above) < _DEEPEST_ITEMREF else []
+        referred = [self._by_id[name] for name in names if name in self._by_id]
+        waiting, seen = [*scope, *referred][::-1], {scope, *above}
         while waiting:
             element = waiting.pop()
+            if element in seen:
+                continue
+            seen.add(element)
             nested = element.get("itemscope") is not None
             if names := element.get("itemprop", "").split():
-                value = self._item(element) if nested else self._value(element)
+                value = self._item(element, (*above, scope)) if nested else self._value(element)
                 for name in names:
                     properties.setdefault(name, []).append(value)
             if not nested:
@@ -132,6 +156,19 @@ class EmbeddedData:
             return resolve(self._base_url, target) or target
         attribute = _VALUE_ATTRIBUTES.get(element.tag, "content")
         return element.get(attribute) or text_in(element, hidden=True)
+
+
+def _json_ld_in(code: str, depth: int = 0) -> Iterator[Any]:
+    """Yield the JSON-LD that a script would add to its page, be it a literal or in a string."""
+    if "@context" not in code or "schema.org" not in code:
+        return
+    for start in islice(_CONTEXT.finditer(code), _MOST_BROKEN_LITERALS):
+        # Only JSON counts: the values of other literals are mostly names of variables.
+        with suppress(ValueError, RecursionError):
+            yield json.JSONDecoder(strict=False).raw_decode(code, start.start())[0]
+    for string in _STRING.findall(code) if depth < _DEEPEST_QUOTING else ():
+        if "@context" in string and isinstance(text := read_json(string), str):
+            yield from _json_ld_in(text, depth + 1)
 
 
 def _top_things(value: Any) -> Iterator[Thing]:

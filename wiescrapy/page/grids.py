@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ _WIDEST_SPAN = 1000  # HTML's limit for colspan
 _MOST_HEADER_ROWS = 4
 _LONGEST_HEADER = 40
 _CELLS = ("td", "th")
+_GROUPS = {"thead": 0, "tbody": 1, "tfoot": 2}
+"""The order in which a browser shows them, wherever they are written."""
+_INTEGER = re.compile(r"\s*\+?([0-9]{1,6})")
 
 
 class Cell(NamedTuple):
@@ -27,7 +31,7 @@ class Grid:
 
     def __init__(self, table: Element) -> None:
         self.table = table
-        self.row_elements = _parts(table, ("tr",))
+        self.row_elements = sorted(_rows(table), key=lambda row: _GROUPS.get(group_of(row), 1))
         self.cells: dict[Element, Cell] = {}
         self.rows: list[list[Cell]] = []
         """Each row's cells from left to right, with those that reach into it from above."""
@@ -37,7 +41,7 @@ class Grid:
                 reaching = []  # a span ends with its thead or tbody
             waiting = [cell for cell in reversed(reaching) if cell.row + cell.rows > number]
             cells, column = [], 0
-            for element in _parts(row, _CELLS):
+            for element in _cells(row):
                 while waiting and waiting[-1].column <= column:
                     cells.append(waiting.pop())
                     column = max(column, cells[-1].column + cells[-1].columns)
@@ -84,7 +88,7 @@ class Grid:
         return {column: " ".join(texts) for column, texts in names.items()}
 
     def _is_marked_as_header(self, row: int) -> bool:
-        if self.row_elements[row].getparent().tag == "thead":  # type: ignore[union-attr]
+        if group_of(self.row_elements[row]) == "thead":
             return True
         filled = [cell.element.tag for cell in self.rows[row] if text_in(cell.element)]
         return len(filled) > 1 and set(filled) == {"th"}
@@ -101,20 +105,38 @@ class Grid:
         return len(texts) > 2 and any(any(map(str.isdigit, text_in(cell))) for cell in below)
 
 
-def _parts(element: Element, tags: tuple[str, ...]) -> list[Element]:
-    """Return a table's rows or a row's cells, through whatever else encloses them."""
-    found = []
+def group_of(row: Element) -> str:
+    """Return `thead`, `tbody`, `tfoot` or `table`."""
+    holder = row if row.tag in _GROUPS else next(row.iterancestors(*_GROUPS, "table"), row)
+    return holder.tag
+
+
+def _rows(element: Element) -> list[Element]:
+    """Return a table's rows, through whatever encloses them. Cells with no `<tr>` imply one."""
+    is_row = element.tag in {*_GROUPS, "table"} and any(child.tag in _CELLS for child in element)
+    found = [element] if is_row else []
     for child in element:
-        if child.tag in tags:
+        if child.tag == "tr":
             found.append(child)
-        elif child.tag not in {"table", "tr", "template", *_CELLS}:
-            found += _parts(child, tags)
+        elif child.tag not in {"table", "template", *_CELLS}:
+            found += _rows(child)
+    return found
+
+
+def _cells(row: Element) -> list[Element]:
+    found = []
+    for child in row:
+        if child.tag in _CELLS:
+            found.append(child)
+        elif child.tag not in {"table", "tr", "template"}:
+            found += _cells(child)
     return found
 
 
 def _span(element: Element, attribute: str) -> int:
-    value = element.get(attribute, "").strip()
-    return int(value) if value.isdecimal() and len(value) < 7 else 1
+    """HTML reads the digits that the value begins with, so `2px` is 2."""
+    digits = _INTEGER.match(element.get(attribute, ""))
+    return int(digits[1]) if digits else 1
 
 
 def _is_wording(text: str) -> bool:

@@ -10,6 +10,13 @@ from lxml import etree
 
 from wiescrapy.page.tree import MAX_TREE_DEPTH, NOT_XML, Element
 
+JSON_START = re.compile(
+    r"""\s*(?:\)\]\}',?|for ?\(;;\);|while ?\(1\);"""
+    r"""|(?:/\*\*/\s*)?(?:typeof [\w$.]+ ?===? ?['"]function['"] ?&& ?)?(?P<call>[\w$.]+\s*\())?"""
+    r"\s*(?=[{\[])"
+)
+"""What may stand before the value: a JSONP callback, or a guard against being run as a script."""
+
 _URL = re.compile(r"(?:https?://|/)[^\s<>]+|\?\w+=\S*")
 
 

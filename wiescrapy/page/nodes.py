@@ -8,9 +8,8 @@ from typing import NamedTuple
 from lxml import etree
 
 from wiescrapy.page.tree import Element
-from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides
+from wiescrapy.page.visibility import CODE, INLINE, hides
 
-_HIDING = frozenset({"hidden", "style"})
 _LONG_TEXT = 1000
 _MOST_STEPS = 80
 """How many tags a look for neighbouring texts crosses."""
@@ -109,52 +108,3 @@ def nodes_from(start: TextNode, root: Element | None = None) -> Iterator[TextNod
         if text and not text.isspace():
             yield TextNode(parent, None if inside else element)
         element, inside = (parent, False) if other is None else (other, True)
-
-
-class Texts:
-    """All text nodes of a page that are not blank, numbered in page order by one walk."""
-
-    def __init__(self, root: Element) -> None:
-        self.nodes: list[TextNode] = []
-        self.strings: list[str] = []
-        """Each node's text, collapsed."""
-        self.hidden = bytearray()
-        self._spaced: list[str] = []
-        self.spans: dict[Element, tuple[int, int]] = {}
-        """The numbers of the nodes inside each element, as a range. Inner elements come first."""
-        nodes, strings, spans, flags = self.nodes, self.strings, self.spans, self.hidden
-        opened: list[tuple[Element, int, bool]] = []
-        hidden = gap = False
-        walk = etree.iterwalk(root, events=("start", "end"))
-        for event, element in walk:
-            tag = element.tag
-            gap = gap or tag not in INLINE
-            if event == "start":
-                opened.append((element, len(nodes), hidden))
-                if tag in CODE or tag == "svg":
-                    walk.skip_subtree()
-                    continue
-                # Most elements have no attribute that could hide them.
-                if not hidden and (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(element.keys())):
-                    hidden = hides(element)
-                text, after = element.text, None
-            else:
-                _, start, hidden = opened.pop()
-                spans[element] = start, len(nodes)
-                text, after = element.tail, element
-            if text and opened:
-                if not text.isspace():
-                    nodes.append(TextNode(opened[-1][0], after))
-                    strings.append(words := " ".join(text.split()))
-                    flags.append(hidden)
-                    self._spaced.append(" " + words if gap or text[0].isspace() else words)
-                gap = text[-1].isspace()
-
-    def join(self, start: int, end: int) -> str:
-        """Return a range of nodes as one line, without the hidden ones unless all are."""
-        if end - start == 1:
-            return self.strings[start]
-        pieces, flags = self._spaced[start:end], self.hidden[start:end]
-        if 1 in flags and 0 in flags:
-            pieces = [piece for piece, hidden in zip(pieces, flags, strict=True) if not hidden]
-        return "".join(pieces).lstrip()

@@ -24,6 +24,7 @@ _LINKED_TEXTS = etree.XPath(
 _WHOLE_PAGE = frozenset({"html", "body", "main", "article"})
 # A name such as "menu" or "with-sidebar" is often on content, so links must bear it out.
 _LEAST_LINK_SHARE = 0.5
+_SHORTEST_CONTENT = 200
 
 
 def declared_region(element: Element) -> Region | None:
@@ -50,8 +51,21 @@ class Regions(dict[Element, Region]):
         region: Region = "content" if parent is None else self[parent]
         if region == "content" and element.tag not in INLINE:
             region = declared_region(element) or _named_region(element)
+            region = (
+                "content" if region == "navigation" and self._holds_the_page(element) else region
+            )
         self[element] = region
         return region
+
+    def _holds_the_page(self, element: Element) -> bool:
+        """A `<nav>` that was left open, or a wrapper named for its menu, has the content too."""
+        if (own := _plain_length(element)) < _SHORTEST_CONTENT and element.find(".//main") is None:
+            return False
+        return 2 * own > _plain_length(element.getroottree().getroot())
+
+
+def _plain_length(element: Element) -> int:
+    return _length(_TEXTS(element)) - _length(_LINKED_TEXTS(element))
 
 
 def _named_region(element: Element) -> Region:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from wiescrapy.page.nodes import Texts
 from wiescrapy.page.paths import Paths, class_step
+from wiescrapy.page.texts import Texts
 from wiescrapy.page.tree import Element
 
+_LAST_CLASS = re.compile(r"\.[^/]*$")
 _MOST_RUN_OPENERS = 8
 """How many kinds of a parent's children are tried as the first of a run."""
 
@@ -60,6 +62,12 @@ def find_repeats(texts: Texts, paths: Paths, skipped: Iterable[Element] = ()) ->
             continue
         for kind, runs, items in groups_in(element, spans):
             found[paths[element], kind, runs].append(items)
+    # Lists of one kind whose holders' classes differ, as a first and a second half may.
+    for (path, step, runs), groups in list(found.items()):
+        if (plain := _LAST_CLASS.sub("", path)) != path and not runs:
+            found[plain, step, runs] = sorted(
+                found[plain, step, runs] + groups, key=lambda items: items[0].start
+            )
     found.update({("", step, False): [items] for step, items in anywhere.items()})
     repeats: dict[tuple[tuple[int, int], ...], Repeat] = {}
     for (path, step, runs), groups in found.items():
@@ -96,18 +104,22 @@ def groups_in(
     for place, child in enumerate(children):
         by_step.setdefault(class_step(child), []).append(place)
         by_tag.setdefault(f"{child.tag}*", []).append(place)
+    if ">" in only:
+        by_step = {only: [n for n, child in enumerate(children) if _content_step(child) == only]}
+    elif not only and len(children) > 3:
+        by_step |= _by_content(children, by_step)
     if only:
         members = by_step.get(only) or by_tag.get(only)
         if members and as_runs:
             return [(only, True, _runs(children, members, ranges, whole))]
         by_step = {only: members} if members else {}
-    elif len(by_tag) < len(by_step):
+    elif any(len(by_step.get(class_step(children[m[0]]), ())) < len(m) for m in by_tag.values()):
         by_step |= by_tag
     groups = []
     openers = 0
     for step, members in by_step.items():
         filled = [Item((children[n],), *ranges[n]) for n in members if ranges[n][0] < ranges[n][1]]
-        if filled:
+        if filled and (only or ">" not in step):
             groups.append((step, False, filled))
         if not only and len(members) > 1 and openers < _MOST_RUN_OPENERS:
             if sum([item.end - item.start for item in filled]) == whole[1] - whole[0]:
@@ -117,6 +129,21 @@ def groups_in(
                 openers += 1
                 groups.append((step, True, runs))
     return groups
+
+
+def _content_step(element: Element) -> str:
+    return f"{class_step(element)}>{class_step(element[0]) if len(element) else ''}>{len(element)}"
+
+
+def _by_content(children: list[Element], by_step: dict[str, list[int]]) -> dict[str, list[int]]:
+    """Tell like siblings apart by their children, as the rows of a record that has several."""
+    found: dict[str, list[int]] = {}
+    for members in by_step.values():
+        kinds: dict[str, list[int]] = {}
+        for place in members if len(members) > 3 else ():
+            kinds.setdefault(_content_step(children[place]), []).append(place)
+        found |= {k: each for k, each in kinds.items() if 1 < len(each) <= (len(members) + 1) / 2}
+    return found
 
 
 def _runs(

@@ -7,6 +7,7 @@ it, as in a closed tab or menu. All other text is visible.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from wiescrapy.page.tree import Element
 
@@ -24,6 +25,14 @@ INLINE = frozenset(
 
 _STRUCK = frozenset({"del", "s", "strike"})
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_ONE_CLASS = re.compile(r"\s*\w*\.([\w-]+)\s*")
+_OFF_SCREEN = re.compile(
+    r"(?:sr-only|visually-?_?hidden|screen-?_?reader[\w-]*|off-?screen|a11y-(?:text|hidden)"
+    r"|(?<!\S)(?:hidden|hide|d-none|is-hidden|blind|show-for-sr|(?:md|lg|xl):hidden"
+    r"|d-(?:md|lg|xl)-none|visible-xs[\w-]*|hidden-lg))(?:__\S+)?(?!\S)",
+    re.IGNORECASE,
+)
+_SHOWN_WHEN_WIDE = re.compile(r"(?:\w:|\bd-(?:sm|md|lg|xl)-)(?:block|flex|grid|inline|table)")
 # React streams the late parts of a page in hidden elements, and shows them at once.
 _STREAMED_PART = re.compile(r"S:[0-9a-f]+")
 
@@ -44,14 +53,34 @@ def hides(element: Element) -> bool:
     )
 
 
+@lru_cache(maxsize=8192)
+def hides_by_class(classes: str) -> bool:
+    """Whether the common style sheets keep an element with these classes off a desktop's screen."""
+    return bool(_OFF_SCREEN.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
 def is_visible(element: Element) -> bool:
     return not (hides(element) or any(map(hides, element.iterancestors())))
 
 
-def is_struck(element: Element) -> bool:
+def striking_classes(root: Element) -> frozenset[str]:
+    """Return the classes that the page's own style sheets strike through."""
+    names: set[str] = set()
+    for sheet in root.iter("style"):
+        if "line-through" in (text := sheet.text or ""):
+            rules = (rule.rpartition("{") for rule in text.split("}") if "line-through" in rule)
+            selectors = (s for head, _, _ in rules for s in head.rpartition("{")[2].split(","))
+            # A class that strikes only inside another is as often on the current price.
+            names.update(m[1] for s in selectors if (m := _ONE_CLASS.fullmatch(s)))
+    return frozenset(names)
+
+
+def is_struck(element: Element, striking: frozenset[str] = frozenset()) -> bool:
     """Whether an element's text is struck out, as a former price is."""
     return any(
-        each.tag in _STRUCK or "line-through" in f"{each.get('style')} {each.get('class')}"
+        each.tag in _STRUCK
+        or "line-through" in f"{each.get('style')} {each.get('class')}"
+        or not striking.isdisjoint(each.get("class", "").split())
         for each in (element, *element.iterancestors())
     )
 

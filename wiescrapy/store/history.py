@@ -6,7 +6,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from wiescrapy.records import own_fields
+from wiescrapy.records import UNPARSED, own_fields
 from wiescrapy.store.database import Part, reads, writes
 from wiescrapy.urls import digest
 
@@ -65,7 +65,8 @@ class Standing(NamedTuple):
 
 def mark_of(record: Mapping[str, Any], key: str | None, link: bytes | None = None) -> Mark:
     # Without `_url`: a record that moves to the next page of a list has not changed.
-    content = digest(json.dumps(own_fields(record), sort_keys=True, default=str))
+    values = own_fields(record) | ({UNPARSED: record[UNPARSED]} if UNPARSED in record else {})
+    content = digest(json.dumps(values, sort_keys=True, default=str))
     identity = record.get(key) if key else None
     named = content if identity is None else digest(json.dumps(identity, default=str))
     return Mark(named, content, json.dumps(record, default=str), link)
@@ -89,6 +90,24 @@ class History(Part):
         self.db.run_many(
             "UPDATE baseline SET identity = ? WHERE id = ?",
             [(mark_of(json.loads(data), key).identity, number) for number, data in rows],
+        )
+
+    @writes
+    def outdate(self) -> None:
+        """Note that all records were read by another release: their digests then mean nothing."""
+        for table in ("baseline", "sightings"):
+            self.db.run(f"UPDATE {table} SET digest = ? WHERE data IS NOT NULL", b"")
+
+    @reads
+    def outdated(self) -> list[tuple[int, str]]:
+        return self.db.rows("SELECT id, data FROM baseline WHERE digest = ? ORDER BY id", b"")
+
+    @writes
+    def renew(self, marks: Mapping[int, Mark]) -> None:
+        """Put today's readings in the place of outdated records, by their ids."""
+        self.db.run_many(
+            "UPDATE baseline SET identity = ?, digest = ?, data = ? WHERE id = ?",
+            [(*mark[:3], number) for number, mark in marks.items()],
         )
 
     @reads

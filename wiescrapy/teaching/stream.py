@@ -256,6 +256,8 @@ class TemplateStream:
             for saved in stream.templates:
                 reader = self.teacher.restore(saved.reader)
                 taught = msgspec.json.decode(saved.distillation, type=SavedDistillation)
+                stored = {each.compressed: each for each in taught.labelled + taught.examples}
+                reader.catch_up([(each.page, each.records) for each in stored.values()])
                 by_name[saved.name] = FittedTemplate(
                     saved.name, saved.site, saved.shapes, reader, Distillation(reader, taught)
                 )

@@ -32,6 +32,9 @@ class Reader(ABC):
         """Return a taught wrapper's records in this reader's form, or None if they look wrong."""
         return records
 
+    def catch_up(self, examples: Sequence[tuple[Page, list[Record]]]) -> None:  # noqa: B027
+        """Called once restored, with some pages that it has read: an old format may need them."""
+
     @abstractmethod
     def to_json(self) -> Any:
         """Return plain data for `Teacher.restore`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from typing import Any
 
 from wiescrapy.page import Page
 from wiescrapy.records import Record
@@ -27,13 +27,13 @@ def find_records(
     html: bytes | str | Page,
     url: str | None = None,
     kind: str = "auto",
-    fields: Sequence[str] | str | None = None,
+    fields: Any = None,
     choice: int | None = None,
 ) -> list[Record]:
     """Return the records of one page. What was chosen, or why nothing was, is logged.
 
-    `kind` is `auto`, `list`, `detail`, `schema` or `article`. `fields` names the columns wanted.
-    `choice` picks another of the things that the page offers, by its number in the log.
+    `kind` is `auto`, `list`, `detail`, `schema` or `article`. `fields` has the columns wanted, as
+    names or a JSON Schema. `choice` picks another thing on the page, by its number in the log.
     """
     if not isinstance(html, bytes | str | Page):
         raise TypeError(f"html must be the page's text or bytes, not {type(html).__name__}")

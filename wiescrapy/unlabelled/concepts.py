@@ -1,111 +1,87 @@
-"""Common kinds of field: what users and pages call them, and what their values look like."""
+"""Families of fields, such as counts and places, and what their values look like."""
 
 from __future__ import annotations
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from wiescrapy.unlabelled.values import words_of
+from wiescrapy.values.lexicon import meanings_in, meanings_of, words_of
 
 
-class Concept(NamedTuple):
+class Family(NamedTuple):
     """A model weighs these; none decides alone."""
 
-    names: str
-    """What users call it."""
-    cues: str = ""
-    """Other words that pages put on or beside it."""
-    kinds: tuple[str, ...] = ()
+    meanings: str
+    """Those of the lexicon that belong to it."""
+    looks: tuple[str, ...] = ()
     length: int = 0
     """Of a usual value, in characters; 0 if there is no saying."""
-    numeric: bool | None = None
+    is_numeric: bool = False
 
 
-_FORMER = "old was original list regular former previous"
-
-CONCEPTS = {
-    "title": Concept(
-        "title name headline heading model product", "titel titre titulo название", (), 35, False
+FAMILIES = {
+    "title": Family("title", (), 35),
+    "prose": Family("description instructions ingredients", (), 150),
+    "person": Family("author director cast", ("person",), 15),
+    "maker": Family("company brand publisher developer seller source team", (), 14),
+    "date": Family("date updated release expiry season", ("date", "age", "day"), 13),
+    "time": Family("time", ("clock",), 8, True),
+    "weekday": Family("weekday", (), 5),
+    "year": Family("year", ("year",), 4, True),
+    "age": Family("age", ("age", "date", "measure", "integer"), 10),
+    "place": Family("location address country venue", ("street", "town"), 25),
+    "rating": Family("rating", ("rating",), 3, True),
+    "count": Family(
+        "count reviews comments replies views likes posts topics votes citations pages episodes "
+        "players points rooms bedrooms bathrooms parking quantity",
+        ("integer", "count"), 5, True,
     ),
-    "price": Concept(
-        "price cost fee rent salary amount",
-        "money preis prix precio prezzo цена 价格 sale current final now msrp",
-        ("price",), 8, True,
+    "rank": Family("rank", ("integer",), 2, True),
+    "code": Family("sku isbn gtin model", ("code",), 9),
+    "word": Family(
+        "category tags genre type format edition series status badge condition level color "
+        "material language platform cuisine sex processor system engine fuel", (), 12,
     ),
-    "old_price": Concept("", f"{_FORMER} compare strike before rrp msrp", ("price",), 8, True),
-    "description": Concept(
-        "description summary excerpt snippet abstract text quote body content",
-        "desc teaser intro dek blurb overview beschreibung описание",
-        (), 150, False,
+    "stock": Family("availability delivery", ("stock",), 14),
+    "money": Family("price salary fee tax", ("price",), 10, True),
+    "discount": Family("discount", ("percent", "price"), 6, True),
+    "phone": Family("phone", ("phone",), 14, True),
+    "email": Family("email", ("email",), 20),
+    "website": Family("website", ("url",), 20),
+    "measure": Family(
+        "size weight height length width area mileage duration limit memory storage screen "
+        "experience", ("measure", "count"), 8, True,
     ),
-    "author": Concept(
-        "author writer director artist creator by",
-        "byline autor auteur автор 作者",
-        ("person",), 15, False,
-    ),
-    "company": Concept(
-        "company brand manufacturer employer publisher vendor seller developer maker source team",
-        "organization make marke hersteller бренд производитель by",
-        (), 12, False,
-    ),
-    "date": Concept(
-        "date published posted updated time age", "pub ago datum fecha дата", ("date", "age"), 12
-    ),
-    "year": Concept("year", "jahr año год", ("year",), 4, True),
-    "place": Concept(
-        "place location address city region town country",
-        "adr addr street locality ort adresse lage адрес 地址",
-        ("address",), 25,
-    ),
-    "rating": Concept("rating score", "stars rate average bewertung рейтинг", ("rating",), 3, True),
-    "count": Concept(
-        "reviews votes comments citations stars count views ratings episodes pages",
-        "cited total num rating отзыв",
-        ("integer",), 4, True,
-    ),
-    "rank": Concept("rank position", "pos index place", ("integer",), 2, True),
-    "code": Concept(
-        "sku code id isbn ean upc gtin mpn reference",
-        "item article артикул код",
-        ("code",), 9, True,
-    ),
-    "category": Concept(
-        "category type genre tag cuisine kind topic section skill colour color material language",
-        "cat subtitle badge chip",
-        (), 12, False,
-    ),
-    "stock": Concept("stock availability available", "instock наличии", (), 10, False),
-    "discount": Concept("discount saving", "off save percent скидка", ("percent",), 4, True),
-    "phone": Concept("phone telephone tel", "call telefon телефон 电话", ("phone",), 14, True),
-    "website": Concept("website site homepage web", "url www", ("url",), 20, False),
-    "email": Concept("email mail", "", ("email",), 20, False),
-    "measure": Concept(
-        "size weight height length width area mileage duration distance economy",
-        "km mi kg lb lbs cm ft sq m bytes kb mb min mpg км",
-        ("measure",), 8, True,
-    ),
-    "steps": Concept(
-        "instructions steps directions method", "preparation zubereitung bereiding", (), 150, False
-    ),
-    "ingredients": Concept("ingredients", "zutaten", (), 25),
-    "": Concept(""),
+    "": Family(""),
 }  # fmt: skip
+FAMILY_OF = {each: key for key, family in FAMILIES.items() for each in family.meanings.split()}
+"""By meaning. These are the meanings that name a field."""
 
-_BY_NAME = {name: key for key, concept in CONCEPTS.items() for name in concept.names.split()}
 
+@lru_cache(maxsize=4096)
+def head_of(name: str) -> str:
+    """Return the meaning that says what a name's values are.
 
-@cache
-def concept_of(name: str) -> str:
-    """
-    >>> concept_of("Old price"), concept_of("publication_date"), concept_of("wingspan")
-    ('old_price', 'date', '')
+    >>> head_of("publication_date"), head_of("team name"), head_of("Preço"), head_of("wingspan")
+    ('date', 'team', 'price', '')
     """
     words = list(words_of(name))
-    if len(words) > 1 and words[-1] == "name":
-        words.pop()  # as in `team name`
-    for word in reversed(words):
-        forms = (word, word.removesuffix("s"), f"{word}s")
-        if concept := next((_BY_NAME[form] for form in forms if form in _BY_NAME), ""):
-            is_former = concept == "price" and not set(_FORMER.split()).isdisjoint(words)
-            return "old_price" if is_former else concept
-    return ""
+    if len(words) > 1 and words[-1] == "name" and words[-2] not in {"product", "item", "full"}:
+        words.pop()
+    for said in (meanings_of(name), *map(meanings_of, reversed(words)), meanings_in(name)):
+        # `text` is too common in markup to be in the lexicon.
+        if heads := [each for each in FAMILY_OF if each in said]:
+            return heads[0]
+    return "description" if words[-1:] in (["text"], ["content"]) else ""
+
+
+def price_role(name: str) -> str:
+    """Return `price` or `old_price` if a name means just that, and nothing for `unit_price`."""
+    if head_of(name) != "price" and "former" not in meanings_of(name):
+        return ""
+    if "price" in meanings_of(name):
+        return "price"
+    others = [meanings_of(word) for word in words_of(name) if "price" not in meanings_of(word)]
+    if all("current" in said for said in others):
+        return "price"
+    return "old_price" if all(said & {"former", "regular"} for said in others) else ""

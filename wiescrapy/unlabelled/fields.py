@@ -1,217 +1,135 @@
-"""Finds the column that a name such as `price` means, by its label, markup and values.
-
-A name's columns compete in a softmax with the choice of none. The weights are fitted.
-"""
+"""Finds the column that each of a user's fields means."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
-from math import log, log1p
+from collections.abc import Container, Iterable, Mapping, Sequence
 
-from wiescrapy.unlabelled.columns import Column
-from wiescrapy.unlabelled.concepts import CONCEPTS, concept_of
-from wiescrapy.unlabelled.models import WEIGHTS, odds
-from wiescrapy.unlabelled.values import NUMBER, words_of
+from wiescrapy.fields import Field
+from wiescrapy.records.columns import Column
+from wiescrapy.records.template import label_key
+from wiescrapy.unlabelled.concepts import FAMILY_OF, head_of, price_role
+from wiescrapy.unlabelled.matching import assign, chances, has_sign
+from wiescrapy.values.lexicon import meanings_in, meanings_of, terms_of, words_of
 
-LEAST_PROBABILITY = 0.12
-"""Below this a name gets no column. Several forms of one value share a field's probability."""
+LEAST_CHANCE = 0.3
+"""Below this a field is left out."""
 
-_STEM = 7
-_FORM = (
-    *("filled", "distinct", "constant", "hidden", "boilerplate", "aside", "control", "loose_edge"),
-    *(
-        "holds_label",
-        "holds_constant",
-        "holds_bar",
-        "cuts_at_bar",
-        "brackets",
-        "take_each",
-        "take_own",
-        "cut_label",
-    ),
-    *("cut_affixes", "cut_number", "cut_split", "cut_first", "cut_second", "cut_last", "in_head"),
-    *("in_json_ld", "bare_text", "classed", "length_spread"),
-)
-_BY_CONCEPT = ("linked", "in_title", "position", "take_each", "cut", "distinct", "sentence")
-_TELLING_KINDS = {(kind,) for kind in ("phone", "email", "url", "year", "date", "percent", "code")}
-_CENTS = re.compile(r"[.,]\d\d?$")
-
-
-def _stems(words: Iterable[str]) -> frozenset[str]:
-    return frozenset([word.removesuffix("s")[:_STEM] for word in words])
+_ATTRIBUTES = {
+    **dict.fromkeys(("link", "url", "href"), "link"),
+    **dict.fromkeys(("image", "img", "picture", "photo", "thumbnail", "image url"), "image"),
+}
+_SURE = 0.5
+_MOST_RATED = 250
+_KEYS = {
+    "title": ("name", "title", "headline"),
+    "description": ("description", "text"),
+    "date": ("date", "datePublished", "datePosted", "startDate"),
+    "availability": ("availability",),
+    "phone": ("telephone",),
+    "instructions": ("instructions",),
+    "rating": ("aggregateRating.ratingValue",),
+    "reviews": ("aggregateRating.reviewCount", "aggregateRating.ratingCount"),
+    "company": ("hiringOrganization",),
+    "gtin": ("gtin",),
+    "isbn": ("isbn", "gtin"),
+}
+"""The schema.org properties that a meaning may have, where their names do not say so."""
 
 
-def _terms(name: str) -> frozenset[str]:
-    return _stems([*words_of(name), *re.findall(r"\d+", name)])
-
-
-@cache
-def _vocabulary(concept: str) -> frozenset[str]:
-    return _stems(f"{CONCEPTS[concept].names} {CONCEPTS[concept].cues}".split())
-
-
-@lru_cache(maxsize=4096)
-def _concepts_named(words: frozenset[str]) -> frozenset[str]:
-    return frozenset(key for key, each in CONCEPTS.items() if words & _stems(each.names.split()))
-
-
-class _Described:
-    """What is known of a column whatever the name."""
-
-    def __init__(self, column: Column, prices: list[dict[int, float]]) -> None:
-        self.column, features = column, column.features
-        short = [set(words_of(text)) for text in column.sample(4) if len(text) < 40]
-        self.words = {
-            "label": _terms(column.label),
-            "lead": _stems(words_of("" if column.label else column.lead)),
-            "unit": _stems(words_of(" ".join((column.trail, *column.source.marks)))),
-            "own": _stems(column.own_words),
-            "near": _stems(column.near_words - column.own_words),
-            "value": _stems(set.intersection(*short) if short else ()),
-        }
-        self.form = {name: features[name] for name in _FORM if features.get(name)} | {
-            "score": log(column.score + 0.005),
-            "blocks": min(features["blocks"], 2),
-            "crowd": log1p(features["unlabelled_crowd"]),
-            "twins": features["twins"] > 2,
-            "from_h1": log1p(abs(features.get("from_h1", 0))),
-        }
-        own = _amounts(column) if prices and features["digits"] > 0.3 else {}
-        ratios = [own[row] / other[row] for other in prices for row in own.keys() & other.keys()]
-        # A former price is a little above another; an instalment or a saving is far below.
-        self.dearer = any(1 < ratio < 4 for ratio in ratios) - any(0.25 < r < 1 for r in ratios)
-        self.slight = any(ratio < 0.25 for ratio in ratios)
-
-
-def _amounts(column: Column) -> dict[int, float]:
-    found = {}
-    for row, value in list(column.values.items())[:12]:
-        if isinstance(value, str) and len(numbers := NUMBER.findall(value[:40])) == 1:
-            found[row] = float(re.sub(r"\D", "", _CENTS.sub("", numbers[0])) or 0) + 0.5
-    return found
-
-
-def _described(columns: Sequence[Column]) -> Callable[[Column], _Described]:
-    priced = [c for c in columns if c.features.get("is_price", 0) > 0.5 and not c.source.cut]
-    prices = [_amounts(column) for column in priced[:6]]
-    return cache(lambda column: _Described(column, prices))
-
-
-def pair_features(names: Sequence[str], columns: Sequence[Column]) -> list[list[dict[str, float]]]:
-    """Return, for each name, the features of its pairing with each column."""
-    described = _described(columns)
-    return [[_features(name, described(column)) for column in columns] for name in names]
-
-
-def _features(name: str, described: _Described) -> dict[str, float]:
-    key = concept_of(name)
-    concept, looks = CONCEPTS[key], described.column.features
-    stems, vocabulary = _terms(name), _vocabulary(key)
-    row = dict(described.form)
-    for place, found in described.words.items():
-        if found:
-            row[f"name_in_{place}"] = len(stems & found) / (len(stems) or 1)
-            row[f"concept_in_{place}"] = not vocabulary.isdisjoint(found)
-    if label := described.words["label"]:
-        row["is_the_label"] = stems == label
-        row["shortened"] = any(_is_short_for(word, name.lower()) for word in label - stems)
-        row["other_label"] = (stems | vocabulary).isdisjoint(label) and not row["shortened"]
-    named = _concepts_named(described.words["own"] | label)
-    row["other_concept"] = bool(named) and key not in named and key != "old_price"
-    if concept.kinds:
-        row["kind"] = kind = max([looks.get(f"is_{each}", 0) for each in concept.kinds])
-        row["kind_missing"] = concept.numeric is not False and 1 - kind
-        row["earlier_of_kind"] = kind * log1p(looks.get(f"earlier_is_{concept.kinds[0]}", 0))
-    if concept.length:
-        row["too_short"] = max(0, log(concept.length / looks["length"]) - 0.5)
-        row["too_long"] = max(0, log(looks["length"] / concept.length) - 0.5)
-    if concept.numeric is not None:
-        row["digits_wanted" if concept.numeric else "digits_unwanted"] = min(1, 3 * looks["digits"])
-    typed = (
-        looks.get(f"is_{k}", 0) for k in ("price", "date", "age", "url") if k not in concept.kinds
-    )
-    row["other_kind"] = max(typed) if key else 0
-    if key in {"price", "old_price"}:
-        sign = 1 if key == "old_price" else -1
-        row |= {"former": sign * looks["former"], "dearer": sign * described.dearer}
-        row["slight"] = described.slight
-    group = "title" if key == "title" else "numeric" if concept.numeric else "other"
-    row[f"{group}:heading"] = looks["heading"] / 6
-    row[f"{group}:h1"] = looks["heading"] == 6
-    row[f"{group}:earlier_text"] = log1p(looks["earlier_length"])
-    row |= {f"{group}:{each}": looks[each] for each in _BY_CONCEPT if looks.get(each)}
-    row["plural_list"] = name.endswith("s") and not concept.numeric and looks["entries"] > 1
-    row[f"{key}:constant"] = looks["constant"]
-    row[f"{key}:entries"] = looks["entries"] > 1
-    row[f"{key}:counts_up"] = looks["counts_up"]
-    if concept.numeric:
-        is_bare = looks["digits"] > 0.7 and not looks.get("is_price")
-        row[f"{key}:only_digits"] = is_bare and not (looks["cut"] and key.endswith("price"))
-        row[f"{key}:cut"] = looks["cut"]
-        row["numeric:words"] = min(looks["words"] - 1, 3)
-    row["labelled_piece"] = bool(label) and looks["cut"]
-    row["label_and_name"] = bool(label & stems) and not looks["holds_label"] and looks["filled"]
-    row["known_concept"] = bool(key)
-    row["bias"] = 1
-    return row
-
-
-def _is_short_for(word: str, name: str) -> bool:
-    """As `qty` is for `quantity`."""
-    letters = iter(name)
-    return 1 < len(word) < 5 and name[:1] == word[0] and all(each in letters for each in word)
-
-
-def is_possible(name: str, row: dict[str, float]) -> bool:
-    """A name that says what its values look like, or that is unknown, needs a sign on the page."""
-    concept = CONCEPTS[concept_of(name)]
-    if row.get("is_the_label") and (row.get("cut_number") or row.get("cut_affixes")):
-        return False  # what the site puts under that very label is the value, whole
-    if concept.numeric and row["digits_wanted"] == 0 and not row.get("kind"):
-        return bool(row.get("name_in_label"))
-    if concept.length and concept.kinds[:1] not in _TELLING_KINDS:
-        return True
-    signs = (value for key, value in row.items() if key.startswith(("name_in", "concept_in")))
-    return bool(row.get("kind") or row.get("shortened") or any(signs))
-
-
-def assign(
-    names: Sequence[str],
-    columns: Sequence[Column],
-    least: float = LEAST_PROBABILITY,
-    allows: Callable[[Column, str], bool] | None = None,
+def find_fields(
+    fields: Sequence[Field],
+    columns: list[Column],
+    defaults: Mapping[str, Column],
+    marked: Container[str],
 ) -> dict[str, Column]:
-    """Give each name its likeliest column, if it has a likely one, the surest pairs first."""
-    described = _described(columns)
-    chances: dict[str, dict[Column, float]] = {name: {} for name in names}
-    for name in names:
-        for column in columns:
-            if allows is None or allows(column, name):
-                row = _features(name, described(column))
-                if is_possible(name, row):
-                    chances[name][column] = odds(WEIGHTS["fields"], row)
-    chosen: dict[str, Column] = {}
-    while chances := {name: each for name, each in chances.items() if each and name not in chosen}:
-        shares = {
-            name: max(each.values()) / (1 + sum(each.values())) for name, each in chances.items()
-        }
-        name = max(shares, key=shares.__getitem__)
-        if shares[name] < least:
-            break
-        taken = chosen[name] = max(chances[name], key=chances[name].__getitem__)
-        chances = {
-            other: {column: odd for column, odd in each.items() if not _same_text(column, taken)}
-            for other, each in chances.items()
-        }
-    return {name: chosen[name] for name in names if name in chosen}
+    """Return the column of each field that has one. `defaults` is the table without `fields`.
+
+    A field that is `marked` up needs no column, and gets one only if there is little doubt.
+    """
+    chosen = {f.name: c for f in fields if (c := _outright(f, columns, defaults)) is not None}
+    wanted = {
+        field.name: field.description
+        for field in fields
+        if field.name not in chosen and not field.column and not _is_special(field.name)
+    }
+    rated = sorted((c for c in columns if c.slots), key=lambda each: -each.worth)[:_MOST_RATED]
+    pairs = chances(wanted, [column for column in columns if column in rated])
+    free = {
+        (name, column): chance
+        for (name, column), chance in pairs.items()
+        if column not in chosen.values() and (name not in marked or chance >= _SURE)
+    }
+    chosen |= assign(free, LEAST_CHANCE)
+    # The user says that the field is there, so less will do where the page gives a sign of it.
+    left = {(n, c): p for (n, c), p in free.items() if n not in chosen and c not in chosen.values()}
+    chosen |= assign({pair: p for pair, p in left.items() if has_sign(*pair)}, LEAST_CHANCE / 3)
+    for name in wanted.keys() - chosen.keys():
+        if name in defaults and name not in marked and defaults[name] not in chosen.values():
+            chosen[name] = defaults[name]
+    return chosen
 
 
-def _same_text(first: Column, second: Column) -> bool:
-    one, other = first.source, second.source
-    if not (one.cut or other.cut) and first.sample(3) == second.sample(3):
-        return True
-    if one.cut in {"first", "second", "last"} and other.cut in {"first", "second", "last"}:
-        return first is second
-    return (one.slot, one.kind) == (other.slot, other.kind)
+def _is_special(name: str) -> bool:
+    return name.lower() == "currency" or " ".join(terms_of(name)) in _ATTRIBUTES
+
+
+def _outright(field: Field, columns: list[Column], defaults: Mapping[str, Column]) -> Column | None:
+    """Return the column that has the very name, as its label or as what it is."""
+    name = field.column or field.name
+    if field.column and name in defaults:
+        return defaults[name]
+    role = price_role(name) or _ATTRIBUTES.get(" ".join(terms_of(name)))
+    by_role = next((each for each in columns if each.source.take == role), None)
+    labelled = [each for each in columns if each.label and label_key(each.label) == label_key(name)]
+    labelled = labelled or [
+        each for each in columns if each.slots and _translates(each.label, name)
+    ]
+    by_label = max(labelled, key=lambda each: each.worth * len(each.values), default=None)
+    if by_label is not None and by_label.features.get("whole_page") and head_of(name) == "title":
+        return None  # on a page, "Name" as often labels a reviewer or a form's field
+    return by_role or by_label
+
+
+def _translates(label: str, name: str) -> bool:
+    """Whether a label means all that a name does, and nothing else, as `Gewicht` does `weight`."""
+    words = [meanings_of(word) & FAMILY_OF.keys() for word in words_of(name)]
+    meant, said = frozenset().union(*words), meanings_in(label) & FAMILY_OF.keys()
+    if not (words and all(words) and all(each & said for each in words)):
+        return False
+    is_spaced = all(term.isascii() or "а" <= term[0] <= "ї" for term in terms_of(label))
+    unknown = [term for term in terms_of(label) if len(term) > 3 and not meanings_in(term)]
+    is_explained = not (is_spaced and unknown) or bool(meanings_of(label))
+    return is_explained and said - {"title", "count"} <= meant
+
+
+def keys_for(fields: Sequence[Field], keys: Iterable[str]) -> dict[str, str]:
+    """Return the key of a thing or of some JSON that each field means, if one plainly does."""
+    chosen, keys = {}, list(keys)
+    for field in fields:
+        name = field.column or field.name
+        terms, ranks = terms_of(name), dict[str, float]()
+        for key in keys:
+            steps = [terms_of(step) for step in key.split(".")]
+            if key == name or terms == terms_of(key):
+                ranks[key] = 0 if key == name else 1
+            elif field.column:
+                continue
+            elif key in _KEYS.get(head_of(name), ()) and set(terms[1:]) <= {"count"}:
+                ranks[key] = 2 + _KEYS[head_of(name)].index(key) / 10
+            elif steps[0] == terms and key.endswith((".name", ".rendered", ".text", ".value")):
+                ranks[key] = 3
+            elif steps[-1] == terms and terms not in {("name",), ("id",)}:
+                ranks[key] = 3 + len(steps)
+            elif len(steps) == 1 and len(terms) == 1 and _means_the_same(name, key):
+                ranks[key] = 9
+        if ranks:
+            chosen[field.name] = min(ranks, key=ranks.__getitem__)
+    return chosen
+
+
+def _means_the_same(name: str, key: str) -> bool:
+    """As `preis` does for `price`, and `productName` for `title`."""
+    if head_of(name) == "price":
+        return price_role(name) == price_role(key) != ""
+    is_plain = len([term for term in terms_of(key) if term not in {"product", "item"}]) == 1
+    return is_plain and head_of(name) == head_of(key) not in {"", "sku", "count"}

@@ -1,23 +1,48 @@
-"""Names for columns: after their headers and labels, their content, or their markup."""
+"""Names for columns: the site's own label, else what the value is, else a word of its markup."""
 
 from __future__ import annotations
 
 import re
-from itertools import chain, count, islice
+from collections.abc import Iterator
+from itertools import chain, count
+from unicodedata import category
 
-from wiescrapy.unlabelled.columns import Column
-from wiescrapy.unlabelled.concepts import concept_of
-from wiescrapy.unlabelled.fields import assign
-from wiescrapy.unlabelled.values import words_of
+from wiescrapy.records.columns import Column
+from wiescrapy.records.markup import names_of
+from wiescrapy.unlabelled.concepts import FAMILY_OF, head_of
+from wiescrapy.unlabelled.matching import assign, chances, said_in, words_at
+from wiescrapy.values.lexicon import meanings_of, words_of
 
-_COMMON_NAMES = ("title", "price", "old_price", "date", "author", "description", "rating")
-_SURE = 0.4
-_SHORTEST_DESCRIPTION = 60
-_NEEDED_KINDS = {"price": "price", "date": "date"}
-_NAMED_KINDS = ("price", "date", "age", "year", "percent", "phone", "url", "email", "address")
-_ENDINGS = {"affixes": "value", "split": "list", "each": "list", "title": "full", "label": "value"}
-_NOT_IN_A_NAME = re.compile(r"[\W_]+")
-_PLAIN_NAME = re.compile(r"[a-z]+(?:[-_]+[a-z]+)*")
+_ALWAYS_TRIED = (
+    "title",
+    "description",
+    "author",
+    "date",
+    "category",
+    "rating",
+    "location",
+    "brand",
+)
+"""Fields that can be told by their values and places alone. Others need a word on the page."""
+_USUAL = {"title", "description"}
+_LEAST_CHANCE = 0.3
+_SHORTEST_PROSE = 90
+_NAMES = {"release": "release_date", "expiry": "expiry_date", "updated": "updated_date"}
+_NEVER_NAMES = frozenset({"count", "limit", "screen", "system", "price"})
+_NAMED_LOOKS = {
+
+        "date": "date",
+        "age": "date",
+        "day": "date",
+        "stock": "availability",
+        "clock": "time",
+        "year": "year"
+    ,
+    "percent": "percent", "phone": "phone", "url": "website", "email": "email",
+    "street": "address", "price": "amount",
+}
+_KINDS_OF_PROSE = ("quote", "review", "comment", "answer", "message")
+_PLAIN_NAME = re.compile(r"[A-Za-z]+(?:[-_]+[A-Za-z]+)*")
 _PRONOUNCEABLE = re.compile(r"[^aeiouy]{0,3}(?:[aeiouy]++[^aeiouy]{0,3}+)+")
 # Words in class names that say how a thing looks or is built, not what it is.
 _STYLING = frozenset(
@@ -26,102 +51,138 @@ _STYLING = frozenset(
     primary secondary muted span body main line clamp inline hidden base normal medium product
     result results search post entry default dark light gray grey black white truncate nowrap
     relative absolute full none auto leading tracking semibold label group align view image
-    column pull float badge button icon section element component module style styled typography
-    kind user between justify start width size weight overflow""".split()  # noqa: SIM905
+    column pull float button icon section element component module style styled typography
+    kind user between justify start width size weight overflow uppercase lowercase capitalize
+    green blue yellow orange strong tile article detail details header footer holder layout
+    mobile desktop visible visually only screen reader ellipsis underline border rounded
+    nofollow noopener noreferrer bookmark first second third clearfix middle thin tiny
+    caption display views template widget media responsive pointer cursor""".split()  # noqa: SIM905
 )
+
+
+def as_name(label: str) -> str:
+    """
+    >>> as_name("Price (excl. tax)"), as_name("Win %"), as_name("#")
+    ('price_excl_tax', 'win_percent', 'number')
+    """
+    label = label.lower().replace("%", " percent ").replace("#", " number ")
+    # Not `\w`, which lacks the vowel signs of many scripts.
+    return "_".join("".join(c if category(c)[0] in "LMN" else " " for c in label).split())
 
 
 def name_columns(columns: list[Column], taken: set[str]) -> dict[Column, str]:
     """Return a name for each column that is none of `taken`."""
-    labels = {_from_label(column) for column in columns}
-    wanted = [name for name in _COMMON_NAMES if name not in labels | taken]
-    free = [each for each in columns if not each.label and each.source.take != "title"]
-    names = {column: name for name, column in assign(wanted, free, _SURE, _bears_out).items()}
-    if "old_price" in names.values() and "price" not in {*names.values(), *labels, *taken}:
-        names = {column: name.removeprefix("old_") for column, name in names.items()}
-    if "title" in wanted and "title" not in names.values():
-        headings = (c for c in free if c.features["heading"] and c.features["distinct"] > 0.7)
-        names |= dict.fromkeys(islice((c for c in headings if c not in names), 1), "title")
-    taken = {*taken, *names.values()}
-    stems = {column.source.slot: name for column, name in names.items()}
-    for column in sorted(columns, key=_precedence):
+    names: dict[Column, str] = {}
+    taken = set(taken)
+    by_worth = sorted(columns, key=lambda each: -each.worth * len(each.values))
+    for column in by_worth:
+        if (name := _from_label(column)) and name not in taken:
+            names[column] = name
+            taken.add(name)
+    free = {column for column in columns if column not in names}
+    rated = {pair: chance for pair, chance in _rate(columns).items() if pair[1] in free}
+    sure = assign({pair: p for pair, p in rated.items() if pair[0] not in taken}, _LEAST_CHANCE)
+    names |= {column: name for name, column in sure.items()}
+    taken.update(sure)
+    # Most records have a title, and their long text describes them, so less is asked of these.
+    left = {(n, c): p for (n, c), p in rated.items() if n in _USUAL - taken and c not in names}
+    usual = assign(left, _LEAST_CHANCE / 3)
+    names |= {column: name for name, column in usual.items()}
+    taken.update(usual)
+    for column in by_worth:
         if column not in names:
-            source = column.source
-            stem = _from_label(column) or (not source.kind and stems.get(source.slot)) or ""
-            if source.take == "title":
-                shown = (n for c, n in names.items() if c.part.start == column.part.start)
-                stem = next(shown, stem)
-            stem = stem or _from_markup(column) or _from_values(column)
-            stems.setdefault(source.slot, stem)
-            form = source.cut or source.take
-            endings = [] if form == "text" else [f"{stem}_{_ENDINGS.get(form, form)}"]
-            numbered = (f"{stem}_{number}" for number in count(2))
-            names[column] = next(n for n in chain([stem], endings, numbered) if n not in taken)
+            likely = [(p, name) for (name, c), p in rated.items() if c is column]
+            chance, name = max(likely, default=(0, ""))
+            others = _other_names(column, name if chance >= _LEAST_CHANCE else "")
+            names[column] = next(each for each in others if each not in taken)
             taken.add(names[column])
+    _name_prose_after_its_record(names, taken)
     return names
 
 
-def _precedence(column: Column) -> tuple[bool, bool, int]:
-    """A plain name goes to the value itself, not to a piece of it or to its labelled line."""
-    is_piece = column.source.cut not in {"", "label"} or column.source.take == "title"
-    return bool(column.features["holds_label"]), is_piece, column.number
-
-
-def _bears_out(column: Column, name: str) -> bool:
-    """A page need not have any of the common fields, so a likely column is not enough."""
-    features = column.features
-    if name == "title" and features["holds_constant"]:
-        return False
-    if name == "title" and (features["filled"] < 0.8 or column.sample(1)[0][0] in "/|,-"):
-        return False
-    if name == "title" and (features["heading"] or features["bold"] or not features["offset"]):
-        return True
-    if name == "old_price":
-        return bool(features["former"] and features["digits"])
-    if any(concept_of(word) == name for word in column.near_words):
-        return True
-    if name == "title":
-        return bool(features["linked"] or features["holds_link"]) and features["distinct"] > 0.7
-    if name == "description":
-        return features["length"] > _SHORTEST_DESCRIPTION
-    if name == "author":
-        return column.lead.lower() == "by"
-    return name in _NEEDED_KINDS and features.get(f"is_{_NEEDED_KINDS[name]}", 0) > 0.5
-
-
 def _from_label(column: Column) -> str:
-    return _NOT_IN_A_NAME.sub("_", column.label.lower()).strip("_")
+    opener = column.words.get("opener", "")
+    label = column.label or (opener if head_of(opener) and meanings_of(opener) else "")
+    said = meanings_of(label)
+    # "By" and "Posted in" lead up to a value without naming it.
+    is_lead = bool(said & {"by", "joining", "lowest"}) or (
+        bool(said) and meanings_of(label.rpartition(" ")[2]) & {"by", "joining"}
+    )
+    if is_lead and not column.features.get("cell"):
+        return ""
+    return "old_" * bool(column.features["struck"] and head_of(label) == "price") + as_name(label)
 
 
-def _from_markup(column: Column) -> str:
-    part = column.part
-    holder = part.page.texts.nodes[part.start].element
-    inner = holder if part.end - part.start == 1 else part.element
-    for element in (inner, *islice(inner.iterancestors(), 2)):
-        start, end = part.page.texts.spans[element]
-        if end - start > part.end - part.start + 1:
-            break
-        names = [element.get(each, "") for each in ("itemprop", "data-testid")]
-        classes = element.get("class", "").split()
-        for name in (*names, *reversed(classes)):
-            words = [word for word in words_of(name) if len(word) > 3 and word not in _STYLING]
-            # Generated names seldom are words, and frameworks give an element many.
-            is_chosen = (len(classes) < 2 or name in names) and _PLAIN_NAME.fullmatch(name)
-            for word in reversed(words):
-                if concept_of(word) or (is_chosen and _PRONOUNCEABLE.fullmatch(word)):
-                    return word
-    return ""
+def _rate(columns: list[Column]) -> dict[tuple[str, Column], float]:
+    """Return the chances of the common names, and of those that a column's own words suggest."""
+    suggested = {
+        (_NAMES.get(meaning, meaning), column)
+        for column in columns
+        for place in ("label", "lead", "trail", "value", "own", "icon", "href")
+        for meaning in said_in(words_at(column, place))[1] & FAMILY_OF.keys() - _NEVER_NAMES
+        # A value that is the same word throughout, as "Review" may be, is not named by it.
+        if place != "value" or column.features["digits"]
+    }
+    names = dict.fromkeys([*_ALWAYS_TRIED, *sorted({name for name, _ in suggested})], "")
+    return {
+        pair: chance
+        for pair, chance in chances(names, columns).items()
+        if pair[0] in _ALWAYS_TRIED or pair in suggested
+    }
 
 
-def _from_values(column: Column) -> str:
-    features = column.features
-    for kind in _NAMED_KINDS:
-        if features.get(f"is_{kind}", 0) > 0.7:
-            return kind
-    if features["length"] > _SHORTEST_DESCRIPTION and features["sentence"] > 0.5:
-        return "description"
-    if features["counts_up"]:
-        return "rank"
-    is_number = features["digits"] > 0.5
-    units = words_of(" ".join((*column.source.marks, column.trail))) if is_number else ()
-    return "_".join(units) if 0 < len(units) < 3 else "number" if is_number else "text"
+def _other_names(column: Column, likely: str) -> Iterator[str]:
+    """Yield ever duller names for a column whose best one is unknown, or is another's."""
+    own, near = (_telling_words(column.words.get(place, "")) for place in ("own", "near"))
+    looks = [
+        name for look, name in _NAMED_LOOKS.items() if column.features.get(f"is_{look}", 0) > 0.7
+    ]
+    label, unit = _from_label(column), _unit(column)
+    is_prose = column.features["length"] > _SHORTEST_PROSE and column.features["distinct"] > 0.7
+    what = "description" if is_prose else likely or next(iter(looks), "") or unit
+    if what:
+        what = what.replace("title", "subtitle") if not label else what
+        yield f"{label}_{what}" if label and what not in label else what
+        lead = [as_name(column.words.get("lead", ""))] if column.words.get("opener") else []
+        yield from (f"{word}_{what}" for word in (*lead, *own, *near) if word not in what)
+    elif column.features["counts_up"]:
+        yield "rank"
+    else:
+        yield from filter(None, [as_name(column.words.get("opener", ""))])
+        yield from (f"{label}_{word}".lstrip("_") for word in own[:2])
+    stem = label or what or ("number" if column.features["digits"] > 0.6 else "text")
+    yield from chain([stem], (f"{stem}_{number}" for number in count(2)))
+
+
+def _unit(column: Column) -> str:
+    """Return the noun in values such as "3 colours"."""
+    if column.features.get("is_count", 0) > 0.7 > column.features.get("is_measure", 0):
+        is_shared = bool(column.words.get("value"))
+        return as_name(" ".join(words_of(max(column.sample(), key=len)))) if is_shared else ""
+    is_number = column.features.get("is_integer", 0) > 0.7
+    trail = words_of(column.words.get("trail", ""))
+    return "_".join(trail) if is_number and len(trail) < 3 else ""
+
+
+def _telling_words(names: str) -> list[str]:
+    """Return the words of some classes that may say what a value is, the likeliest first."""
+    found = []
+    # Generated names seldom are words, and a framework gives an element many classes.
+    for name in filter(_PLAIN_NAME.fullmatch, names.split()):
+        for word in reversed(words_of(name)):
+            is_word = len(word) > 3 and len(names.split()) < 5 and _PRONOUNCEABLE.fullmatch(word)
+            if word not in _STYLING and is_word and not head_of(word):
+                found.append(word)
+    return list(dict.fromkeys(found))
+
+
+def _name_prose_after_its_record(names: dict[Column, str], taken: set[str]) -> None:
+    """The text of a `<div class="quote">` is the quote, and describes nothing."""
+    prose = (c for c, name in names.items() if name in {"description", "title", "text"})
+    for column in sorted(prose, key=lambda each: -each.features["length"])[:1]:
+        record = column.slots[0].classes or column.words.get("near", "").split()
+        said = [w for name in (*record, *names_of(column.parts[0].element)) for w in words_of(name)]
+        kind = next((word for word in _KINDS_OF_PROSE if word in said), "")
+        has_title = any(name == "title" and c is not column for c, name in names.items())
+        if kind and kind not in taken and not (has_title or column.features["heading"]):
+            names[column] = kind

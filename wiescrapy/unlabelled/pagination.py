@@ -10,7 +10,7 @@ from w3lib.url import add_or_replace_parameter
 
 from wiescrapy.page import Element, Page, resolve, route_of, text_in
 from wiescrapy.records import Record
-from wiescrapy.unlabelled.values import words_of
+from wiescrapy.values.lexicon import words_of
 
 _NEXT_WORDS = (
     "next|older|weiter|vor|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wiescrapy.page import Element, Page
-from wiescrapy.unlabelled.alignment import Alignment, Slot
-from wiescrapy.unlabelled.candidates import Survey
-from wiescrapy.unlabelled.columns import Value
-from wiescrapy.unlabelled.lists import Locator
+from wiescrapy.records.candidates import find_candidates
+from wiescrapy.records.columns import Column, Value
+from wiescrapy.records.features import compare, describe
+from wiescrapy.records.groups import Survey
+from wiescrapy.records.lists import Locator
+from wiescrapy.records.parts import Part
+from wiescrapy.records.template import Rows, Template
+from wiescrapy.unlabelled.choosing import choose, find_columns
 from wiescrapy.unlabelled.naming import name_columns
-from wiescrapy.unlabelled.parts import Part
-from wiescrapy.unlabelled.table import Table, ranked_columns
+from wiescrapy.unlabelled.options import find_options
+from wiescrapy.unlabelled.selection import rate
 from wiescrapy.unlabelled.teacher import UnlabelledTeacher
 
 _MOST_SPARE_COLUMNS = 60
@@ -34,45 +38,57 @@ class Proposal(NamedTuple):
 
 def propose(page: Page, like: Sequence[Page] = (), choice: int = 1, lists: bool = True) -> Proposal:
     """`like` has other pages of its template, by which a detail page's values are told."""
-    teacher = UnlabelledTeacher(lists=lists)
+    everything = find_options([Survey(page)], lists=lists)
     # An article's Markdown stands nowhere on its page, so no wrapper can learn it.
-    options = [each for each in teacher.options([Survey(page)]) if each.kind != "article"]
+    options = [each for each in everything if each.kind != "article"]
     summaries = [option.summary for option in options]
+    if not options:
+        return Proposal([], [])
     option = options[min(choice, len(options)) - 1]
-    if option.kind == "schema":
-        reader = UnlabelledTeacher("schema", lists=False).fit([page])
-        record = next(iter(reader.as_examples(reader.read_member(page))), {})
-        return Proposal(summaries, [ProposedColumn(n, True, {0: v}, {}) for n, v in record.items()])
+    if option.kind == "schema" or option.address:
+        teacher = UnlabelledTeacher(choice=everything.index(option) + 1, lists=lists)
+        reader = (teacher if option.address else UnlabelledTeacher("schema", lists=False)).fit(
+            [page]
+        )
+        records = reader.as_examples(reader.read_member(page))
+        names = dict.fromkeys(name for record in records for name in record)
+        values = {n: {row: r[n] for row, r in enumerate(records) if n in r} for n in names}
+        return Proposal(summaries, [ProposedColumn(n, True, v, {}) for n, v in values.items()])
     if option.candidate:
         parts = Locator.of(option.candidate).parts(page, option.candidate.items)
     else:
         parts = [Part.of(each, each.root) for each in (page, *like) if each.texts.nodes]
-    return Proposal(summaries, _columns(page, parts, not option.candidate) if parts else [])
+    if not parts:
+        return Proposal(summaries, [])
+    return Proposal(summaries, _columns(page, Rows(Template(not option.candidate), parts)))
 
 
-def _columns(page: Page, parts: list[Part], whole_pages: bool) -> list[ProposedColumn]:
-    table, records = Table.fit(parts, whole_pages)
-    rows = [row for row, part in enumerate(parts) if part.page is page]
-    alignment = Alignment(Slot(0), parts)  # numbered as the table's is
-    ranked = ranked_columns(alignment, whole_pages)
-    spare = [each for each in ranked if each.sources not in table.columns.values()]
-    spare = spare[:_MOST_SPARE_COLUMNS]
-    found = [
-        (
-            name,
-            True,
-            {row: r[name] for row, r in enumerate(records) if name in r},
-            table.columns.get(name, []),
-        )
-        for name in table.order
-    ] + [
-        (name, False, column.values, column.sources)
-        for column, name in name_columns(spare, {*table.order, "title"}).items()
-    ]
+def _columns(page: Page, rows: Rows) -> list[ProposedColumn]:
+    chosen = choose(find_columns(rows), rows)
+    candidates = find_candidates(rows)
+    describe(candidates, rows)
+    shown = [column.values for column in chosen.values()]
+    spare = [c for readings in candidates.values() for c in readings if c.values not in shown]
+    compare(spare)
+    rate(spare)
+    spare = sorted(spare, key=lambda each: -each.worth)[:_MOST_SPARE_COLUMNS]
+    others = {name: column for column, name in name_columns(spare, {*chosen, "title"}).items()}
     columns = []
-    for name, is_chosen, values, sources in found:
-        placed = (alignment.parts[source.slot].items() for source in sources)
-        elements = {row: part.element for each in placed for row, part in each if row in rows}
-        if own := {row: values[row] for row in rows if row in values}:
-            columns.append(ProposedColumn(name, is_chosen, own, elements))
+    for name, column in (chosen | others).items():
+        own = {row: v for row, v in column.values.items() if rows.records[row].page is page}
+        elements = {row: each for row, each in _elements(column, rows).items() if row in own}
+        if own:
+            columns.append(ProposedColumn(name, name in chosen, own, elements))
     return columns
+
+
+def _elements(column: Column, rows: Rows) -> dict[int, Element]:
+    if column.slots:
+        placed = (rows.parts[source.slot].items() for source in reversed(column.sources))
+        return {row: part.element for each in placed for row, part in each}
+    mentions = (
+        (row, offer.price if column.source.take == "price" else offer.former)
+        for row, offer in rows.offers.items()
+        if column.source.take.endswith("price")
+    )
+    return {row: rows.records[row].page.texts.holder(m.start, m.end) for row, m in mentions if m}

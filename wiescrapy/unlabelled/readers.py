@@ -1,4 +1,4 @@
-"""The readers of one template, one for each kind of page."""
+"""The reader of one template, and the plan that it is stored as."""
 
 from __future__ import annotations
 
@@ -7,22 +7,25 @@ from typing import Any
 
 import msgspec
 
+from wiescrapy.fields import Field
 from wiescrapy.page import Page
-from wiescrapy.records import Record, own_fields
+from wiescrapy.records import UNPARSED, Record, own_fields
+from wiescrapy.records.groups import Survey
+from wiescrapy.records.lists import Locator
+from wiescrapy.records.parts import Part
+from wiescrapy.records.template import Rows
 from wiescrapy.teaching.teacher import Reader
 from wiescrapy.unlabelled.article import article_record
-from wiescrapy.unlabelled.candidates import Survey
-from wiescrapy.unlabelled.concepts import concept_of
-from wiescrapy.unlabelled.lists import Locator
-from wiescrapy.unlabelled.parts import Part
+from wiescrapy.unlabelled.column_types import as_declared
+from wiescrapy.unlabelled.fields import keys_for
+from wiescrapy.unlabelled.json_records import Address
 from wiescrapy.unlabelled.schema import schema_records
 from wiescrapy.unlabelled.table import Table
-from wiescrapy.unlabelled.values import words_of
 
-FORMAT = 1
+FORMAT = 2
 
 _TAUGHT = ("name", "title", "author", "price", "sku", "brand", "ingredients", "instructions")
-_PAGES_NOTED = 64
+_RECORDS_NOTED = 4000
 
 
 class Plan(msgspec.Struct, omit_defaults=True):
@@ -32,24 +35,29 @@ class Plan(msgspec.Struct, omit_defaults=True):
     kind: str
     """`list`, `detail`, `schema`, `article`, or `none` for pages with nothing to give."""
     description: list[str] = []
-    fields: list[str] = []
+    fields: list[Field] = []
     locator: Locator | None = None
+    address: Address | None = None
+    """Where the records are, if they are JSON."""
     table: Table | None = None
-    """For `schema` and `article`, columns to add to theirs."""
+    """For `schema` and `article`, columns to put beside theirs, or in their place."""
     main_only: bool = False
+    left_out: list[str] = []
+    """A thing's properties that repeat another, or that are about its page or its reviews."""
 
 
 class UnlabelledReader(Reader):
-    def __init__(self, plan: Plan, members: dict[Page, list[Record]] | None = None) -> None:
+    # It is faster than a wrapper with as many columns, and its values have types.
+    hands_over = False
+
+    def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._is_table = plan.kind in {"list", "detail"}
-        # A list's reader is already faster than a wrapper with as many columns.
-        self.hands_over = plan.kind == "detail"
-        self._members = members or {}
+        self.members: dict[Page, list[Record]] = {}
+        """The records of the pages that it was fitted on, until they are asked for."""
         self._as_written: dict[str, Record] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.plan,)
+        return UnlabelledReader, (self.plan,)
 
     @property
     def kind(self) -> str:
@@ -61,44 +69,94 @@ class UnlabelledReader(Reader):
         return self.plan.description
 
     def read_member(self, page: Page) -> list[Record]:
-        known = self._members.pop(page, None)
-        return (self.read(page) or []) if known is None else self._noted(page, known)
+        known = self.members.pop(page, None)
+        return (self.read(page) or []) if known is None else known
 
     def read(self, page: Page) -> list[Record] | None:
         plan = self.plan
-        if plan.locator and plan.table:
-            items = plan.locator.find(Survey(page))
-            return list(filter(None, plan.table.read(plan.locator.parts(page, items)))) or None
-        if plan.kind == "none":
+        if plan.address:
+            found = plan.address.read(page)
+            return None if found is None else self.from_json(found)
+        if plan.kind == "none" or (page.json is not None and plan.kind != "schema"):
             return None
-        own = plan.table.read([Part.of(page, page.root)])[0] if plan.table else {}
-        if plan.table and plan.kind == "detail":
-            return [own] if 3 * len(own) >= len(plan.table.order) and own else None
-        records = [
-            with_columns(record, own if not number else {}, plan.fields)
-            for number, record in enumerate(marked_records(page, plan))
-        ]
-        return self._noted(page, records) or None
+        if plan.locator and plan.table:
+            parts = plan.locator.parts(page, plan.locator.find(Survey(page)))
+            return list(filter(None, self.from_rows(plan.table.read(parts)))) if parts else None
+        marked = [] if plan.kind == "detail" else marked_records(page, plan)
+        if plan.table is None:
+            return self.from_marked(page, marked, {}) or None
+        rows = plan.table.read([Part.of(page, page.root)])
+        (own,) = self.from_rows(rows)
+        if not marked and not (own and plan.table.fits(rows)):
+            return None
+        return self.from_marked(page, marked, own) or None
+
+    def from_rows(self, rows: Rows) -> list[Record]:
+        table = self.plan.table
+        assert table is not None
+        texts = table.texts(rows)
+        records = [self._in_order(table.typed(each)) for each in texts]
+        for record, written in zip(records, texts, strict=True):
+            self._note(record, written)
+        return records
+
+    def from_json(self, records: list[Record]) -> list[Record]:
+        return list(filter(None, map(self._asked_for, records)))
+
+    def from_marked(self, page: Page, marked: list[Record], own: Record) -> list[Record]:
+        """Return a page's things or its article, the first with the page's `own` columns too."""
+        records = [self._asked_for(each) for each in marked]
+        if not records:
+            records = [own]  # some pages of a template lack the markup
+        else:
+            unparsed = records[0].get(UNPARSED, {}) | own.get(UNPARSED, {})
+            # A price and its currency are the markup's, which has been checked against the page.
+            kept = {n: v for n, v in records[0].items() if n in {"price", "currency"}}
+            both = records[0] | own | kept | ({UNPARSED: unparsed} if unparsed else {})
+            records[0] = first = self._in_order(both)
+            text = page.texts.join_some(range(len(page.texts.nodes)))
+            names = {*_TAUGHT, *own, *(field.name for field in self.plan.fields)} - {"currency"}
+            spelled = ((n, _spelled(v, text, page.html)) for n, v in first.items() if n in names)
+            self._note(first, {name: value for name, value in spelled if value})
+        return list(filter(None, records))
+
+    def _asked_for(self, record: Record) -> Record:
+        fields = self.plan.fields
+        if not fields:
+            return record
+        keys = keys_for(fields, own_fields(record))
+        found: Record = {}
+        for field in (field for field in fields if field.name in keys):
+            value = record[keys[field.name]]
+            typed = as_declared(value, field.type)
+            if typed is None and value is not None:
+                found.setdefault(UNPARSED, {})[field.name] = str(value)
+            elif isinstance(typed, dict) and field.type.startswith("price"):
+                found[field.name] = typed["amount"]
+                if currency := typed["currency"] or record.get("currency"):
+                    found.setdefault("currency", currency)
+            else:
+                found[field.name] = typed
+        return self._in_order(found)
+
+    def _in_order(self, record: Record) -> Record:
+        """Put the user's fields in their order, and what is not a value last."""
+        names = [field.name for field in self.plan.fields if field.name in record]
+        ordered = {name: record[name] for name in names} | record
+        if UNPARSED in ordered:
+            ordered[UNPARSED] = ordered.pop(UNPARSED)
+        return ordered
+
+    def _note(self, record: Record, written: Record) -> None:
+        """Note how a page writes a record: a wrapper learns only what stands there."""
+        self._as_written[repr(own_fields(record))] = written
+        if len(self._as_written) > _RECORDS_NOTED:
+            del self._as_written[next(iter(self._as_written))]
 
     def as_examples(self, records: Sequence[Record]) -> list[Record]:
-        if self._is_table:
+        if self.plan.address:
             return super().as_examples(records)
-        return [self._as_written.get(repr(own_fields(record)), {}) for record in records[:1]]
-
-    def _noted(self, page: Page, records: list[Record]) -> list[Record]:
-        """Note how a page writes its main thing: a wrapper learns only what stands there."""
-        if records and not self._is_table:
-            record, text = own_fields(records[0]), page.texts.join(0, len(page.texts.nodes))
-            names = {
-                *_TAUGHT,
-                *self.plan.fields,
-                *(self.plan.table.columns if self.plan.table else ()),
-            }
-            written = {n: _spelled(v, text, page.html) for n, v in record.items() if n in names}
-            self._as_written[repr(record)] = {name: v for name, v in written.items() if v}
-            if len(self._as_written) > _PAGES_NOTED:
-                del self._as_written[next(iter(self._as_written))]
-        return records
+        return [self._as_written.get(repr(own_fields(record)), {}) for record in records]
 
     def to_json(self) -> Any:
         return msgspec.to_builtins(self.plan)
@@ -111,7 +169,13 @@ def _spelled(value: Any, text: str, html: str) -> Any:
         return entries if all(entries) else None
     forms = [str(value)]
     if isinstance(value, int | float):
-        forms[:0] = [f"{value:,.2f}", f"{value:.2f}", f"{value:,}"]
+        forms[:0] = [
+            f"{value:,.2f}",
+            f"{value:.2f}",
+            f"{value:,}",
+            f"{value:,.10g}",
+            f"{value:.10g}",
+        ]
         forms += [form.translate(str.maketrans(",.", ".,")) for form in forms]
         forms.sort(key=len, reverse=True)
     return next((form for source in (text, html) for form in forms if form in source), None)
@@ -119,45 +183,8 @@ def _spelled(value: Any, text: str, html: str) -> Any:
 
 def marked_records(page: Page, plan: Plan) -> list[Record]:
     if plan.kind == "schema":
-        return schema_records(page, plan.main_only)
+        return [
+            {key: value for key, value in record.items() if key not in plan.left_out}
+            for record in schema_records(page, plan.main_only)
+        ]
     return [record] if (record := article_record(page)) else []
-
-
-def with_columns(record: Record, columns: Record, fields: Sequence[str]) -> Record:
-    """Return a thing or article with a table's columns beside its own; of those, only `fields`."""
-    if not fields:
-        said = list(record.values())
-        return record | {n: v for n, v in columns.items() if n not in record and v not in said}
-    keys = keys_for(fields, record)
-    found = {name: record[keys[name]] if name in keys else columns.get(name) for name in fields}
-    return {name: value for name, value in found.items() if value is not None}
-
-
-def keys_for(fields: Sequence[str], record: Record) -> dict[str, str]:
-    """Return the key of a thing or article that each name means, where one plainly does."""
-    chosen = {}
-    for name in fields:
-        words, concept = set(words_of(name)), concept_of(name)
-        ranks = {}
-        for key in own_fields(record):
-            last = words_of(key.rpartition(".")[2])
-            if words == set(words_of(key)):
-                ranks[key] = 0
-            elif words and words <= set(last):
-                ranks[key] = len(last) + key.count(".")
-            elif concept in _SYNONYMS and key in _SYNONYMS[concept] and len(words) == 1:
-                ranks[key] = 1
-        if ranks:
-            chosen[name] = min(ranks, key=ranks.__getitem__)
-    return chosen
-
-
-_SYNONYMS = {
-    "title": ("name", "title", "headline"),
-    "description": ("description", "text"),
-    "date": ("date", "datePublished", "datePosted", "startDate"),
-    "stock": ("availability",),
-    "phone": ("telephone",),
-    "steps": ("instructions",),
-    "rating": ("aggregateRating.ratingValue",),
-}

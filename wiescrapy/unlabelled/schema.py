@@ -8,6 +8,7 @@ from wiescrapy.records import Record
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.products import product_record
 from wiescrapy.unlabelled.recipes import recipe_record, shows_recipe
+from wiescrapy.unlabelled.stock import shown_stock
 from wiescrapy.unlabelled.things import (
     PRODUCT,
     find_things,
@@ -82,7 +83,7 @@ def _unmarked_subject(page: Page, graph: Thing, things: list[Thing]) -> Thing:
         return {"@type": "Recipe"}
     if things and standing(things[0]) == 2:
         return {}
-    is_sold = offers.shows_offer(page) or offers.shown_availability(page)
-    if is_sold and (offers.shown_price(page) or offers.shown_sku(page)):
+    is_sold = offers.shows_offer(page) or shown_stock(page)
+    if is_sold and (offers.shown_offer(page) or offers.shown_sku(page)):
         return {"@type": "Product"}
     return {}

@@ -1,189 +1,218 @@
-"""A template's table: which columns its aligned records give, and what they are called."""
+"""A template's table: its slots, and the name, sources and type of each column."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from wiescrapy.records import Record
-from wiescrapy.unlabelled import fields as field_names
-from wiescrapy.unlabelled.alignment import Alignment, Slot
-from wiescrapy.unlabelled.attributes import image_in, link_of
-from wiescrapy.unlabelled.column_search import find_columns
-from wiescrapy.unlabelled.columns import Column, Source, Value
-from wiescrapy.unlabelled.concepts import concept_of
-from wiescrapy.unlabelled.evidence import describe
-from wiescrapy.unlabelled.models import WEIGHTS, damped, odds
+from wiescrapy.fields import Field
+from wiescrapy.records import UNPARSED, Record
+from wiescrapy.records.columns import Column, Source, Value
+from wiescrapy.records.parts import Part
+from wiescrapy.records.template import Rows, Template
+from wiescrapy.unlabelled.choosing import choose, find_columns, late_columns
+from wiescrapy.unlabelled.column_types import BLANK, as_type, infer_type, settle
+from wiescrapy.unlabelled.fields import find_fields, keys_for
 from wiescrapy.unlabelled.naming import name_columns
-from wiescrapy.unlabelled.parts import Part
-from wiescrapy.unlabelled.selection import OF_A_LIST, OF_A_PAGE, is_cell, select
+from wiescrapy.unlabelled.selection import is_cell
+from wiescrapy.unlabelled.supplement import supplement
 
-LINK_NAMES = frozenset({"link", "url", "href"})
-IMAGE_NAMES = frozenset({"image", "img", "picture", "photo", "thumbnail"})
 
-_LEAST_SHARE_OF_ROWS = 1 / 15
-MOST_NAMED_COLUMNS = 300
+class Named(msgspec.Struct, omit_defaults=True):
+    """A column as the table keeps it."""
+
+    sources: list[Source]
+    type: str = "text"
+    currency: str = ""
+    """The name of the column for a price's currency, if it is to have one."""
+    twin: str = ""
+    """A column that has had the same values so far. This one is given only where they differ."""
+    blank: str = ""
+    """An amount of nothing that all first records had, as a tax of £0.00. It is not given."""
+    origin: str = ""
+    """For the user, where it is on the page."""
 
 
 class Table(msgspec.Struct):
     """It grows when a later page has a field that the first ones lacked."""
 
-    whole_pages: bool
-    """Whether a record is a page, and not an item of a list."""
-    root: Slot
-    columns: dict[str, list[Source]] = {}
-    link: str = ""
-    image: str = ""
-    """The names of those two columns, if the table has them."""
-    title_slot: int = 0
-    """The slot whose link is the record's."""
-    order: list[str] = []
-    origins: dict[str, str] = {}
-    """For the user, which column each of their names got."""
-    closed: bool = False
-    """Whether the user named the columns."""
+    template: Template
+    columns: dict[str, Named] = {}
+    fields: list[Field] = []
+    """Those that the user asked for, if any."""
+    reserved: list[str] = []
+    """Names that a new column may not take."""
+    usual: list[str] = []
+    """The columns that most of the first records had."""
 
     @classmethod
     def fit(
-        cls, records: list[Part], whole_pages: bool, fields: Sequence[str] = ()
-    ) -> tuple[Table, list[Record]]:
-        """Return the table of some records, and their values."""
-        table = cls(whole_pages, Slot(0), closed=bool(fields))
-        alignment = Alignment(table.root, records)
-        candidates = ranked_columns(alignment, whole_pages)
+        cls,
+        records: list[Part],
+        whole_pages: bool,
+        fields: Sequence[Field] = (),
+        marked: Sequence[Record] | None = None,
+        is_article: bool = False,
+    ) -> tuple[Table, Rows]:
+        """Return the table of some records. `marked` has what their markup or article gives."""
+        keys = list(dict.fromkeys(key for record in marked or () for key in record))
+        table = cls(Template(whole_pages), fields=list(fields), reserved=keys)
+        rows = Rows(table.template, records)
+        columns = find_columns(rows)
+        named = choose(columns, rows)
+        if marked and not fields:
+            named = supplement(named, marked, is_article)
         if fields:
-            table._take_fields(fields, candidates[:MOST_NAMED_COLUMNS], alignment)
+            found = find_fields(fields, columns, named, keys_for(fields, keys))
+            named = {field.name: found[field.name] for field in fields if field.name in found}
+        table.add(named, rows)
+        table.usual = [n for n, column in named.items() if 2 * len(column.values) > len(records)]
+        return table, rows
+
+    def add(self, named: Mapping[str, Column], rows: Rows) -> None:
+        declared = {field.name: field.type for field in self.fields}
+        language = rows.records[0].page.language
+        earlier: dict[str, Column] = {}
+        for name, column in named.items():
+            new = Named(column.sources, _type_of(name, column, declared.get(name, ""), language))
+            if self.fields:
+                new.origin = _origin(column)
+            elif column.label and not is_cell(column):
+                new.twin = next((n for n, other in earlier.items() if _is_twin(column, other)), "")
+                new.blank = _constant_nothing(column, new.type)
+            if new.type.startswith("price"):
+                new.currency = self._currency_of(name, column, new.type, earlier)
+            earlier[name], self.columns[name] = column, new
+        sources = [source for column in self.columns.values() for source in column.sources]
+        divided = {s.slot for s in sources if s.skip or s.take == "each"}
+        whole = {s.slot for s in sources if s.slot and s.take in {"text", "links", "link"}}
+        self.template.prune(divided, whole | {slot for s in sources for slot in s.skip})
+
+    def _currency_of(
+        self, name: str, column: Column, kind: str, others: Mapping[str, Column]
+    ) -> str:
+        """Prices share one `currency`, but for those that are in another."""
+        if self.fields:
+            declared = {field.name: field.type for field in self.fields}
+            if "currency" not in declared and not declared[name].startswith("price"):
+                return ""
+        own = _currencies(column, kind)
+        for other, named in self.columns.items():
+            if named.currency == "currency" and other in others:
+                theirs = _currencies(others[other], named.type)
+                is_same = all(theirs.get(row, each) == each for row, each in own.items())
+                return "currency" if is_same else f"{name}_currency"
+        return f"{name}_currency" if "currency" in {*others, *self.columns} else "currency"
+
+    def read(self, records: list[Part]) -> Rows:
+        """Set out some records of a later page, and take on their new fields."""
+        template = self.template
+        size, labels = template.size, set(template.labelled)
+        rows = Rows(template, records)
+        if set(template.labelled) > labels or (template.size > size and not template.whole_pages):
+            self._grow(rows, size)
+        return rows
+
+    def _grow(self, rows: Rows, known_slots: int) -> None:
+        owners = {source.slot: c for c in self.columns.values() for source in c.sources}
+        moved, new = late_columns(rows, known_slots, owners.keys() - {0}, bool(self.fields))
+        for slot, sources in moved.items():
+            owners[slot].sources += sources
+        if self.fields:
+            lacking = [field for field in self.fields if field.name not in self.columns]
+            named = find_fields(lacking, new, {}, keys_for(lacking, self.reserved))
         else:
-            table._take_best(candidates, alignment)
-        return table, table.records_of(alignment)
+            taken = {*self.names, *self.reserved}
+            named = {name: column for column, name in name_columns(new, taken).items()}
+        self.add(named, rows)
 
-    def _take_fields(self, names: Sequence[str], ranked: list[Column], rows: Alignment) -> None:
-        self.link = next((name for name in names if name.lower() in LINK_NAMES), "")
-        self.image = next((name for name in names if name.lower() in IMAGE_NAMES), "")
-        wanted = [name for name in names if name not in {self.link, self.image}]
-        chosen = field_names.assign(wanted, _in_page_order(ranked))
-        self.columns = {name: column.sources for name, column in chosen.items()}
-        self.origins = {name: _origin(column) for name, column in chosen.items()}
-        self.origins |= {self.link: "the record's link", self.image: "the record's picture"}
-        titles = [c for name, c in chosen.items() if concept_of(name) == "title"]
-        self.title_slot = titles[0].source.slot if titles else 0
-        self._drop_missing_attributes(rows)
-        self.order = [name for name in names if name in {*chosen, self.link, self.image}]
+    def fits(self, rows: Rows) -> bool:
+        """Whether a page is of this template after all: it has a fair part of the usual values."""
+        (texts,) = self.texts(rows)
+        return 3 * len(texts.keys() & self.usual) >= len(self.usual)
 
-    def _take_best(self, ranked: list[Column], rows: Alignment) -> None:
-        kept = _in_page_order(select(ranked, OF_A_PAGE if self.whole_pages else OF_A_LIST))
-        names = name_columns(kept, set())
-        title = next((column for column in kept if names[column] == "title"), None)
-        if title and not any(map(is_cell, kept)):
-            kept.sort(key=lambda column: column.source.slot != title.source.slot)
-        self.columns = {names[column]: column.sources for column in kept}
-        self.title_slot = title.source.slot if title else 0
-        self.link, self.image = "" if self.whole_pages else "link", "image"
-        self.link += "_2" * (self.link in self.columns)
-        self.image += "_2" * (self.image in self.columns)
-        if rows.records[0].page.json is not None:
-            self.link = self.image = ""  # they are members like any other
-        self._drop_missing_attributes(rows)
-        self.order = [*self.columns, *filter(None, (self.link, self.image))]
+    @property
+    def names(self) -> list[str]:
+        pairs = ((name, column.currency) for name, column in self.columns.items())
+        return list(dict.fromkeys(name for pair in pairs for name in pair if name))
 
-    def _drop_missing_attributes(self, alignment: Alignment) -> None:
-        """A link or picture that all records share is an icon or a button."""
-        rows = range(min(len(alignment.records), 8))
-        least = min(2, len(rows))
-        if self.link and len({self._link(alignment, row) for row in rows} - {""}) < least:
-            self.link = ""
-        if self.image and len({self._image(alignment, row) for row in rows} - {""}) < least:
-            self.image = ""
+    def texts(self, rows: Rows) -> list[dict[str, Value]]:
+        """Return each record as the page writes it."""
+        records: list[dict[str, Value]] = [{} for _ in rows.records]
+        for name, column in self.columns.items():
+            for source in reversed(column.sources):
+                for row, value in source.read(rows).items():
+                    if value not in (records[row].get(column.twin), column.blank):
+                        records[row][name] = value
+        return records
 
-    def _link(self, alignment: Alignment, row: int) -> str:
-        record = alignment.records[row]
-        if self.whole_pages:
-            return record.page.url or ""
-        return link_of(
-            record, alignment.parts[self.title_slot].get(row) if self.title_slot else None
-        )
-
-    def _image(self, alignment: Alignment, row: int) -> str:
-        record = alignment.records[row]
-        return (
-            record.page.data.open_graph.get("og:image", "")
-            if self.whole_pages
-            else image_in(record)
-        )
-
-    def read(self, records: list[Part]) -> list[Record]:
-        """Return a record for each part, with the values that it has."""
-        slots = self.root.size
-        alignment = Alignment(self.root, records)
-        if self.root.size > slots and not self.whole_pages:
-            self._grow(alignment, slots)
-        return self.records_of(alignment)
-
-    def records_of(self, alignment: Alignment) -> list[Record]:
-        columns: dict[str, dict[int, Value]] = {name: {} for name in self.order}
-        for name, sources in self.columns.items():
-            for source in reversed(sources):
-                columns[name] |= source.read(alignment)
-        rows = range(len(alignment.records))
-        for name, find in ((self.link, self._link), (self.image, self._image)):
-            if name:
-                columns[name] = {row: url for row in rows if (url := find(alignment, row))}
-        return [{name: v[row] for name, v in columns.items() if row in v} for row in rows]
-
-    def _grow(self, alignment: Alignment, known_slots: int) -> None:
-        """Take on the columns of new slots, unless they are an old field in another design."""
-        ranked = ranked_columns(alignment, self.whole_pages)
-        owners = {source: name for name, sources in self.columns.items() for source in sources}
-        for column in ranked:
-            name = next((owners[each] for each in column.sources if each in owners), None)
-            if name:
-                self.columns[name] += [s for s in column.sources if s.slot >= known_slots]
-        used = {source.slot for sources in self.columns.values() for source in sources}
-        new = [
-            column
-            for column in ranked
-            if min(source.slot for source in column.sources) >= known_slots
-            and used.isdisjoint(slot.number for slot in column.slots)
-            and (column.score >= OF_A_LIST.least_repeating or is_cell(column))
-            and len(column.values) > 1
-        ]
-        room = 0 if self.closed else OF_A_LIST.most - len(self.columns)
-        new = select(new, OF_A_LIST)[: max(room, 0)]
-        for column, name in name_columns(new, set(self.order)).items():
-            self.columns[name] = column.sources
-            self.order.append(name)
+    def typed(self, texts: Mapping[str, Value]) -> Record:
+        """Return a record with each value as its column's type."""
+        record: Record = {}
+        unparsed = {}
+        for name, text in texts.items():
+            column = self.columns[name]
+            value = as_type(text, column.type)
+            currency = value["currency"] if isinstance(value, dict) else None
+            # An amount beside another's currency would be a wrong one.
+            is_foreign = currency and record.get(column.currency, currency) != currency
+            if value is not None and not is_foreign:
+                record[name] = value["amount"] if isinstance(value, dict) else value
+                record |= {column.currency: currency} if currency and column.currency else {}
+            elif not BLANK.fullmatch(str(text)):
+                unparsed[name] = text
+        return record | ({UNPARSED: unparsed} if unparsed else {})
 
 
-def candidate_columns(alignment: Alignment, whole_pages: bool) -> list[Column]:
-    """Return the columns that records could give, in page order, with their features."""
-    rows = len(alignment.records)
-    least = max(1, round(rows * (0.3 if whole_pages else _LEAST_SHARE_OF_ROWS)))
-    columns = find_columns(alignment, least, constants=not whole_pages or rows == 1)
-    for number, column in enumerate(columns):
-        column.number = number
-    describe(columns, alignment, whole_pages)
-    return columns
+def _type_of(name: str, column: Column, declared: str, language: str | None) -> str:
+    texts = list(_entries(column.values.values()))
+    is_price = column.source.take in {"price", "old_price"}
+    if declared == "list":
+        return "list" if column.is_list else "split"
+    if declared in {"number", "integer"} or declared.startswith("number"):
+        found = infer_type(name, texts, language, is_price)
+        if declared == "number" and found.startswith(("price", "rating")):
+            return found
+        kind, _, mark = declared.partition(":")
+        settled = declared if mark else settle(kind, texts, language) or kind
+        # What the user calls a number may stand among words.
+        return settled.replace("number", "amount")
+    if declared:
+        return declared if ":" in declared else settle(declared, texts, language)
+    if column.is_list:
+        return "list"
+    return infer_type(name, texts, language, is_price) if texts or not is_price else "price"
 
 
-def ranked_columns(alignment: Alignment, whole_pages: bool) -> list[Column]:
-    return rank(candidate_columns(alignment, whole_pages), whole_pages)
+def _entries(values: Iterable[Value]) -> Iterable[str]:
+    return (text for value in values for text in ([value] if isinstance(value, str) else value))
 
 
-def rank(columns: list[Column], whole_pages: bool) -> list[Column]:
-    """Score each column by how likely it is to be a field, and return the likeliest first."""
-    weights = WEIGHTS["page_columns" if whole_pages else "list_columns"]
-    for column in columns:
-        column.score = 1 / (1 + 1 / odds(weights, damped(column.features)))
-    return sorted(columns, key=lambda column: -column.score)
+def _currencies(column: Column, kind: str) -> dict[int, str]:
+    prices = ((row, as_type(value, kind)) for row, value in column.values.items())
+    return {row: price["currency"] for row, price in prices if price and price["currency"]}
 
 
-def _in_page_order(columns: list[Column]) -> list[Column]:
-    return sorted(columns, key=lambda column: column.number)
+def _is_twin(column: Column, other: Column) -> bool:
+    """Two counts may agree by chance, but hardly two prices or names."""
+    values = set(_entries(column.values.values()))
+    is_telling = all(len(text) > 3 for text in values) and (len(values) > 1 or not other.label)
+    return is_telling and all(
+        other.values.get(row) == value for row, value in column.values.items()
+    )
+
+
+def _constant_nothing(column: Column, kind: str) -> str:
+    text = column.sample(1)[0] if column.slots and column.features["constant"] else ""
+    price = as_type(text, kind) if text and kind.startswith("price") else None
+    return text if price and not price["amount"] else ""
 
 
 def _origin(column: Column) -> str:
-    if label := column.label or column.lead:
+    if label := column.label or column.words.get("lead"):
         return f"the column labelled {label!r}"
-    steps = column.part.page.class_paths[column.part.element].split("/")
-    return f"the text of {' > '.join(steps[-2:])}"
+    if not column.slots:
+        return f"the record's {column.source.take.replace('_', ' ')}"
+    part = column.parts[0]
+    return f"the text of {' > '.join(part.page.class_paths[part.element].split('/')[-2:])}"

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html import unescape
 from itertools import islice
 from typing import Any
+from urllib.parse import urljoin
 
 from wiescrapy.page import Page, collapse, text_in
 from wiescrapy.page.data import Thing
@@ -23,6 +25,8 @@ ARTICLE = re.compile(r"\w*Article|\w*BlogPosting|Report")
 PRODUCT = re.compile(r"Product(?:Group|Model)?|IndividualProduct|Vehicle|Car")
 _HOLDERS = ("mainEntity", "itemListElement", "item", "about", "hasPart", "itemReviewed")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_STRUCTURED = frozenset({"price", "lowPrice", "opens", "value", "startDate", "acceptedAnswer"})
+_MOST_REFERENCES = 2000
 _NAMING = ("name", "text", "reviewBody", "url", "contentUrl", "@value", "value", "@id")
 
 
@@ -52,7 +56,7 @@ def name_of(value: Any) -> str:
         if isinstance(value, list):
             value = next(filter(None, value), None)
         elif isinstance(value, dict):
-            value = next((value[key] for key in _NAMING if value.get(key)), None)
+            value = next((value[key] for key in _NAMING if value.get(key) not in (None, "")), None)
     return "" if value is None or isinstance(value, list | dict) else plain(str(value))
 
 
@@ -61,8 +65,10 @@ def find_things(page: Page) -> list[Thing]:
     tops = [*page.data.json_ld, *page.data.microdata]
     if page.json is not None:
         tops += [each for each in as_list(page.json) if isinstance(each, dict)]
-    by_id = {key: each for each in tops if isinstance(key := each.get("@id"), str)}
-    things = [thing for top in tops for thing in _with_held(_resolved(top, by_id, 0), 0)]
+    graph = _Graph(tops, page)
+    # Nodes with one `@id` are one thing.
+    tops = list({graph.identity(top) or number: top for number, top in enumerate(tops)}.values())
+    things = [thing for top in tops for thing in _with_held(graph.resolved(top), 0)]
     things = [thing for thing in things if type_of(thing)]
     titles = titles_of(page)
     return sorted(things, key=lambda thing: (-standing(thing), -is_titled(thing, titles)))
@@ -88,16 +94,49 @@ def is_titled(thing: Thing, titles: str) -> bool:
     return bool(name) and name in titles
 
 
-def _resolved(value: Any, by_id: dict[str, Thing], depth: int) -> Any:
-    if depth > 2 * _DEEPEST:
-        return None
-    if isinstance(value, list):
-        return [_resolved(each, by_id, depth + 1) for each in value]
-    if not isinstance(value, dict):
-        return value
-    if value.keys() <= {"@id", "@type"} and (target := by_id.get(str(value.get("@id")))):
-        value, by_id = target, {}  # one step only, as things refer to each other
-    return {key: _resolved(each, by_id, depth + 1) for key, each in value.items()}
+class _Graph:
+    """A page's nodes by their `@id`, each with all that is said of it anywhere."""
+
+    def __init__(self, tops: list[Thing], page: Page) -> None:
+        self._base, self._nodes = page.base_url, dict[str, Thing]()
+        self._steps_left = _MOST_REFERENCES
+        waiting: list[Any] = list(tops)
+        for value in waiting:
+            if isinstance(value, dict) and (identity := self.identity(value)):
+                node = self._nodes.setdefault(identity, {})
+                if self._agree(node, value):
+                    node |= {key: each for key, each in value.items() if key not in node}
+            if isinstance(value, dict | list):
+                waiting += value.values() if isinstance(value, dict) else value
+
+    def identity(self, node: Thing) -> str:
+        """An `@id` may be relative to the page. Sites also give one to things of two types."""
+        identity = node.get("@id")
+        if not isinstance(identity, str) or not identity:
+            return ""
+        with suppress(ValueError):
+            identity = urljoin(self._base, identity)
+        return identity if self._agree(self._nodes.get(identity, {}), node) else ""
+
+    @staticmethod
+    def _agree(first: Thing, second: Thing) -> bool:
+        types = [set(map(str, as_list(each.get("@type")))) for each in (first, second)]
+        names = {name_of(each.get("name")) for each in (first, second)} - {""}
+        return (not all(types) or bool(types[0] & types[1])) and len(names) < 2
+
+    def resolved(self, value: Any, above: tuple[str, ...] = (), depth: int = 0) -> Any:
+        if depth > 2 * _DEEPEST:
+            return None
+        if isinstance(value, list):
+            return [self.resolved(each, above, depth + 1) for each in value]
+        if not isinstance(value, dict):
+            return value
+        identity = self.identity(value)
+        # Things refer to each other, so a chain of references is cut short.
+        if identity and identity not in above and len(above) < 3 and self._steps_left:
+            self._steps_left -= 1
+            value, above = self._nodes.get(identity, {}) | value, (*above, identity)
+        return {key: self.resolved(each, above, depth + 1) for key, each in value.items()}
 
 
 def _with_held(thing: Thing, depth: int) -> Iterator[Thing]:
@@ -118,7 +157,9 @@ def flat(thing: Thing, prefix: str = "") -> Record:
         if key.startswith(("@", "_")) or not values:
             continue
         first = values[0]
-        if len(values) > 1:
+        if len(values) > 1 and any(map(_is_structured, values)):
+            record[prefix + key] = [flat(v) if isinstance(v, dict) else name_of(v) for v in values]
+        elif len(values) > 1:
             record[prefix + key] = list(filter(None, map(name_of, values)))
         elif not isinstance(first, dict):
             record[prefix + key] = first if isinstance(first, int | float) else name_of(first)
@@ -130,6 +171,14 @@ def flat(thing: Thing, prefix: str = "") -> Record:
             name = inner.pop(f"{prefix}{key}.name", None)
             record |= {prefix + key: name, **inner}
     return {key: value for key, value in record.items() if value not in (None, "", [])}
+
+
+def _is_structured(value: Any) -> bool:
+    """Whether a thing's name cannot stand for it, as of an offer or of opening hours."""
+    if not isinstance(value, dict):
+        return False
+    is_named = any(value.get(key) for key in ("name", "text", "reviewBody", "url", "contentUrl"))
+    return not (is_named or "@value" in value) or not _STRUCTURED.isdisjoint(value)
 
 
 def open_graph_thing(page: Page) -> Thing:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wiescrapy.page import Page
-from wiescrapy.wrapper.conversion import check_type
+from wiescrapy.values.types import check_type
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.paper import PublishedMethod

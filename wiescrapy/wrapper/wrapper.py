@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from wiescrapy.files import read_limited, write_atomically
-from wiescrapy.page import Page
+from wiescrapy.page import Element, Page, text_nodes
+from wiescrapy.values.prices import NO_DECIMAL_MARK
+from wiescrapy.values.types import convert
 from wiescrapy.wrapper import storage
-from wiescrapy.wrapper.conversion import NO_DECIMAL_MARK, convert, has_raised_cents
 from wiescrapy.wrapper.examples import Example, Record
 from wiescrapy.wrapper.extraction import Extraction
 from wiescrapy.wrapper.learning.compact import restore
@@ -183,5 +186,16 @@ def _raised_prices(extraction: Extraction, types: Mapping[str, str]) -> set[str]
         for place in places
         if place.text in doubtful
         and not place.attribute
-        and has_raised_cents(place.text, place.element)
+        and _has_raised_cents(place.text, place.element)
     }
+
+
+def _has_raised_cents(text: str, element: Element) -> bool:
+    """Whether a price's last two digits are a text of their own, straight after the others."""
+    digits = re.sub(r"\D", "", text)
+    pieces = [re.sub(r"\D", "", node.text) for node in islice(text_nodes(element), 12)]
+    pieces = [piece for piece in pieces if piece]
+    return any(
+        len(piece) == 2 and place and "".join(pieces[: place + 1]).endswith(digits)
+        for place, piece in enumerate(pieces)
+    )

@@ -13,7 +13,7 @@ from wiescrapy.templates.template import Template
 from wiescrapy.ui.label.sheets import Record, Sheet
 from wiescrapy.ui.label.view import number_elements
 from wiescrapy.unlabelled.proposals import propose
-from wiescrapy.unlabelled.values import shape_of_text
+from wiescrapy.values.looks import shape_of_text
 from wiescrapy.wrapper import Extraction, Wrapper
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.schema import leaves

@@ -17,8 +17,8 @@ from wiescrapy.page import Page
 from wiescrapy.ui.label.jobs import Job, fields_of
 from wiescrapy.ui.label.sheets import Labels, Record, Sheet, saved_sheets
 from wiescrapy.urls import is_web_url
+from wiescrapy.values.types import check_type
 from wiescrapy.wrapper import Wrapper, read_examples
-from wiescrapy.wrapper.conversion import check_type
 from wiescrapy.wrapper.examples import tidy_records
 
 

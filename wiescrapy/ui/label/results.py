@@ -42,7 +42,7 @@ def rows(labelling: Labelling, joined_only: bool = False) -> list[Record]:
             wrapper.extract(labelling.sheets[number].page) if wrapper and number is not None else []
         )
         if own or not joined_only:
-            found.append(own_fields(joined(record, own, same_names=True) if own else record))
+            found.append(own_fields(joined(record, own, None) if own else record))
     return found
 
 

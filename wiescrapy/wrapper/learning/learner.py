@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.wrapper.conversion import check_type, settle_type
+from wiescrapy.values.types import check_type, settle_type
 from wiescrapy.wrapper.examples import Example, Record, tidy_records
 from wiescrapy.wrapper.learning.compact import store
 from wiescrapy.wrapper.learning.data_planner import DataPlanner

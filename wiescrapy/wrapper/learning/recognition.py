@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page, collapse
-from wiescrapy.wrapper.conversion import convert
+from wiescrapy.values.types import convert
 from wiescrapy.wrapper.examples import Record, tidy_records
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex

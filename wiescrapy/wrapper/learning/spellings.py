@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from wiescrapy.wrapper.conversion import DATE, NUMBER, parse_date, parse_number
+from wiescrapy.values.dates import DATE, parse_date
+from wiescrapy.values.numbers import NUMBER, parse_number
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:[.,]\d{1,18})?(?:E[-+]\d\d)?")
 _MIDNIGHT = re.compile(r"[ T]00:00(?::00)?$")

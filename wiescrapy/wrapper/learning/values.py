@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import get_args
 
-from wiescrapy.wrapper.conversion import DATE
+from wiescrapy.values.dates import DATE
 from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex

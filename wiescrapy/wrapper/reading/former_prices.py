@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.visibility import hides
-from wiescrapy.wrapper.conversion import NUMBER
+from wiescrapy.values.numbers import NUMBER
 from wiescrapy.wrapper.reading.positions import EVERYTHING, Position, plain, region
 
 _TAGS = frozenset({"del", "s", "strike"})
@@ -28,20 +28,6 @@ class FormerPrices:
     def __init__(self, page: Page):
         self._page = page
         self._marks: dict[tuple[str, str | None, str | None], str | None] = {}
-
-    @cached_property
-    def _styled(self) -> set[str]:
-        """The classes that the page's own style sheets strike through."""
-        names: set[str] = set()
-        for sheet in self._page.root.iter("style"):
-            if "line-through" in (text := sheet.text or ""):
-                rules = (rule.rpartition("{") for rule in text.split("}") if "line-through" in rule)
-                selectors = (s for head, _, _ in rules for s in head.rpartition("{")[2].split(","))
-                # A class that strikes only inside another is as often on the current price.
-                names.update(
-                    m[1] for s in selectors if (m := re.fullmatch(r"\s*\w*\.([\w-]+)\s*", s))
-                )
-        return names
 
     def holder(self, element: Element, exempt: frozenset[str]) -> Element | None:
         """Return the element that strikes this one out, if any."""
@@ -90,7 +76,8 @@ class FormerPrices:
             return tag
         if style and "line-through" in style:
             return "style"
-        names = (n for n in (classes or "").split() if _is_former(n) or n in self._styled)
+        styled = self._page.striking_classes
+        names = (n for n in (classes or "").split() if _is_former(n) or n in styled)
         return next((f".{name}" for name in names), None)
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.visibility import CODE
-from wiescrapy.wrapper.conversion import NUMBER
+from wiescrapy.values.numbers import NUMBER
 from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.reading.attributes import LAZY_ATTRIBUTES
 from wiescrapy.wrapper.reading.best_path import Slot, best_path

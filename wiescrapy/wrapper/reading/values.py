@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from wiescrapy.page import Element, Page, collapse, resolve
-from wiescrapy.wrapper.conversion import DATE
+from wiescrapy.values.dates import DATE
 from wiescrapy.wrapper.reading.attributes import is_link, is_placeholder
 from wiescrapy.wrapper.reading.cutter import Cutter
 from wiescrapy.wrapper.reading.positions import (

@@ -1,0 +1,1 @@
+"""Fits the models in `models/unlabelled/`."""

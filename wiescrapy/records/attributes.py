@@ -1,0 +1,61 @@
+"""A record's link and picture."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wiescrapy.page import Element, resolve, route_of
+from wiescrapy.records.parts import Part
+
+# Lazy loaders keep the real address in one of the first, and a placeholder in `src`.
+_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "src")
+_SOURCE_SETS = ("data-srcset", "srcset")
+_NOT_PAGES = ("javascript:", "mailto:", "tel:", "data:", "sms:")
+_ICON_PIXELS = 40
+
+
+def link_of(record: Part, title: Part | None, whole_page: bool) -> str:
+    """Return the link of a record's title or, failing that, the one that it has most often."""
+    if whole_page:
+        return record.page.url or ""
+    around: list[Element] = []
+    if title is not None:
+        holder = title.page.texts.nodes[title.start].element
+        around = [holder] if holder.tag == "a" else list(holder.iterancestors("a"))
+    targets = _targets(around) or _targets(list(_inside(record, "a")))
+    targets = targets or _targets(list(record.element.iterancestors("a")))
+    for target, _ in Counter(targets).most_common(1):
+        url = resolve(record.page.base_url, target, record.page.encoding)
+        return url + route_of(target) if url is not None else ""
+    return ""
+
+
+def image_in(record: Part, whole_page: bool) -> str:
+    if whole_page:
+        source = record.page.data.open_graph.get("og:image")
+        return (source and resolve(record.page.base_url, source)) or ""
+    for image in _inside(record, "img"):
+        width = image.get("width", "")
+        if width.isdecimal() and len(width) < 4 and int(width) < _ICON_PIXELS:
+            continue
+        sets = ("".join(image.get(name, "").split()[:1]).rstrip(",") for name in _SOURCE_SETS)
+        for source in (*(image.get(name, "").strip() for name in _SOURCES), *sets):
+            if source and not source.startswith("data:") and not source.endswith(".svg"):
+                return resolve(record.page.base_url, source, record.page.encoding) or ""
+    return ""
+
+
+def _inside(record: Part, tag: str) -> Iterator[Element]:
+    for element in record.run or (record.element,):
+        yield from element.iter(tag)
+
+
+def _targets(anchors: list[Element]) -> list[str]:
+    targets = (anchor.get("href", "").strip() for anchor in anchors)
+    return [
+        target
+        for target in targets
+        if (target[:1] not in {"", "#"} or route_of(target))
+        and not target.lower().startswith(_NOT_PAGES)
+    ]

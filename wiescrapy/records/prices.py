@@ -1,0 +1,302 @@
+"""Which of the amounts in a record is its price, and which its price before a sale."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from wiescrapy.page import Page
+from wiescrapy.page.visibility import is_struck
+from wiescrapy.records.markup import around, buy_buttons, heading_at, meanings_of_markup
+from wiescrapy.records.models import MODELS
+from wiescrapy.records.parts import Part
+from wiescrapy.values.lexicon import meanings_in
+from wiescrapy.values.numbers import MULTIPLIER, NUMBER
+from wiescrapy.values.prices import CURRENCY, PRICE, read_price
+
+_LEAST_PRICE, _LEAST_FORMER = 0.04, 0.35
+LIKELY = 0.25
+"""The chance at which a price alone shows that its template has prices."""
+_LONGEST_TEXT, _LONGEST_NEIGHBOUR, _MOST_OTHER_LETTERS = 90, 30, 22
+_MOST_MENTIONS, _NEAR = 60, 8
+_SIGN = re.compile(rf"(?:[A-Z]{{2,3}} )?{CURRENCY}\.?\*?")
+_MORE_DIGITS = re.compile(rf"[.,]|[.,]? ?\d\d(?: ?{CURRENCY}|\*)?")
+_HAS_DIGIT = re.compile(r"\d")
+_TO = re.compile(r"\W*?(?:[-–—~〜]|to|bis|à|a|до)\W*")
+_LOWER_BOUND = re.compile(r"(?<![\w.,])\d[\d., ]*?(?:[-–—~]|to|bis|до) ?$")
+_UPPER_BOUND = re.compile(r" ?(?:[-–—~]|to) ?\d[\d.,]*+(?! ?[%\w])")
+_CUES = ("former", "regular", "current", "lowest", "instalment", "each", "member", "discount")
+_CUES_NEARBY = (*_CUES, "price", "delivery", "fee", "tax", "salary", "basket", "others")
+
+
+@dataclass(eq=False)
+class Mention:
+    """An amount, or a range of amounts, in a page's text."""
+
+    text: str
+    amount: float
+    start: int
+    end: int
+    before: str
+    behind: str
+    """What else its nodes say."""
+    is_range: bool = False
+
+
+Candidates = list[tuple[Mention, dict[str, float]]]
+
+
+class Offer(NamedTuple):
+    price: Mention
+    former: Mention | None
+    chance: float
+    nodes: set[int]
+    """Those that say no more than these two."""
+
+
+def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
+    """Return the offer of each record that has one, by the record's number."""
+    found = [price_candidates(record, whole_pages) for record in records]
+    rows = [features for each in found for _, features in each]
+    if not rows:
+        return {}
+    chances = iter(MODELS["price"].predict(rows))
+    least = _LEAST_PRICE if whole_pages else 2 * _LEAST_PRICE
+    prices: dict[int, tuple[Mention, float]] = {}
+    for row, candidates in enumerate(found):
+        rated = [(mention, next(chances)) for mention, _ in candidates]
+        if rated and (best := max(rated, key=lambda each: each[1]))[1] >= least:
+            prices[row] = best
+    dearer = {row: former_candidates(found[row], price) for row, (price, _) in prices.items()}
+    chances = iter(MODELS["old_price"].predict([f for each in dearer.values() for _, f in each]))
+    offers = {}
+    for row, (price, chance) in prices.items():
+        rated = [(mention, next(chances)) for mention, _ in dearer[row]]
+        likely = [each for each in rated if each[1] >= _LEAST_FORMER]
+        former = max(likely, key=lambda each: each[1])[0] if likely else None
+        amounts = {price.amount, former.amount if former else None}
+        copies = (m for m, _ in found[row] if m.amount in amounts)
+        bare = (mention for mention in copies if _other_letters(mention) < _MOST_OTHER_LETTERS)
+        offers[row] = Offer(price, former, chance, {n for m in bare for n in range(m.start, m.end)})
+    return offers
+
+
+def former_candidates(candidates: Candidates, price: Mention) -> Candidates:
+    """Return the amounts above a price, with how each stands to it."""
+    copies = [mention for mention, _ in candidates if mention.amount == price.amount]
+    dearer = [(mention, row) for mention, row in candidates if mention.amount > price.amount > 0]
+    return [
+        (
+            mention,
+            row
+            | {
+                "times_the_price": mention.amount / price.amount,
+                "from_price": min(abs(mention.start - each.start) for each in copies),
+                "precedes_price": mention.start < price.start,
+                "other_dearer": len({each.amount for each, _ in dearer}) - 1,
+            },
+        )
+        for mention, row in dearer
+    ]
+
+
+def _other_letters(mention: Mention) -> int:
+    return sum(map(str.isalpha, mention.before + mention.behind))
+
+
+def _mentions(record: Part) -> list[Mention]:
+    texts, found, reached = record.page.texts, list[Mention](), record.start
+    for number in range(record.start, record.end):
+        text = texts.strings[number]
+        if number < reached or len(text) > _LONGEST_TEXT or not _HAS_DIGIT.search(text):
+            continue
+        for mention in _mentions_at(record, number, reached):
+            last = found[-1] if found else None
+            if last and _is_range(last, mention, record.page):
+                last.text, last.is_range = f"{last.text} - {mention.text}", True
+                if last.start == mention.start:
+                    last.text = _between(texts.join(last.start, last.end), last.before, mention)
+                last.end, last.behind = mention.end, mention.behind
+            else:
+                found.append(mention)
+            reached = mention.end
+    return found
+
+
+def _between(text: str, before: str, last: Mention) -> str:
+    return text.removeprefix(before).removesuffix(last.behind)
+
+
+def _is_range(first: Mention, second: Mention, page: Page) -> bool:
+    if first.is_range or second.start - first.end > 1 or second.amount <= first.amount:
+        return False
+    if first.start == second.start:
+        return bool(_TO.fullmatch(second.before[len(first.before) + len(first.text) :]))
+    between = "".join(page.texts.strings[first.end : second.start])
+    return bool(_TO.fullmatch(first.behind + between + second.before))
+
+
+def _mentions_at(record: Part, number: int, reached: int) -> Iterator[Mention]:
+    """A price is often in several nodes: its currency, its units and its cents."""
+    texts, strings = record.page.texts, record.page.texts.strings
+    start, end = number, number + 1
+    while end < min(record.end, number + 3) and _MORE_DIGITS.fullmatch(strings[end]):
+        if " " in texts.join(end - 1, end + 1)[len(strings[end - 1]) :][:1]:
+            break
+        end += 1
+    if not PRICE.search(texts.join(start, end)):
+        if start > reached and strings[start][0].isdigit() and _SIGN.fullmatch(strings[start - 1]):
+            start -= 1
+        elif end < record.end and _SIGN.fullmatch(strings[end]):
+            end += 1
+    text = texts.join(start, end)
+    matches = list(PRICE.finditer(text))
+    if not matches and (bare := NUMBER.fullmatch(text.rstrip(".,-–* "))):
+        is_named = "price" in meanings_of_markup(around(texts.nodes[number].element, 2))
+        has_unit = (
+            end < record.end and texts.join(end - 1, end + 1)[len(strings[end - 1]) :][:1].strip()
+        )
+        matches = [bare] * (is_named and not has_unit)
+    for match in matches:
+        if not MULTIPLIER.match(text, match.end()):
+            price = read_price(match[0]) or read_price(match[0], "comma")
+            if price is not None and price.amount >= 0:
+                before, behind = text[: match.start()], text[match.end() :]
+                mention = Mention(match[0], price.amount, start, end, before, behind)
+                yield mention if len(matches) > 1 else _with_other_bound(mention)
+
+
+def _with_other_bound(mention: Mention) -> Mention:
+    """A range may have its currency once, as `250 – 350 €` and `$36-40` do."""
+    if lower := _LOWER_BOUND.search(mention.before):
+        mention.text, mention.before = lower[0] + mention.text, mention.before[: lower.start()]
+        mention.is_range = True
+    elif upper := _UPPER_BOUND.match(mention.behind):
+        mention.text, mention.behind = mention.text + upper[0], mention.behind[upper.end() :]
+        mention.is_range = True
+    return mention
+
+
+def price_candidates(record: Part, whole_page: bool) -> Candidates:
+    page, mentions = record.page, _mentions(record)
+    if not mentions:
+        return []
+    origin = heading_at(page) if whole_page else record.start
+    mentions = sorted(mentions, key=lambda each: abs(each.start - origin))[:_MOST_MENTIONS]
+    mentions.sort(key=lambda each: each.start)
+    rows = [_features(mention, record) for mention in mentions]
+    amounts = Counter([mention.amount for mention in mentions])
+    paths = [page.class_paths[page.texts.nodes[each.start].element] for each in mentions]
+    marked = _marked_amounts(page) if whole_page else set()
+    earlier = 0.0
+    for mention, row, path in zip(mentions, rows, paths, strict=True):
+        near = [
+            (other, features)
+            for other, features in zip(mentions, rows, strict=True)
+            if other.amount != mention.amount
+            and (not whole_page or abs(other.start - mention.start) <= _NEAR)
+        ]
+        row |= _among(mention, near) | {"times": amounts[mention.amount], "earlier": earlier}
+        row["like_it"] = paths.count(path)
+        earlier += mention.start >= origin and not (row["unseen"] or row["seems_former"])
+        if whole_page:
+            buttons = (at - mention.start for at in buy_buttons(page))
+            row |= {
+                "whole_page": 1,
+                "from_heading": mention.start - origin,
+                "to_button": min(buttons, key=abs, default=1000),
+                "in_markup": (mention.amount in marked) - 0.5 * bool(marked),
+                "boilerplate": page.regions[page.texts.nodes[mention.start].element] != "content",
+                "in_list": len(re.findall(r"/(?:li|option|a|tr)\b", path)),
+            }
+    return list(zip(mentions, rows, strict=True))
+
+
+def _features(mention: Mention, record: Part) -> dict[str, float]:
+    page, texts = record.page, record.page.texts
+    elements = around(texts.nodes[mention.start].element, 8)
+    inside = [e for e in elements[:5] if texts.spans[e][1] - texts.spans[e][0] <= 12]
+    own = [e for e in inside if len(PRICE.findall(texts.join(*texts.spans[e]))) < 2][:3]
+
+    def neighbour(number: int) -> str:
+        text = texts.strings[number] if record.start <= number < record.end else ""
+        return "" if len(text) > _LONGEST_NEIGHBOUR or PRICE.search(text) else text
+
+    last_words = PRICE.split(mention.before)[-1]
+    before = last_words or neighbour(mention.start - 1)
+    behind = PRICE.split(mention.behind)[0]
+    behind = behind or ("" if 1 in texts.opens_line[mention.end :][:1] else neighbour(mention.end))
+    said = {
+        "before": meanings_in(before),
+        "behind": meanings_in(behind),
+        "own": meanings_of_markup(own),
+        "near": meanings_of_markup(elements[:4]),
+    }
+    features: dict[str, float] = {
+        f"{place}_{cue}": 1 for place, found in said.items() for cue in _CUES_NEARBY if cue in found
+    }
+    is_beside = said["before"] | said["behind"] | said["own"]
+    struck = is_struck(elements[0], page.striking_classes)
+    far = meanings_of_markup(elements[:-1])
+    return features | {
+        "struck": struck,
+        "seems_former": struck or "former" in said["before"] | said["own"],
+        "seems_extra": len(is_beside & {"instalment", "each", "member", "delivery", "fee", "tax"}),
+        "far_others": "others" in far or "basket" in far,
+        "unseen": texts.unseen[mention.start],
+        "hidden": texts.hidden[mention.start],
+        "is_zero": not mention.amount,
+        "seems_saving": "discount" in said["before"] | said["behind"],
+        "has_currency": bool(PRICE.search(mention.text)),
+        "is_range": mention.is_range,
+        "other_letters": _other_letters(mention),
+        "letters_before": len(last_words),
+        "digits_before": bool(_HAS_DIGIT.search(last_words)),
+        "minus": last_words.rstrip().endswith(("-", "−", "+")),
+        "slash": behind.lstrip().startswith("/"),
+        "bracket": "(" in last_words,
+        "stressed": any(e.tag in {"b", "strong", "ins", "h2", "h3", "h4"} for e in own),
+    }
+
+
+def _among(mention: Mention, near: Candidates) -> dict[str, float]:
+    """Compare an amount with the different ones beside it."""
+    amount = mention.amount or 0.01
+    others = {other.amount for other, _ in near}
+    plain = [
+        other.amount
+        for other, row in near
+        if not (row["seems_former"] or row["seems_extra"] or row["hidden"] or row["minus"])
+        if not (row.get("before_discount") or row.get("behind_discount") or row["is_zero"])
+    ]
+    return {
+        "rivals": len(others),
+        "to_dearest": amount / max([amount, *others]),
+        "cheaper": sum(0.2 * amount < each < amount for each in others),
+        "cheaper_plain": sum(0.2 * amount < each < amount for each in plain),
+        "dearer_plain": sum(each > amount for each in plain),
+        "dearer_former": any(row["seems_former"] and o.amount > amount for o, row in near),
+        "is_saving": any(
+            abs(dearer - cheaper - amount) < 0.011 and amount < cheaper
+            for cheaper, dearer in combinations(sorted(others)[-8:], 2)
+        ),
+        "lacks_currency": not PRICE.search(mention.text)
+        and any(r["has_currency"] for _, r in near),
+    }
+
+
+def _marked_amounts(page: Page) -> set[float]:
+    """Return the prices that a page's markup gives."""
+    graph = page.data.open_graph
+    texts = [text for name, text in graph.items() if name.endswith("price:amount")]
+    waiting: list[Any] = [*page.data.json_ld, *page.data.microdata]
+    for value in waiting:
+        if isinstance(value, dict):
+            texts += [str(value[key]) for key in ("price", "lowPrice") if key in value]
+        if isinstance(value, dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+    return {p.amount for t in texts if (p := read_price(t[:60]) or read_price(t[:60], "point"))}
