@@ -13,8 +13,7 @@ from zlib import crc32
 
 from benchmarks.data import CACHE, unpack
 from wiescrapy import Page
-from wiescrapy.records.models import MODELS
-from wiescrapy.records.trees import Trees
+from wiescrapy.records.models import MODELS, load_model
 from wiescrapy.teaching.sites import site_of
 
 FOLDS = 5
@@ -75,9 +74,9 @@ def _fold_of(address: str) -> int:
 
 
 @cache
-def fold_models(fold: int) -> dict[str, Trees]:
+def fold_models(fold: int) -> dict:
     files = (FOLD_MODELS / str(fold)).glob("*.json")
-    return {file.stem: Trees(json.loads(file.read_bytes())) for file in files}
+    return {file.stem: load_model(json.loads(file.read_bytes())) for file in files}
 
 
 def use_fold(fold: int) -> None:

@@ -9,7 +9,11 @@ from tests.support import crawl, exported, read_lines
 STORE = "http://store.test"
 
 pytestmark = pytest.mark.parametrize(
-    "release", [Path(__file__).with_name("51f860f")], ids=["51f860f"], indirect=True, scope="session"
+    "release",
+    [Path(__file__).with_name("51f860f")],
+    ids=["51f860f"],
+    indirect=True,
+    scope="session",
 )
 
 
@@ -24,7 +28,7 @@ def test_the_upgrade_alone_changes_no_record(thaw, feed, name):
 def test_what_changes_on_the_night_of_the_upgrade_is_reported(thaw, expected, feed):
     (job, site), (first, second, *_) = thaw("list"), expected["states"]["list"]["records"]
     page = site.pages[f"{STORE}/list/1"]
-    page = page.replace("£24<sup>", "£2<sup>", 1)
+    page = page.replace(first["price_2"], "£2", 1)
     site.pages[f"{STORE}/list/1"] = page.replace("Unavailable", "In stock", 1)
     crawl(**job, feed=feed)
     changes = read_lines(feed)
@@ -32,7 +36,7 @@ def test_what_changes_on_the_night_of_the_upgrade_is_reported(thaw, expected, fe
         (first["title"], "changed"),
         (second["title"], "changed"),
     ]
-    assert changes[0]["price"] == "£2.00"
+    assert changes[0]["price"] == "£2." + first["price_3"]
 
 
 def test_a_killed_run_goes_on_with_its_columns(thaw, expected, feed):

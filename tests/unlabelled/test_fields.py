@@ -44,8 +44,11 @@ def test_english_names_and_the_sites_own_labels():
 
 def test_types_and_columns():
     assert first("price:price day:date=erschienen grams=Gewicht:number bins:list=lagerplatz") == {
-        "price": 619.0, "currency": "€", "day": "2027-03-13",
-        "grams": 250, "bins": ["R0", "F0"],
+        "price": 619.0,
+        "currency": "€",
+        "day": "2027-03-13",
+        "grams": 250,
+        "bins": ["R0", "F0"],
     }
     assert first("price:text x=nothing") == {"price": "619,00 €"}
 

@@ -19,8 +19,14 @@ def test_keys_paths_and_types_are_kept():
     place |= {"tags": ["a", "b"], "closed": None, **wide}
     first, _ = find_records(json.dumps({"total": 2, "data": [place, place | {"_id": "a2"}]}))
     assert first == {
-        "_id": "a1", "geo.lat": 51.50722, "geo.lon": -0.1275, "isOpen": True, "zip": "01234",
-        "tags": ["a", "b"], "closed": None, **wide,
+        "_id": "a1",
+        "geo.lat": 51.50722,
+        "geo.lon": -0.1275,
+        "isOpen": True,
+        "zip": "01234",
+        "tags": ["a", "b"],
+        "closed": None,
+        **wide,
     }
 
 

@@ -103,8 +103,13 @@ def test_types():
         )
     )
     assert records[0] == {
-        "town": "Ely", "people": 20112, "share": 0.5, "zip": "01234",
-        "founded": "1109-05-01", "fare": 4.1, "currency": "£",
+        "town": "Ely",
+        "people": 20112,
+        "share": 0.5,
+        "zip": "01234",
+        "founded": "1109-05-01",
+        "fare": 4.1,
+        "currency": "£",
     }
     assert "people" not in records[2]
 
@@ -238,8 +243,13 @@ def test_a_detail_page_is_read_by_its_labels():
     reader = UnlabelledTeacher().fit([book(n) for n in range(4)])
     assert reader.read(book(4, Series="Shore Guides")) == [
         {
-            "title": TITLES[4], "price": 11.5, "currency": "£", "publisher": "Quay Press",
-            "format": "Paperback", "pages": 168, "series": "Shore Guides",
+            "title": TITLES[4],
+            "price": 11.5,
+            "currency": "£",
+            "publisher": "Quay Press",
+            "format": "Paperback",
+            "pages": 168,
+            "series": "Shore Guides",
         }
     ]
     alone = Page(book(5).html.replace("Publisher", "Series"))

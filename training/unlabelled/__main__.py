@@ -6,7 +6,6 @@ A fold's models have seen none of its sites. They go to `benchmarks/.data/unlabe
 """
 
 import json
-import os
 import sys
 from collections import defaultdict
 from functools import partial
@@ -15,7 +14,7 @@ from pathlib import Path
 from benchmarks.unlabelled_sites import FOLD_MODELS, FOLDS, fold_models, in_parallel, sites
 from training.unlabelled import examples
 from training.unlabelled.examples import View
-from training.unlabelled.fitting import Learner, Row
+from training.unlabelled.fitting import Learner, Row, SoftmaxLearner
 from training.unlabelled.generated import GeneratedSite
 
 SHIPPED = Path(__file__).parents[2] / "models" / "unlabelled"
@@ -34,21 +33,12 @@ LEARNERS = {
     "lists": Learner(
         200, 5, rising=("distinct_", "adds"), falling=("misses", "holds_records"), linear=0.25
     ),
-    "price": Learner(
-        200,
-        4,
-        rising=("dearer_former", "own_price", "before_current"),
-        falling=(
-            *("struck", "seems_", "cheaper_plain", "is_saving", "minus", "lacks_", "is_zero"),
-            *(f"{place}_{cue}" for place in ("own", "near") for cue in ("instalment", "basket")),
-            "far_others",
-        ),
-        linear=0.3,
-    ),
+    "item_price": SoftmaxLearner(0.7),
+    "page_price": SoftmaxLearner(1.2),
     "old_price": Learner(
         100, 4, rising=("struck", "seems_former"), falling=("from_price", "seems_extra"), linear=0.4
     ),
-    "sku": Learner(80, 3, rising=("labelled", "in_"), linear=0.6),
+    "sku": SoftmaxLearner(0.5),
     "whole": Learner(
         200, 5, 5, rising=("listing", "scatter"), falling=("run_together", "unbalanced")
     ),
@@ -72,10 +62,10 @@ LEARNERS = {
         4,
         15,
         rising=("list_score", "list_share", "list_count", "has_next"),
-        falling=("headings_vary", "others_vary", "own_buy", "own_price"),
+        falling=("headings_vary", "others_vary", "labels_vary", "own_buy", "own_price"),
         linear=0.5,
     ),
-    "is_article": Learner(120, 3),
+    "is_article": Learner(150, 3, rising=("prose", "published", "graph_article"), linear=0.25),
 }
 
 
@@ -106,11 +96,12 @@ def views(shared: str, stage: str) -> list[View]:
             *of("corpus/schema", "product", 3, 0.7, "product-*"),
             *of("corpus/schema", "recipe", 1, 0.5, "recipe-*")[::3],
             *of("corpus/articles", "article", 200, 0.4),
+            *(View(GeneratedSite(seed, "article"), "article", 1, 0.4) for seed in range(30)),
         ]
     if stage == "offers":
         named = [view for view in listed + details if view.site.fields]
         products = of("corpus/schema", "product", 20, 1.5, "product-*")
-        return named + products
+        return named + products + of("corpus/articles", "article", 200, 3)
     # Recipe sites would outnumber all others, and many share one plug-in's markup.
     alone = [view._replace(pages=1, weight=view.weight / 3) for view in details]
     details += of("corpus/detail", "detail", 3, 0.5, "[!r]*")
@@ -135,10 +126,6 @@ def run(shared: str, stage: str) -> None:
     for found in in_parallel(partial(_examples, stage), views(shared, stage)):
         for name, row in found:
             by_model[name].append(row)
-    if os.environ.get("DUMP"):
-        import pickle
-
-        pickle.dump(dict(by_model), open(f"/tmp/rows-{stage}.pk", "wb"))
     folds = [*range(FOLDS), None]
     for name, rows in by_model.items():
         in_parallel(partial(_fit, name, rows), [folds[:3], folds[3:]])

@@ -36,6 +36,8 @@ ABSENT_NAMES = (
     *("author", "date", "description", "category", "rating", "location", "brand"),
     *("phone", "isbn", "wingspan", "year", "discount", "review_count", "color", "weight"),
 )
+NOTHING_FOR_SALE = ("job", "movie", "nbaplayer", "news", "university")
+"""The topics of sites none of whose amounts is a price."""
 WRONG_COLUMNS_A_SITE = 60
 
 Examples = Iterator[tuple[str, Row]]
@@ -53,8 +55,11 @@ class View(NamedTuple):
     def lines(self) -> list[dict]:
         return self.site.truth[: self.pages]
 
-    def row(self, features: dict[str, float], target: float, weight: float = 1) -> Row:
-        return Row(self.site.fold, features, target, weight * self.weight)
+    def row(
+        self, features: dict[str, float], target: float, weight: float = 1, choice: object = ""
+    ) -> Row:
+        among = f"{self.site.name} {self.kind} {self.pages} {choice}"
+        return Row(self.site.fold, features, target, weight * self.weight, among)
 
     def records(self) -> tuple[list[Part], dict[int, dict]]:
         """Return the records as parts, and the truth of each by its number."""
@@ -88,12 +93,16 @@ def lists(view: View) -> Examples:
         if max(qualities, default=0) >= 0.6:
             for candidate, quality in zip(candidates, qualities, strict=True):
                 target = (quality / max(qualities)) ** 6
-                yield "lists", view.row(candidate.features, target, len(view.lines) ** -0.5)
+                yield (
+                    "lists",
+                    view.row(candidate.features, target, len(view.lines) ** -0.5, line.get("page")),
+                )
 
 
 def offers(view: View) -> Examples:
     parts, truths = view.records()
     fields = {field for truth in truths.values() for field in truth}
+    is_priceless = view.kind == "article" or view.site.name.startswith(NOTHING_FOR_SALE)
     for row, truth in list(truths.items())[:40]:
         weight = 3 * min(len(truths), 40) ** -0.7
         accepted = view.lines[row].get("accept") if view.kind != "list" else None
@@ -101,13 +110,19 @@ def offers(view: View) -> Examples:
         if accepted is not None:
             prices = set(map(float, accepted.get("price", [])))
             for code, features in sku_candidates(parts[row].page):
-                yield "sku", view.row(features, code in accepted.get("sku", []), weight)
-        others = {amount_in(truth[name]) for name in truth if not price_role(name)}
+                yield "sku", view.row(features, code in accepted.get("sku", []), weight / 3, row)
+        others = {amount_in(truth[name]) for name in truth if name == "salary"}
         candidates = price_candidates(parts[row], view.kind != "list")
         for mention, features in candidates:
             # A site whose price is not labelled may still have one.
-            if "price" in fields or mention.amount in others:
-                yield "price", view.row(features, mention.amount in prices, weight)
+            if (
+                "price" in fields
+                or accepted is not None
+                or is_priceless
+                or mention.amount in others
+            ):
+                model = "item_price" if view.kind == "list" else "page_price"
+                yield model, view.row(features, mention.amount in prices, weight / 3, row)
         price = next((each for each, _ in candidates if each.amount in prices), None)
         for mention, features in former_candidates(candidates, price) if price else ():
             if "old_price" in fields or not features["seems_former"]:
@@ -226,7 +241,7 @@ def names(view: View) -> Examples:
                 weight *= 0.15 if is_open else 0.4
             found = agreements[column]
             target = min(1, found.precision / 0.9) * (found.field == name and found.recall > 0.2)
-            yield "names", view.row(features, target, weight)
+            yield "names", view.row(features, target, weight, name)
 
 
 def kinds(view: View) -> Examples:

@@ -1,14 +1,16 @@
-"""The learner behind `models/unlabelled/`."""
+"""The learners behind `models/unlabelled/`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from training.trees import trees_to_json
+from wiescrapy.records.models import Softmax
 from wiescrapy.records.trees import damped
 
 
@@ -17,6 +19,8 @@ class Row(NamedTuple):
     features: dict[str, float]
     target: float
     weight: float = 1.0
+    choice: str = ""
+    """Names the rows among which one is chosen, or none."""
 
 
 class Learner(NamedTuple):
@@ -75,3 +79,34 @@ class Learner(NamedTuple):
             "weights": slopes.astype(float).round(4).tolist(),
             "bias": round(float(bias), 4),
         }
+
+
+class SoftmaxLearner(NamedTuple):
+    """A conditional logit, in which the choice of none has the score 0."""
+
+    penalty: float = 1.0
+
+    def fit(self, rows: list[Row], folds: list[int | None]) -> Iterator[dict]:
+        for fold in folds:
+            yield self._fit([row for row in rows if row.fold != fold])
+
+    def _fit(self, rows: list[Row]) -> dict:
+        vectoriser = DictVectorizer()
+        values = vectoriser.fit_transform([Softmax.scaled(row.features) for row in rows])
+        _, firsts, owners = np.unique([row.choice for row in rows], True, True)
+        targets = np.array([row.target for row in rows], float)
+        weights = np.array([rows[first].weight for first in firsts])
+        has_none = np.bincount(owners, targets) == 0
+
+        def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+            odds = np.exp(np.clip(values @ slopes, -50, 50))
+            every = 1 + np.bincount(owners, odds)
+            right = has_none + np.bincount(owners, odds * targets)
+            errors = odds * weights[owners] * (1 / every[owners] - targets / right[owners])
+            total = weights @ np.log(every / right) + self.penalty * slopes @ slopes / 2
+            return total, values.T @ errors + self.penalty * slopes
+
+        start = np.zeros(values.shape[1])
+        fitted = minimize(loss, start, jac=True, method="L-BFGS-B", tol=1e-6).x.round(3)
+        pairs = zip(vectoriser.feature_names_, fitted.tolist(), strict=True)
+        return {name: slope for name, slope in pairs if slope}

@@ -276,12 +276,30 @@ class _Design:
                     "records": records,
                 }
             ]
+        if self.kind == "article":
+            return [
+                {
+                    "html": frame.format(title := self.value("title"), self.post(title)),
+                    "records": [],
+                }
+            ]
         blocks, pages = self.blocks("detail"), []
         below = draw.choice(("", "", "Questions", "Related"))
         for record in [self.record() for _ in range(draw.choice((1, 3, 6, 6)))]:
             html = " ".join(block(record) for block in blocks) + self.below(below) * bool(below)
             pages.append({"html": frame.format(record["title"], html), "records": [record]})
         return pages
+
+    def post(self, title: str) -> str:
+        draw, blocks = self.draw, []
+        for _ in range(draw.randint(3, 12)):
+            blocks.append(f"<p>{self.value('description')} {self.value('description')}</p>")
+            entries = "".join(f"<li>{self.words(2, 6)}</li>" for _ in range(3))
+            blocks.append(
+                draw.choice(("", "", f"<h2>{self.words(1, 4)}</h2>", f"<ul>{entries}</ul>"))
+            )
+        byline = draw.choice(("", f"<p>By {self.value('author')}, {self.value('date')}</p>"))
+        return f"<article><h1>{title}</h1>{byline}{''.join(blocks)}</article>"
 
     def below(self, heading: str) -> str:
         """Return a list that belongs to a page's subject, and is not what the page is about."""

@@ -66,7 +66,7 @@ def say_the_same(old: Record, new: Record) -> bool:
     """Whether no column of both has changed, and the two have most of their values in common."""
     before, now = flatten(own_fields(old)), flatten(own_fields(new)) | new.get(UNPARSED, {})
     kept = {name for name in now if any(_readings(before, name, now[name]))}
-    differing = [name for name in now.keys() & before.keys() if name not in kept and now[name]]
+    differing = [name for name in now.keys() & before.keys() - kept if now[name] is not None]
     return not differing and 2 * len(kept) >= min(len(before), len(now)) and bool(kept)
 
 

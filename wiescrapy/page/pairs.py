@@ -22,8 +22,10 @@ _LONGEST_LABEL, _MOST_WORDS, _MOST_INLINE_WORDS = 60, 7, 4
 _MOST_NODES, _MOST_NODES_UNMARKED, _MOST_NODES_BY_CLASS = 80, 30, 6
 _LABEL_CLASS = re.compile(r"label|(?<![a-z])(?:key|term|lbl)(?![a-z])", re.IGNORECASE)
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
-_CONTROLS = ("input", "select", "textarea", "button")
+_CONTROLS = ("input", "select", "textarea")
+_HEADINGS = ("h1", "h2", "h3", "h4")
 _NEVER_LABELS = frozenset({"a", "button", "option", "title", "h1"})
+_ANOTHER_LABEL = re.compile(r"^[\d.,]+ [^\W\d]+: ")
 _SEPARATED = re.compile(r" [|·•] ")
 _NOT_FIELDS = frozenset(
     {"control", "buy", "months", "weekday", "ago", "joining", "yes", "no", "by", "in_stock"}
@@ -79,7 +81,8 @@ def _labels(page: Page) -> dict[int, Form]:
         elif holder.tag in _NEVER_LABELS:
             continue
         elif ":" in text or "：" in text:
-            label = split_label(text)[0]
+            label, value = split_label(text)
+            label = "" if len(value) < _LONGEST_LABEL and _ANOTHER_LABEL.search(value) else label
             is_heading = holder.tag in {"h2", "h3"} or _SEPARATED.search(text)
             if label and label.count(" ") < _MOST_INLINE_WORDS and not is_heading:
                 found[number] = "inline"
@@ -149,7 +152,7 @@ def _pair(page: Page, number: int, labels: dict[int, Form]) -> Pair | None:
     elif start < len(texts.strings) and texts.strings[start].startswith(COLONS):
         skip = len(texts.strings[start]) - len(texts.strings[start][1:].lstrip())
         start, skip = (start + 1, 0) if skip == len(texts.strings[start]) else (start, skip)
-    if start == len(texts.strings):
+    if start == len(texts.strings) or (label.isascii() and sum(map(str.isalpha, label)) < 2):
         return None
     row = texts.holder(number, start + 1)
     end = _value_end(page, number, start, row, labels)
@@ -160,7 +163,7 @@ def _pair(page: Page, number: int, labels: dict[int, Form]) -> Pair | None:
     is_row = texts.spans[row] == (number, end)
     if form == "class" and not (is_row and end - start <= _MOST_NODES_BY_CLASS):
         return None  # a badge is called a label too
-    if form in {"class", "row", "word"} and _opens_with_heading(page, start, row):
+    if form in {"class", "row", "word"} and _opens_with_heading(page, start):
         return None
     if form == "word" and not is_row and row.tag not in INLINE and not texts.opens_line[number]:
         return None
@@ -210,15 +213,14 @@ def _opens_line_of(page: Page, number: int, row: Element) -> bool:
     return bool(page.texts.opens_line[number]) and page.texts.holder(number - 1, number + 1) is row
 
 
-def _opens_with_heading(page: Page, start: int, row: Element) -> bool:
-    spans = page.texts.spans
-    return any(spans.get(each, (0, 0))[0] == start for each in row.iter("h1", "h2", "h3", "h4"))
+def _opens_with_heading(page: Page, start: int) -> bool:
+    holder = page.texts.nodes[start].element
+    return holder.tag in _HEADINGS or next(holder.iterancestors(*_HEADINGS), None) is not None
 
 
 def _holds_control(row: Element, page: Page, end: int) -> bool:
     controls = (each for each in row.iter(*_CONTROLS) if each.get("type") != "hidden")
-    is_small = page.texts.spans[row][1] == end
-    return is_small and any(each.tag != "button" for each in controls)
+    return page.texts.spans[row][1] == end and next(controls, None) is not None
 
 
 def _under_headers(page: Page, table: Element) -> Iterator[Pair]:

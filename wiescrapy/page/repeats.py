@@ -162,7 +162,14 @@ def _runs(
         start = ranges[first - 1][1] if first else whole[0]
         if start < stop:
             runs.append(Item(tuple(children[first : max(openers[0], first + 1)]), start, stop))
-    for first, last in pairwise([*openers, min(openers[-1] + longest, len(children))]):
+    bounds = list(pairwise([*openers, min(openers[-1] + longest, len(children))]))
+    # What stands before the first record, and at the end of only some, heads the records after it.
+    heading = class_step(children[openers[0] - 1]) if openers[0] else ""
+    headed = [
+        last - first > 1 and class_step(children[last - 1]) == heading for first, last in bounds
+    ]
+    for (first, last), is_headed in zip(bounds, headed, strict=True):
+        last -= is_headed and not all(headed[:-1])
         start = ranges[first][0]
         stop = ranges[last][0] if last < len(children) else whole[1]
         if start < stop:

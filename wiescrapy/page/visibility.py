@@ -27,7 +27,7 @@ _STRUCK = frozenset({"del", "s", "strike"})
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _ONE_CLASS = re.compile(r"\s*\w*\.([\w-]+)\s*")
 _OFF_SCREEN = re.compile(
-    r"(?:sr-only|visually-?_?hidden|screen-?_?reader[\w-]*|off-?screen|a11y-(?:text|hidden)"
+    r"(?:sr-only|visually-?_?hidden|screen-?_?reader[\w-]*|off-?screen|(?:a11y|ada|accessib\w+)-(?:text|hidden)"
     r"|(?<!\S)(?:hidden|hide|d-none|is-hidden|blind|show-for-sr|(?:md|lg|xl):hidden"
     r"|d-(?:md|lg|xl)-none|visible-xs[\w-]*|hidden-lg))(?:__\S+)?(?!\S)",
     re.IGNORECASE,

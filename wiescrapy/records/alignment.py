@@ -16,6 +16,7 @@ import msgspec
 from wiescrapy.page.paths import class_step
 from wiescrapy.page.visibility import INLINE
 from wiescrapy.records.parts import BREAK, PIECE, TEXT, Part, in_lines, separator_of
+from wiescrapy.values.dates import is_one_moment
 from wiescrapy.values.lexicon import words_of
 from wiescrapy.values.looks import looks_of, shape_of_text
 
@@ -155,6 +156,9 @@ def _is_frame(parts: list[Part]) -> bool:
 def _mode(
     parts: list[Part], depth: int
 ) -> tuple[Literal["unknown", "whole", "parts", "lines", "pieces"], str]:
+    sample = [part for part in parts[:8] if part.end - part.start < 6]
+    if depth and sum([is_one_moment(part.text) for part in sample]) > 0.7 * len(parts[:8]):
+        return "whole", ""
     if all(part.is_leaf for part in parts):
         is_short = min(len(part.text) for part in parts) <= _LONGEST_DIVIDED
         separator = separator_of(parts) if is_short else ""

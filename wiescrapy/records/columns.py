@@ -10,6 +10,7 @@ import msgspec
 
 from wiescrapy.records.alignment import Slot
 from wiescrapy.records.attributes import image_in, link_of
+from wiescrapy.records.markup import around
 from wiescrapy.records.parts import PIECE, Part
 from wiescrapy.records.template import Rows
 
@@ -96,9 +97,11 @@ def kinds_of(part: Part | Slot) -> tuple[str, str]:
 
 
 def links_in(part: Part) -> list[Part]:
-    spans = part.page.texts.spans
-    links = [Part.of(part.page, a, part.taken) for a in part.element.iter("a") if a in spans]
-    return [link for link in links if part.start <= link.start < link.end <= part.end]
+    texts = part.page.texts
+    holders = (node.element for node in texts.nodes[part.start : part.end])
+    anchors = dict.fromkeys(a for each in holders for a in around(each, 3) if a.tag == "a")
+    links = [Part.of(part.page, anchor, part.taken) for anchor in anchors]
+    return [link for link in links if part.start <= link.start and link.end <= part.end]
 
 
 @dataclass(eq=False)

@@ -100,7 +100,20 @@ class Survey:
                 for item in (items if is_grid else kept)
                 if not self._is_header(item.elements[0]) and 2 * len(item.elements[0]) > width
             ]
-        return kept
+        return self._without_copies(kept)
+
+    def _without_copies(self, items: list[Item]) -> list[Item]:
+        """A page may hold its whole list several times, once for each size of screen."""
+        if len(items) < 6:
+            return items
+        strings, copies = self.texts.strings, dict[object, list[Item]]()
+        for item in items:
+            longest = max(strings[item.start : item.end], key=len)
+            copies.setdefault((_first_link(item) or item.start, longest), []).append(item)
+        if len(copies) < 3 or sum([len(each) == 1 for each in copies.values()]) > len(copies) / 10:
+            return items
+        shown = (min(each, key=lambda i: self.texts.unseen[i.start]) for each in copies.values())
+        return sorted(shown, key=lambda item: item.start)
 
     def _is_header(self, row: Element) -> bool:
         if not len(row) or (found := self.page.cell(row[0])) is None:

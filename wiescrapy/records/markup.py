@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
@@ -10,6 +11,13 @@ from wiescrapy.page import Element, Page
 from wiescrapy.values.lexicon import meanings_in
 
 _NAMING = ("itemprop", "data-testid", "data-test", "data-qa", "data-label", "rel", "id", "class")
+# Classes of CSS frameworks, as `font-weight-bold`, say how a text looks and not what it is.
+_UTILITY = re.compile(
+    r"[:\[]|^(?:u-)?(?:bg|font|border|color|[mp][trblxyse]?|[whd]|max|min|flex|grid|col|justify"
+    r"|items|align|leading|tracking|rounded|position|padding|margin|float|overflow|display)-"
+    r"|(?:text|font|background|border|bg|line)[-_]*(?:colou?r|size|weight|height|style)",
+    re.IGNORECASE,
+)
 _LONGEST_BUTTON = 30
 
 
@@ -17,7 +25,8 @@ def names_of(element: Element) -> list[str]:
     """Return an element's classes and other names, the most deliberate first."""
     if not len(element.attrib):
         return []
-    return " ".join([element.get(name, "") for name in _NAMING]).split()[:12]
+    names = " ".join([element.get(name, "") for name in _NAMING]).split()
+    return [name for name in names[:20] if not _UTILITY.search(name)]
 
 
 def meanings_of_markup(elements: Iterable[Element]) -> frozenset[str]:
@@ -59,6 +68,12 @@ def buy_buttons(page: Page) -> dict[int, Element]:
     }
     for control in page.root.iter("input", "button"):
         names = " ".join([control.get(name, "")[:80] for name in ("value", "name", "id", "class")])
-        if control in texts.spans and "buy" in meanings_in(names):
-            found.setdefault(texts.spans[control][0], control)
+        start, end = texts.spans.get(control, (0, 0))
+        said = " ".join(texts.strings[start : min(end, start + 3)])[: 2 * _LONGEST_BUTTON]
+        if (
+            control in texts.spans
+            and control.get("type") != "hidden"
+            and "buy" in meanings_in(f"{said} {names}")
+        ):
+            found.setdefault(start, control)
     return dict(sorted(found.items()))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from wiescrapy.page import Element, Page, collapse
 from wiescrapy.page.labels import split_label, tidy_label
@@ -69,7 +70,7 @@ class Part:
     def of_range(cls, page: Page, start: int, end: int, skip: int, taken: set[int]) -> Part:
         """Return some nodes as a run, less the first `skip` characters."""
         whole = cls(page, RUN, page.texts.holder(start, end), start, end, taken)
-        whole.members = members = whole._between(whole.element)
+        whole.members = members = whole._between(whole._elements_in_range())
         if skip and members and members[0].start == start:
             label, first = page.texts.strings[start][:skip], members[0]
             first._text = first.text.removeprefix(label)
@@ -143,6 +144,19 @@ class Part:
                 parts.append(piece)
         return parts
 
+    def _elements_in_range(self) -> Iterator[Element]:
+        """Yield the children that a range meets, without a walk over all the others."""
+        texts = self.page.texts
+        first, after = texts.nodes[self.start]
+        child: Element | None = first
+        if first is self.element:
+            child = next(iter(first), None) if after is None else after.getnext()
+        while child is not None and child.getparent() is not self.element:
+            child = child.getparent()
+        while child is not None and texts.spans[child][0] < self.end:
+            yield child
+            child = child.getnext()
+
     def _between(self, elements: Iterable[Element]) -> list[Part]:
         page, spans, place = self.page, self.page.texts.spans, self.start
         parts = []
@@ -201,7 +215,12 @@ def separator_of(parts: Sequence[Part]) -> str:
     """Return the first separator that divides enough of some texts, if any does."""
     sample = parts[:: len(parts) // 12 or 1][:12]
     joined = "\n".join([part.text for part in sample])
-    for separator in SEPARATORS:
+    holder = sample[0].page.texts.nodes[sample[0].start].element
+    tags = {holder.tag, *(each.tag for each in islice(holder.iterancestors(), 2))}
+    # A title has commas, dashes and brackets of its own.
+    if "h1" in tags or holder.tag == "a":
+        return ""
+    for separator in SEPARATORS if tags.isdisjoint(("h2", "h3")) else STRONG_SEPARATORS:
         if separator == AT_DATE or separator in joined:
             share = sum([len(part.pieces(separator)) > 1 for part in sample]) / len(sample)
             if share >= (0.6 if separator in {AT_DATE, AT_BRACKET} else 0.25):

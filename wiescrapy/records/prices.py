@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -18,8 +18,8 @@ from wiescrapy.values.lexicon import meanings_in
 from wiescrapy.values.numbers import MULTIPLIER, NUMBER
 from wiescrapy.values.prices import CURRENCY, PRICE, read_price
 
-_LEAST_PRICE, _LEAST_FORMER = 0.04, 0.35
-LIKELY = 0.25
+_LEAST_PRICE, _LEAST_FORMER = 0.15, 0.35
+LIKELY = 0.4
 """The chance at which a price alone shows that its template has prices."""
 _LONGEST_TEXT, _LONGEST_NEIGHBOUR, _MOST_OTHER_LETTERS = 90, 30, 22
 _MOST_MENTIONS, _NEAR = 60, 8
@@ -61,22 +61,31 @@ class Offer(NamedTuple):
 def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
     """Return the offer of each record that has one, by the record's number."""
     found = [price_candidates(record, whole_pages) for record in records]
-    rows = [features for each in found for _, features in each]
-    if not rows:
-        return {}
-    chances = iter(MODELS["price"].predict(rows))
-    least = _LEAST_PRICE if whole_pages else 2 * _LEAST_PRICE
+    model = MODELS["page_price" if whole_pages else "item_price"]
     prices: dict[int, tuple[Mention, float]] = {}
     for row, candidates in enumerate(found):
-        rated = [(mention, next(chances)) for mention, _ in candidates]
-        if rated and (best := max(rated, key=lambda each: each[1]))[1] >= least:
-            prices[row] = best
+        chances = model.predict([features for _, features in candidates])
+        rated = {mention: chance for (mention, _), chance in zip(candidates, chances, strict=True)}
+        # Nobody pays what is struck out, or nothing, where there is another amount.
+        payable = [
+            m for m, features in candidates if not (features["struck"] or features["is_zero"])
+        ]
+        rated = {mention: rated[mention] for mention in payable} or rated
+        # Equal amounts pool their chances.
+        pooled: dict[float, float] = defaultdict(float)
+        for mention, chance in rated.items():
+            pooled[mention.amount] += chance
+        best = max(rated, key=lambda each: (pooled[each.amount], rated[each]), default=None)
+        if best and pooled[best.amount] >= _LEAST_PRICE:
+            prices[row] = best, pooled[best.amount]
+    if not prices:
+        return {}
     dearer = {row: former_candidates(found[row], price) for row, (price, _) in prices.items()}
-    chances = iter(MODELS["old_price"].predict([f for each in dearer.values() for _, f in each]))
+    of_formers = iter(MODELS["old_price"].predict([f for each in dearer.values() for _, f in each]))
     offers = {}
     for row, (price, chance) in prices.items():
-        rated = [(mention, next(chances)) for mention, _ in dearer[row]]
-        likely = [each for each in rated if each[1] >= _LEAST_FORMER]
+        formers = [(mention, next(of_formers)) for mention, _ in dearer[row]]
+        likely = [each for each in formers if each[1] >= _LEAST_FORMER]
         former = max(likely, key=lambda each: each[1])[0] if likely else None
         amounts = {price.amount, former.amount if former else None}
         copies = (m for m, _ in found[row] if m.amount in amounts)
@@ -201,12 +210,13 @@ def price_candidates(record: Part, whole_page: bool) -> Candidates:
             and (not whole_page or abs(other.start - mention.start) <= _NEAR)
         ]
         row |= _among(mention, near) | {"times": amounts[mention.amount], "earlier": earlier}
+        row["is_first"] = not (earlier or row["unseen"]) and mention.start >= origin
         row["like_it"] = paths.count(path)
         earlier += mention.start >= origin and not (row["unseen"] or row["seems_former"])
         if whole_page:
             buttons = (at - mention.start for at in buy_buttons(page))
             row |= {
-                "whole_page": 1,
+                "is_near_heading": 0 < mention.start - origin < 3 * _NEAR,
                 "from_heading": mention.start - origin,
                 "to_button": min(buttons, key=abs, default=1000),
                 "in_markup": (mention.amount in marked) - 0.5 * bool(marked),
@@ -224,7 +234,8 @@ def _features(mention: Mention, record: Part) -> dict[str, float]:
 
     def neighbour(number: int) -> str:
         text = texts.strings[number] if record.start <= number < record.end else ""
-        return "" if len(text) > _LONGEST_NEIGHBOUR or PRICE.search(text) else text
+        # "30% off" is a value of its own, and does not say what the amount beside it is.
+        return "" if len(text) > _LONGEST_NEIGHBOUR or "%" in text or PRICE.search(text) else text
 
     last_words = PRICE.split(mention.before)[-1]
     before = last_words or neighbour(mention.start - 1)

@@ -16,7 +16,7 @@ from wiescrapy.page.pairs import Pair
 from wiescrapy.records.alignment import Alignment, Slot
 from wiescrapy.records.parts import Part
 from wiescrapy.records.prices import LIKELY, Offer, find_offers
-from wiescrapy.values.lexicon import terms_of
+from wiescrapy.values.lexicon import meanings_of, terms_of
 
 LABELLED, HEADING = "#labelled", "#heading"
 
@@ -101,7 +101,8 @@ class Rows(Alignment):
                 found[key][row] = pair
         for key, pairs in found.items():
             first = next(iter(pairs.values()))
-            if key not in template.labelled and self._is_usual(list(pairs.values())):
+            is_unseen = bool(self.records[next(iter(pairs))].page.texts.unseen[first.label_start])
+            if key not in template.labelled and self._is_usual(list(pairs.values()), is_unseen):
                 template.labelled[key] = self.new_slot(LABELLED, key=first.label)
             if slot := template.labelled.get(key):
                 self.pairs[slot.number], parts = first, {}
@@ -114,12 +115,16 @@ class Rows(Alignment):
                         parts[row] = part
                 self.add(slot, parts)
 
-    def _is_usual(self, pairs: list[Pair]) -> bool:
+    def _is_usual(self, pairs: list[Pair], is_unseen: bool) -> bool:
         """A title may have a colon too, and a value may be a word such as "Review"."""
         rows, form = len(self.records), Counter(pair.form for pair in pairs).most_common(1)[0][0]
         if self.template.whole_pages:
             return len(pairs) >= min(2, rows) or form not in {"word", "class", "inline"}
-        return len(pairs) >= max(min(2, rows), _LEAST_SHARES.get(form, 0) * rows)
+        # A screen reader is told "On sale:" before some titles.
+        is_aside = not meanings_of(pairs[0].label) and is_unseen
+        return len(pairs) >= max(
+            min(2, rows), _LEAST_SHARES.get("class" if is_aside else form, 0) * rows
+        )
 
 
 def _pairs_in(record: Part, whole_page: bool) -> Iterator[tuple[str, Pair]]:

@@ -18,7 +18,8 @@ from wiescrapy.records.template import Rows
 _STEADY = 0.6
 """A column that less than this share of a slot's records have may be an accident of alignment."""
 _BY_POSITION = 0.3
-"""The chance that the nth entry of a list whose length varies is a field of its own."""
+"""The chance that the nth entry of a list, whose length varies or which has one label,
+is a field of its own."""
 
 
 class _Division(NamedTuple):
@@ -52,7 +53,8 @@ def _best(slot: Slot, candidates: Candidates, rows: Rows) -> _Division:
     entries = {
         child
         for reading in readings
-        if reading.source.take == "each" and reading.features["entries_vary"] > 1
+        if reading.source.take == "each"
+        if reading.features["entries_vary"] > 1 or reading.features["under_label"]
         if reading.features["listing"] and reading.features["shapes_of_entries"] < 2
         for child in reading.covers
     }

@@ -18,7 +18,8 @@ _ATTRIBUTES = {
     **dict.fromkeys(("link", "url", "href"), "link"),
     **dict.fromkeys(("image", "img", "picture", "photo", "thumbnail", "image url"), "image"),
 }
-_SURE = 0.5
+_SURE = 0.6
+_LEAST_WORTH = 0.04
 _MOST_RATED = 250
 _KEYS = {
     "title": ("name", "title", "headline"),
@@ -54,18 +55,23 @@ def find_fields(
     }
     rated = sorted((c for c in columns if c.slots), key=lambda each: -each.worth)[:_MOST_RATED]
     pairs = chances(wanted, [column for column in columns if column in rated])
-    free = {
-        (name, column): chance
-        for (name, column), chance in pairs.items()
-        if column not in chosen.values() and (name not in marked or chance >= _SURE)
-    }
-    chosen |= assign(free, LEAST_CHANCE)
-    # The user says that the field is there, so less will do where the page gives a sign of it.
-    left = {(n, c): p for (n, c), p in free.items() if n not in chosen and c not in chosen.values()}
-    chosen |= assign({pair: p for pair, p in left.items() if has_sign(*pair)}, LEAST_CHANCE / 3)
-    for name in wanted.keys() - chosen.keys():
-        if name in defaults and name not in marked and defaults[name] not in chosen.values():
-            chosen[name] = defaults[name]
+
+    def free() -> dict[tuple[str, Column], float]:
+        return {
+            (name, column): chance
+            for (name, column), chance in pairs.items()
+            if name not in chosen and column not in chosen.values()
+            if name not in marked or chance >= _SURE
+        }
+
+    chosen |= assign(free(), LEAST_CHANCE)
+    # The user says that the field is there, so among a list's few columns less will do.
+    signed = {k: p for k, p in free().items() if not k[1].features["whole_page"] and has_sign(*k)}
+    chosen |= assign(signed, LEAST_CHANCE / 2)
+    for name in (name for name in wanted if name not in chosen and name not in marked):
+        column = _labelled(name, columns) or defaults.get(name)
+        if column is not None and column not in chosen.values():
+            chosen[name] = column
     return chosen
 
 
@@ -79,15 +85,28 @@ def _outright(field: Field, columns: list[Column], defaults: Mapping[str, Column
     if field.column and name in defaults:
         return defaults[name]
     role = price_role(name) or _ATTRIBUTES.get(" ".join(terms_of(name)))
-    by_role = next((each for each in columns if each.source.take == role), None)
-    labelled = [each for each in columns if each.label and label_key(each.label) == label_key(name)]
-    labelled = labelled or [
-        each for each in columns if each.slots and _translates(each.label, name)
+    if by_role := next((each for each in columns if each.source.take == role), None):
+        return by_role
+    if field.column:
+        return _labelled(name, columns)
+    # On a whole page, a label such as "Name" or "Rating" is as often a form's or a review's.
+    plain = [
+        each
+        for each in columns
+        if not each.features.get("whole_page")
+        or (head_of(name) != "title" and each.worth * each.features["filled"] >= _LEAST_WORTH)
     ]
-    by_label = max(labelled, key=lambda each: each.worth * len(each.values), default=None)
-    if by_label is not None and by_label.features.get("whole_page") and head_of(name) == "title":
-        return None  # on a page, "Name" as often labels a reviewer or a form's field
-    return by_role or by_label
+    translated = (each for each in plain if each.slots and _translates(each.label, name))
+    return _labelled(name, plain) or max(translated, key=_weight, default=None)
+
+
+def _labelled(name: str, columns: list[Column]) -> Column | None:
+    like = (each for each in columns if each.label and label_key(each.label) == label_key(name))
+    return max(like, key=_weight, default=None)
+
+
+def _weight(column: Column) -> float:
+    return column.worth * len(column.values)
 
 
 def _translates(label: str, name: str) -> bool:

@@ -40,6 +40,7 @@ _SINGLE_BODY = re.compile(
     r"single|detail|pdp|template-product|product-(?:view|page|template)|postid"
 )
 _DIGITS = re.compile(r"\d")
+_BUY_BOX = 40  # text nodes
 _PAGED = re.compile(r"pagina|pager|paging|load-?more|sort-?by", re.IGNORECASE)
 
 
@@ -107,7 +108,10 @@ def template_features(surveys: Sequence[Survey]) -> list[dict[str, float]]:
         shared = set.intersection(*outside)
         own = sorted(sum(min(len(text), 100) for text in each - shared) for each in outside)
         titles = {terms_of(_DIGITS.sub("", page.title)) for page in pages}
+        values = [_labelled_outside(each) for each in surveys]
+        labels = set(values[0]).intersection(*values)
         for row in rows:
+            row["labels_vary"] = sum(len({each[label] for each in values}) > 1 for label in labels)
             row["others_vary"] = own[len(own) // 2] / (row.get("list_size", 0) + 100)
             row["headings_vary_in_title"] = (len(titles) - 1) / (len(pages) - 1)
             row["headings_vary"] = (len(headings) - 1) / (len(pages) - 1)
@@ -124,6 +128,27 @@ def _texts_outside(survey: Survey) -> set[str]:
         for number, (text, node) in enumerate(zip(texts.strings, texts.nodes, strict=True))
         if not (number in listed or texts.unseen[number] or node.element.tag == "a")
     }
+
+
+def _labelled_outside(survey: Survey) -> dict[str, str]:
+    page, items = survey.page, survey.best.items if survey.best else []
+    listed = range(items[0].start, items[-1].end) if items else range(0)
+    times = Counter(pair.label for pair in page.pairs)
+    return {
+        pair.label: page.texts.join(pair.start, pair.end)
+        for pair in page.pairs
+        if times[pair.label] == 1 and pair.start not in listed and not page.texts.unseen[pair.start]
+    }
+
+
+def opens_with_an_offer(page: Page, best: Candidate | None) -> bool:
+    """Whether a price and a button to buy follow the heading at once, above any list."""
+    offer, heading = shown_offer(page), heading_at(page)
+    end = min(best.items[0].start if best else len(page.texts.nodes), heading + _BUY_BOX)
+    has_button = any(heading < at < end for at in buy_buttons(page))
+    return (
+        has_button and offer is not None and 0 < heading < offer.price.start < min(end, heading + 8)
+    )
 
 
 def _against_list(page: Page, best: Candidate) -> dict[str, float]:

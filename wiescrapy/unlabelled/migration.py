@@ -77,11 +77,13 @@ def _table(old: _OldPlan, parts: list[Part], records: list[Record]) -> Table:
     rows = Rows(table.template, parts)
     readings = [column for each in find_candidates(rows).values() for column in each]
     columns = find_columns(rows) + readings
+    taken: list[object] = []
     for name in old.table.order:
         wanted = {row: r[name] for row, r in enumerate(records[:_ROWS_COMPARED]) if name in r}
         scores = Counter({column: _agreement(column, wanted) for column in columns if wanted})
         for column, score in scores.most_common(1):
-            if score >= _LEAST_AGREEMENT:
+            if score >= _LEAST_AGREEMENT and column.values not in taken:
+                taken.append(column.values)
                 is_list = isinstance(next(iter(wanted.values())), list)
                 table.columns[name] = Named(column.sources, "split" if is_list else "text")
                 table.usual += [name] * (2 * len(column.values) > len(parts))

@@ -25,21 +25,25 @@ _ALWAYS_TRIED = (
 )
 """Fields that can be told by their values and places alone. Others need a word on the page."""
 _USUAL = {"title", "description"}
-_LEAST_CHANCE = 0.3
+_DOUBTED = {"author", "category", "location", "brand"}
+"""Any short text looks like these, so without a word on the page the model must be sure."""
+_LEAST_CHANCE, _SURE = 0.3, 0.45
 _SHORTEST_PROSE = 90
 _NAMES = {"release": "release_date", "expiry": "expiry_date", "updated": "updated_date"}
 _NEVER_NAMES = frozenset({"count", "limit", "screen", "system", "price"})
 _NAMED_LOOKS = {
-
-        "date": "date",
-        "age": "date",
-        "day": "date",
-        "stock": "availability",
-        "clock": "time",
-        "year": "year"
-    ,
-    "percent": "percent", "phone": "phone", "url": "website", "email": "email",
-    "street": "address", "price": "amount",
+    "date": "date",
+    "age": "date",
+    "day": "date",
+    "stock": "availability",
+    "clock": "time",
+    "year": "year",
+    "percent": "percent",
+    "phone": "phone",
+    "url": "website",
+    "email": "email",
+    "street": "address",
+    "price": "amount",
 }
 _KINDS_OF_PROSE = ("quote", "review", "comment", "answer", "message")
 _PLAIN_NAME = re.compile(r"[A-Za-z]+(?:[-_]+[A-Za-z]+)*")
@@ -80,7 +84,10 @@ def name_columns(columns: list[Column], taken: set[str]) -> dict[Column, str]:
             names[column] = name
             taken.add(name)
     free = {column for column in columns if column not in names}
-    rated = {pair: chance for pair, chance in _rate(columns).items() if pair[1] in free}
+    rated = _rate(
+        [column for column in columns if column in free or not column.features["whole_page"]]
+    )
+    rated = {pair: chance for pair, chance in rated.items() if pair[1] in free}
     sure = assign({pair: p for pair, p in rated.items() if pair[0] not in taken}, _LEAST_CHANCE)
     names |= {column: name for name, column in sure.items()}
     taken.update(sure)
@@ -96,6 +103,14 @@ def name_columns(columns: list[Column], taken: set[str]) -> dict[Column, str]:
             others = _other_names(column, name if chance >= _LEAST_CHANCE else "")
             names[column] = next(each for each in others if each not in taken)
             taken.add(names[column])
+    for column, name in names.items():
+        if (
+            column.is_list
+            and f"{name}s" in words_of(column.words["own"])
+            and f"{name}s" not in taken
+        ):
+            names[column] = f"{name}s"
+            taken.add(f"{name}s")
     _name_prose_after_its_record(names, taken)
     return names
 
@@ -105,7 +120,7 @@ def _from_label(column: Column) -> str:
     label = column.label or (opener if head_of(opener) and meanings_of(opener) else "")
     said = meanings_of(label)
     # "By" and "Posted in" lead up to a value without naming it.
-    is_lead = bool(said & {"by", "joining", "lowest"}) or (
+    is_lead = bool(said & {"by", "joining", "lowest", "former", "current"}) or (
         bool(said) and meanings_of(label.rpartition(" ")[2]) & {"by", "joining"}
     )
     if is_lead and not column.features.get("cell"):
@@ -127,13 +142,16 @@ def _rate(columns: list[Column]) -> dict[tuple[str, Column], float]:
     return {
         pair: chance
         for pair, chance in chances(names, columns).items()
-        if pair[0] in _ALWAYS_TRIED or pair in suggested
+        if pair in suggested
+        or (pair[0] in _ALWAYS_TRIED and (pair[0] not in _DOUBTED or chance > _SURE))
     }
 
 
 def _other_names(column: Column, likely: str) -> Iterator[str]:
     """Yield ever duller names for a column whose best one is unknown, or is another's."""
-    own, near = (_telling_words(column.words.get(place, "")) for place in ("own", "near"))
+    own = _telling_words(column.words.get("own", ""))
+    said = said_in(f"{column.words.get('own', '')} {column.words.get('near', '')}")[1]
+    later = sorted(said & {"last", "updated"})
     looks = [
         name for look, name in _NAMED_LOOKS.items() if column.features.get(f"is_{look}", 0) > 0.7
     ]
@@ -144,7 +162,7 @@ def _other_names(column: Column, likely: str) -> Iterator[str]:
         what = what.replace("title", "subtitle") if not label else what
         yield f"{label}_{what}" if label and what not in label else what
         lead = [as_name(column.words.get("lead", ""))] if column.words.get("opener") else []
-        yield from (f"{word}_{what}" for word in (*lead, *own, *near) if word not in what)
+        yield from (f"{word}_{what}" for word in (*lead, *later, *own) if word not in what)
     elif column.features["counts_up"]:
         yield "rank"
     else:
@@ -158,7 +176,8 @@ def _unit(column: Column) -> str:
     """Return the noun in values such as "3 colours"."""
     if column.features.get("is_count", 0) > 0.7 > column.features.get("is_measure", 0):
         is_shared = bool(column.words.get("value"))
-        return as_name(" ".join(words_of(max(column.sample(), key=len)))) if is_shared else ""
+        nouns = [word for word in words_of(max(column.sample(), key=len)) if len(word) > 1]
+        return as_name(" ".join(nouns)) if is_shared else ""
     is_number = column.features.get("is_integer", 0) > 0.7
     trail = words_of(column.words.get("trail", ""))
     return "_".join(trail) if is_number and len(trail) < 3 else ""
@@ -169,7 +188,7 @@ def _telling_words(names: str) -> list[str]:
     found = []
     # Generated names seldom are words, and a framework gives an element many classes.
     for name in filter(_PLAIN_NAME.fullmatch, names.split()):
-        for word in reversed(words_of(name)):
+        for word in words_of(name)[-1:]:
             is_word = len(word) > 3 and len(names.split()) < 5 and _PRONOUNCEABLE.fullmatch(word)
             if word not in _STYLING and is_word and not head_of(word):
                 found.append(word)

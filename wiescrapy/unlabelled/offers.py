@@ -10,9 +10,9 @@ from wiescrapy.page.labels import split_label
 from wiescrapy.records.markup import around, buy_buttons, heading_at, meanings_of_markup
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import Part
-from wiescrapy.records.prices import LIKELY, Offer, find_offers
+from wiescrapy.records.prices import Offer, find_offers
 
-_LEAST_CHANCE = 0.3
+_LEAST_CHANCE = 0.25
 _MOST_CANDIDATES = 60
 _NEAR_THE_HEADING = 30  # text nodes
 _SKU_LABEL = re.compile(
@@ -30,7 +30,7 @@ _TOKEN = re.compile(r"[A-Za-z\d]+")
 @lru_cache(maxsize=4)
 def shown_offer(page: Page) -> Offer | None:
     offer = find_offers([Part.of(page, page.root)], whole_pages=True).get(0)
-    return offer if offer and offer.chance >= LIKELY / 2 else None
+    return offer if offer and offer.chance >= _LEAST_CHANCE else None
 
 
 def shows_offer(page: Page) -> bool:

@@ -12,12 +12,13 @@ from wiescrapy.records.markup import buy_buttons
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import Part
 from wiescrapy.unlabelled.json_records import Address, find_json
-from wiescrapy.unlabelled.kinds import prose_length, template_features
+from wiescrapy.unlabelled.kinds import opens_with_an_offer, prose_length, template_features
 from wiescrapy.unlabelled.schema import schema_records
 from wiescrapy.unlabelled.things import ARTICLE, PRODUCT, find_things, type_of
 
 _LIST = 0.4
 """Under a half: a list that is taken for one thing loses more than the reverse does."""
+_POOR_LIST = 0.2
 _SHORTEST_ARTICLE = 200
 _LONGEST_SHELL = 300
 """A page with no more text than this may be waiting for its scripts to fill it."""
@@ -55,7 +56,11 @@ def find_options(surveys: list[Survey], kind: str = "auto", lists: bool = True) 
     singles = _singles(surveys, fmean(MODELS["is_article"].predict(features)) >= 0.5)
     if is_shell and not (singles[0].kind == "schema" and len(page.text) > 0):
         return embedded + singles
-    if shown and (_is_whole_page(shown[0]) or fmean(MODELS["is_list"].predict(features)) >= _LIST):
+    if opens_with_an_offer(page, surveys[0].best):
+        return singles + shown + embedded
+    best = shown[0].candidate if shown else None
+    least = _LIST if best is None or best.score >= _POOR_LIST else 1 - _POOR_LIST
+    if best and (_is_whole_page(best) or fmean(MODELS["is_list"].predict(features)) >= least):
         return shown[:1] + singles + shown[1:] + embedded
     return singles + shown + embedded
 
@@ -78,13 +83,16 @@ def _is_table(candidate: Candidate) -> bool:
     return bool(Part.of(candidate.page, candidate.items[0].elements[0]).cells())
 
 
-def _is_whole_page(option: Option) -> bool:
-    """Whether a list is all that a page says, but for a heading and a line or two."""
-    assert option.candidate is not None
-    page, items = option.candidate.page, option.candidate.items
-    if option.candidate.features["tag_p"] or option.candidate.features["nodes"] < 2:
+def _is_whole_page(candidate: Candidate) -> bool:
+    """Whether a good list is all that a page says, but for a heading and a line or two."""
+    page, features = candidate.page, candidate.features
+    if (
+        features["tag_p"]
+        or features["nodes"] < 2
+        or not (candidate.score > 0.5 or _is_table(candidate))
+    ):
         return False
-    inside = len(page.texts.join(items[0].start, items[-1].end))
+    inside = sum(len(page.texts.join(start, end)) for _, start, end in candidate.items)
     return len(page.text) - inside < min(_SHORTEST_ARTICLE, 3 * inside) and not buy_buttons(page)
 
 

@@ -10,7 +10,8 @@ from urllib.parse import parse_qsl
 from wiescrapy.page import Page, resolve, text_in
 from wiescrapy.page.data import Thing
 from wiescrapy.records import Record
-from wiescrapy.records.prices import Offer
+from wiescrapy.records.parts import Part
+from wiescrapy.records.prices import Offer, price_candidates
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.stock import shown_stock
 from wiescrapy.unlabelled.things import as_list, flat, name_of
@@ -36,10 +37,11 @@ def product_record(thing: Thing, page: Page, is_subject: bool) -> Record:
     """`is_subject` says that the page is this product's own, and so may fill the gaps."""
     graph = page.data.open_graph if is_subject else {}
     shown = offers.shown_offer(page) if is_subject else None
+    social = {key: _graph_value(graph, name) for key, name in _GRAPH_NAMES.items()}
     found = list(_offers(thing, {}))
     # The price, the stock and the SKU are those of one offer.
     offer = _best_offer(found, page, shown) if found else {}
-    nearest = [offer, thing, {key: _graph_value(graph, name) for key, name in _GRAPH_NAMES.items()}]
+    nearest = [offer, thing, social]
     image = _image(thing.get("image")) or graph.get("og:image")
     is_named = _is_named_by(offer, page.url or "")
     record: Record = {
@@ -83,7 +85,7 @@ def _check_against_page(record: Record, page: Page, shown: Offer | None) -> None
         record["availability"] = record["availability"] if agrees else stock.state
     # Where a product is sold out, the prices on its page are those of others.
     lacks_price = not record["price"] and record["availability"] != "OutOfStock"
-    if shown and (lacks_price or (shown.former and shown.former.amount == record["price"])):
+    if shown and (lacks_price or (record["price"] and _is_stale(record["price"], page, shown))):
         price = read_price(shown.price.text)
         record["price"] = shown.price.amount
         record["currency"] = record["currency"] or (price and price.currency)
@@ -91,6 +93,15 @@ def _check_against_page(record: Record, page: Page, shown: Offer | None) -> None
         record["price"] = None  # shops write 0 for no price
     if not record["sku"] or record["sku"].count(" ") > 1:
         record["sku"] = offers.shown_sku(page) or record["sku"]
+
+
+def _is_stale(marked: float, page: Page, shown: Offer) -> bool:
+    """Whether a marked price is the one before a sale, or stands nowhere on a page with another."""
+    if shown.former and shown.former.amount == marked:
+        return True
+    mentions = price_candidates(Part.of(page, page.root), whole_page=True)
+    is_near = 0.5 < shown.price.amount / marked < 2  # else it is in another currency or unit
+    return is_near and shown.chance > 0.5 and all(each.amount != marked for each, _ in mentions)
 
 
 def _offers(holder: Thing, inherited: Thing) -> Iterator[Thing]:
@@ -121,6 +132,7 @@ def _best_offer(found: list[Thing], page: Page, shown: Offer | None) -> Thing:
         return (
             _is_named_by(offer, page.url or ""),
             shown is not None and price == shown.price.amount,
+            "price" in offer,
             price == first,
             _availability(offer.get("availability")) == "InStock",
         )

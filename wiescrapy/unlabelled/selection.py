@@ -10,16 +10,18 @@ from wiescrapy.records.columns import Column, Value
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.template import Rows
 from wiescrapy.unlabelled.concepts import FAMILY_OF, head_of
-from wiescrapy.values.lexicon import meanings_of
+from wiescrapy.values.lexicon import meanings_in, meanings_of
+from wiescrapy.values.prices import PRICE
 
 _LEAST_WORTH, _LEAST_WORTH_ON_A_PAGE = 0.03, 0.03
 """Of a column with no label."""
+_LEAST_WORTH_IF_UNSEEN = 0.12
 _LEAST_WORTH_LABELLED = 0.004
 _LEAST_WORTH_IF_CONSTANT = 0.25
 _LEAST_WORTH_IF_CONTAINED, _LEAST_WORTH_IF_NAMED = 0.5, 0.12
 _NEAR_THE_HEADING = 40  # text nodes
 _MOST_UNLABELLED = {False: 20, True: 14}
-MOSTLY, _NEARLY_ALWAYS = 0.7, 0.9
+MOSTLY, _NEARLY_ALWAYS = 0.7, 0.85
 _OF_THE_SITE = frozenset({"phone", "email", "place", "time", "website", "weekday", ""})
 """Families whose values, if they are the same on every page, are the site's own."""
 _LEADS = {"by", "joining", "former", "regular", "current", "lowest", "tax", *FAMILY_OF}
@@ -37,11 +39,13 @@ def select(columns: list[Column], rows: Rows, kept: list[Column]) -> list[Column
     """Return those of some rated columns that are to join the ones already `kept`."""
     whole_pages = rows.template.whole_pages
     blocks = _blocks_of_fields(columns, rows)
+    # Of the columns that share a label, one is its value.
+    main = {c.label: c for c in sorted(columns, key=lambda each: each.worth * len(each.values))}
     chosen, unlabelled = list(kept), 0
     for column in sorted(columns, key=lambda each: (not is_cell(each), -each.worth)):
         if is_cell(column):
             is_wanted = column.features.get("is_control", 0) < MOSTLY
-        elif column.label and _is_value_of_its_label(column, columns):
+        elif column.label and main[column.label] is column:
             is_wanted = _is_field(column, rows, blocks)
         else:
             is_wanted = unlabelled < _MOST_UNLABELLED[whole_pages] and _is_likely(column)
@@ -49,7 +53,8 @@ def select(columns: list[Column], rows: Rows, kept: list[Column]) -> list[Column
             unlabelled += is_wanted
         if is_wanted:
             chosen.append(column)
-    return [column for column in columns if column in chosen]
+    wanted = set(chosen)
+    return [column for column in columns if column in wanted]
 
 
 def is_cell(column: Column) -> bool:
@@ -57,12 +62,6 @@ def is_cell(column: Column) -> bool:
     slots = column.slots
     is_whole = len(slots) > 1 and all(len(slot.children) < 2 for slot in slots[1:-1])
     return is_whole and bool(column.features.get("cell") and column.label)
-
-
-def _is_value_of_its_label(column: Column, columns: list[Column]) -> bool:
-    """Whether a column is the main one of those that share its label."""
-    like = (each for each in columns if each.label == column.label)
-    return max(like, key=lambda each: each.worth * len(each.values)) is column
 
 
 def _blocks_of_fields(columns: list[Column], rows: Rows) -> set[Element]:
@@ -95,6 +94,12 @@ def _is_likely(column: Column) -> bool:
         return False
     if features["button"] and features["words"] > 2 and not features["typed"]:
         return False
+    text = column.sample(1)[0]
+    if features["constant"] and features["words"] < 5 and "control" in meanings_in(text):
+        return False
+    # A sentence for screen readers says again what the record shows.
+    if features["unseen"] > MOSTLY and features["words"] > 5 and PRICE.search(text):
+        return False
     if features["whole_page"]:
         is_near = 0 < features["from_heading"] < _NEAR_THE_HEADING and not features["unseen"]
         if features["boilerplate"] or features["header_cell"]:
@@ -111,7 +116,7 @@ def _is_likely(column: Column) -> bool:
         is_word = is_shown and tells and not _only_leads(column)
         return column.worth >= (_LEAST_WORTH if is_word else _LEAST_WORTH_IF_CONSTANT)
     is_steady = is_shown and features["filled"] > 0.3 and features["twins"] < 4
-    return is_steady or column.worth >= _LEAST_WORTH
+    return is_steady or column.worth >= (_LEAST_WORTH if is_shown else _LEAST_WORTH_IF_UNSEEN)
 
 
 def _only_leads(column: Column) -> bool:
@@ -122,7 +127,8 @@ def _only_leads(column: Column) -> bool:
 def _repeats(column: Column, other: Column) -> bool:
     """Whether a column adds nothing to a likelier one, or holds it with little more."""
     inside, around = containment(column.values, other.values)
-    if inside >= _NEARLY_ALWAYS and around >= MOSTLY:
+    is_in_head = column.features.get("in_head") and other.features.get("in_title", 0) >= MOSTLY
+    if is_in_head or (inside >= _NEARLY_ALWAYS and around >= MOSTLY):
         return True
     is_short = other.features.get("length", 0) < column.features["length"] / 3
     is_wrapper = around >= _NEARLY_ALWAYS and not is_short and bool(other.slots)

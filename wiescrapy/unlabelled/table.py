@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 import msgspec
 
@@ -17,6 +19,8 @@ from wiescrapy.unlabelled.fields import find_fields, keys_for
 from wiescrapy.unlabelled.naming import name_columns
 from wiescrapy.unlabelled.selection import is_cell
 from wiescrapy.unlabelled.supplement import supplement
+
+_ROWS_OF_A_TWIN = 20
 
 
 class Named(msgspec.Struct, omit_defaults=True):
@@ -74,16 +78,20 @@ class Table(msgspec.Struct):
         declared = {field.name: field.type for field in self.fields}
         language = rows.records[0].page.language
         earlier: dict[str, Column] = {}
+        by_value: dict[str, list[str]] = defaultdict(list)
         for name, column in named.items():
             new = Named(column.sources, _type_of(name, column, declared.get(name, ""), language))
             if self.fields:
                 new.origin = _origin(column)
             elif column.label and not is_cell(column):
-                new.twin = next((n for n, other in earlier.items() if _is_twin(column, other)), "")
+                alike = by_value[str(next(iter(column.values.items()), ""))]
+                new.twin = next((n for n in alike if _is_twin(column, earlier[n])), "")
                 new.blank = _constant_nothing(column, new.type)
             if new.type.startswith("price"):
                 new.currency = self._currency_of(name, column, new.type, earlier)
             earlier[name], self.columns[name] = column, new
+            for placed in islice(column.values.items(), _ROWS_OF_A_TWIN):
+                by_value[str(placed)].append(name)
         sources = [source for column in self.columns.values() for source in column.sources]
         divided = {s.slot for s in sources if s.skip or s.take == "each"}
         whole = {s.slot for s in sources if s.slot and s.take in {"text", "links", "link"}}

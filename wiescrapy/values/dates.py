@@ -17,6 +17,8 @@ DATE = re.compile(
 )
 """What may be a whole date, in any language."""
 
+_CLOCK = r"\d\d?[:時h]\d\d?分?(?::\d\d)?(?: ?[ap]\.?m\b\.?)?(?: ?(?-i:[A-Z]{1,3}T|UTC)\b)?"
+_LONGEST_RANGE = 60
 _NUMERIC_DATE = re.compile(r"(?<!\d)(\d{1,2})[-./](\d{1,2})[-./](\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s*[-./年]\s*(\d{1,2})\s*[-./月]\s*(\d{1,2})(?!\d)")
 
@@ -31,10 +33,9 @@ def _moment() -> re.Pattern[str]:
         rf"|{day}[ -](?:de |of )?{month}(?:,?[ -](?:de )?{year})?"
         rf"|{month} {day}(?!\d)(?:,? {year})?|{month},? {year}"
     )
-    clock = r"\d\d?[:時h]\d\d?分?(?::\d\d)?(?: ?[ap]\.?m\b\.?)?(?: ?(?-i:[A-Z]{1,3}T|UTC)\b)?"
     return re.compile(
         rf"(?<![^\W\u2e80-\ud7ff])(?:(?:{weekday})\b\.?,? )?(?:{date})(?!\d)(?: ?\(\w{{1,3}}\))?"
-        rf"(?:(?:T|,? ?(?:at |um |à |в |[-–@] )?){clock})?",
+        rf"(?:(?:T|,? ?(?:at |um |à |в |[-–@] )?){_CLOCK})?",
         re.IGNORECASE,
     )
 
@@ -46,6 +47,20 @@ def find_date(text: str) -> re.Match[str] | None:
     'Fri, 4 June 2027 at 9:15 pm'
     """
     return _moment().search(text) if any(map(str.isdigit, text)) else None
+
+
+def is_one_moment(text: str) -> bool:
+    """Whether a text is just a date or a time, or a range of them.
+
+    >>> is_one_moment("2:00 PM - 3:00 PM"), is_one_moment("4 June 2027 by Kim")
+    (True, False)
+    """
+    if len(text) > _LONGEST_RANGE or not any(map(str.isdigit, text)):
+        return False
+    rest, dates = _moment().subn("", text)
+    rest, clocks = re.subn(_CLOCK, "", rest, flags=re.IGNORECASE)
+    is_range = dates + clocks == 2 and rest.strip() in {"-", "–", "—", "~", "‑", "to"}
+    return is_range or (dates == 1 and clocks < 2 and not rest.strip(" ,"))
 
 
 @lru_cache(maxsize=4096)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from wiescrapy.values.numbers import MARKS, MULTIPLIER, NUMBER, parse_number, plain_digits
@@ -47,6 +48,7 @@ class Price(NamedTuple):
     """As the page writes it."""
 
 
+@lru_cache(maxsize=4096)
 def read_price(text: str, mark: str = "", raised_cents: bool = False) -> Price | None:
     """Return the one price in a text. With `raised_cents`, its last two digits are its cents.
 
