@@ -90,3 +90,7 @@ def test_no_json_makes_a_reader_raise(first, second):
     reader = UnlabelledTeacher().fit(pages[:1])
     records = reader.read_member(pages[0]) + (reader.read(pages[1]) or [])
     assert all(record and "_url" not in record for record in records)
+
+
+def test_what_is_no_number_is_null():
+    assert find_records('[{"a": NaN, "b": 1}, {"a": 2, "b": 2}]')[0] == {"a": None, "b": 1}

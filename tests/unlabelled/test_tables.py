@@ -264,3 +264,23 @@ def test_an_article_does_not_take_the_footers_date():
     html = html.replace("2019-04-01", '<time class=date datetime="2019-04-01">2019-04-01</time>')
     (record,) = find_records(html)
     assert (record["title"], "date" in record) == ("Small birds", False)
+
+
+def test_a_list_that_stands_twice_for_two_screens_has_each_record_once():
+    html = listed(lambda _, price: f"<p class=price>£{price:.2f}</p>")
+    cards = html[html.index("<ul>") + 4 : html.index("</ul>")]
+    assert column(find_records(html.replace(cards, cards * 2), URL), "title") == TITLES
+
+
+def test_a_field_that_one_record_of_a_later_page_has_is_kept():
+    def prices(extra):
+        return Page(listed(lambda n, price: f"<p class=price>£{price:.2f}</p>" + extra * (n == 2)))
+
+    reader = UnlabelledTeacher().fit([prices("")])
+    assert reader.read(prices("<p><b>Maker:</b> Tern Works</p>"))[2]["maker"] == "Tern Works"
+
+
+def test_a_salary_is_no_price():
+    line = "<p class=company>Firm {0}</p><p class=salary>${1},000</p><p>100% remote</p>".format
+    records = find_records(listed(lambda n, _: line("ABCDEF"[n], 50 + 7 * n)))
+    assert (column(records, "salary")[:2], "price" in records[0]) == ([50_000, 57_000], False)

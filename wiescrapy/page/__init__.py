@@ -102,8 +102,9 @@ class Page:
         if start is None:
             return None
         text = self.html[start.end() :]
+        text = text.rstrip("; \t\r\n").removesuffix(")") if start["call"] else text
         try:
-            return json.loads(text.rstrip("; \t\r\n").removesuffix(")") if start["call"] else text)
+            return json.loads(text, parse_constant=lambda _: None)  # no feed can hold NaN
         except (ValueError, RecursionError):
             return None
 

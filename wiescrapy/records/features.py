@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
@@ -415,11 +416,12 @@ def compare(columns: Sequence[Column]) -> None:
     paths = [each.parts[0].page.class_paths[each.parts[0].element] for each in columns]
     crowds, earlier = Counter(paths), Counter[str]()
     main = [each for each in shown if each["filled"] > 0.5 and each["distinct"] > 0.7]
+    lengths = sorted(each["length"] for each in main)
     top_heading = max((each["heading"] for each in main), default=0)
     for column, path in zip(columns, paths, strict=True):
         features = column.features
         features["below_top_heading"] = top_heading - features["heading"]
-        features["longer"] = sum([each["length"] > features["length"] for each in main])
+        features["longer"] = len(lengths) - bisect_right(lengths, features["length"])
         is_text = features["distinct"] > 0.7 and features["typed"] < 0.5
         features["earlier_text"], features["earlier_link"] = earlier["text"], earlier["link"]
         features["relative_length"] = features["length"] / longest

@@ -120,6 +120,8 @@ class Rows(Alignment):
         rows, form = len(self.records), Counter(pair.form for pair in pairs).most_common(1)[0][0]
         if self.template.whole_pages:
             return len(pairs) >= min(2, rows) or form not in {"word", "class", "inline"}
+        if form in {"colon", "tag"} and not is_unseen:
+            return True
         # A screen reader is told "On sale:" before some titles.
         is_aside = not meanings_of(pairs[0].label) and is_unseen
         return len(pairs) >= max(

@@ -132,7 +132,7 @@ def late_columns(
             old.append(column)
         elif len(fresh) == len(column.sources) and not any(s.number in owned for s in column.slots):
             is_labelled = column.slots[0].number in rows.pairs
-            if is_labelled or (not rows.template.whole_pages and len(column.values) > 1):
+            if is_labelled or not rows.template.whole_pages:
                 new.append(column)
     chosen = new if wants_all else select(old + new, rows, [])
     return moved, [column for column in chosen if column in new]

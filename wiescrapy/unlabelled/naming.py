@@ -24,6 +24,7 @@ _ALWAYS_TRIED = (
     "brand",
 )
 """Fields that can be told by their values and places alone. Others need a word on the page."""
+_LEADS = {"by", "joining", "lowest", "former", "current"}
 _USUAL = {"title", "description"}
 _DOUBTED = {"author", "category", "location", "brand"}
 """Any short text looks like these, so without a word on the page the model must be sure."""
@@ -120,9 +121,7 @@ def _from_label(column: Column) -> str:
     label = column.label or (opener if head_of(opener) and meanings_of(opener) else "")
     said = meanings_of(label)
     # "By" and "Posted in" lead up to a value without naming it.
-    is_lead = bool(said & {"by", "joining", "lowest", "former", "current"}) or (
-        bool(said) and meanings_of(label.rpartition(" ")[2]) & {"by", "joining"}
-    )
+    is_lead = bool(said) and not meanings_of(label.rpartition(" ")[2]).isdisjoint(_LEADS)
     if is_lead and not column.features.get("cell"):
         return ""
     return "old_" * bool(column.features["struck"] and head_of(label) == "price") + as_name(label)
