@@ -24,6 +24,7 @@ _LEAST_PRICED = 0.25
 _LEAST_SHARES = {"word": 0.5, "class": 0.6, "inline": 0.15, "row": 0.15}
 """Of a list's records, how many must have a label that is not plainly marked as one."""
 _MOST_REPEATS_OF_A_LABEL = 2
+_MOST_NODES_OF_A_CARD = 24
 
 
 class Template(msgspec.Struct):
@@ -102,7 +103,7 @@ class Rows(Alignment):
         for key, pairs in found.items():
             first = next(iter(pairs.values()))
             is_unseen = bool(self.records[next(iter(pairs))].page.texts.unseen[first.label_start])
-            if key not in template.labelled and self._is_usual(list(pairs.values()), is_unseen):
+            if key not in template.labelled and self._is_usual(pairs, is_unseen):
                 template.labelled[key] = self.new_slot(LABELLED, key=first.label)
             if slot := template.labelled.get(key):
                 self.pairs[slot.number], parts = first, {}
@@ -115,11 +116,16 @@ class Rows(Alignment):
                         parts[row] = part
                 self.add(slot, parts)
 
-    def _is_usual(self, pairs: list[Pair], is_unseen: bool) -> bool:
+    def _is_usual(self, pairs_by_row: dict[int, Pair], is_unseen: bool) -> bool:
         """A title may have a colon too, and a value may be a word such as "Review"."""
+        pairs = list(pairs_by_row.values())
         rows, form = len(self.records), Counter(pair.form for pair in pairs).most_common(1)[0][0]
         if self.template.whole_pages:
             return len(pairs) >= min(2, rows) or form not in {"word", "class", "inline"}
+        # The body of a post has colons of its own.
+        nodes = min(self.records[row].end - self.records[row].start for row in pairs_by_row)
+        if nodes > _MOST_NODES_OF_A_CARD:
+            return len(pairs) >= max(min(2, rows), _LEAST_SHARES.get(form, _LEAST_SHARES["row"]) * rows)
         if form in {"colon", "tag"} and not is_unseen:
             return True
         # A screen reader is told "On sale:" before some titles.

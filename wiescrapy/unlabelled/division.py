@@ -13,6 +13,7 @@ from wiescrapy.records.alignment import Slot
 from wiescrapy.records.candidates import Candidates
 from wiescrapy.records.columns import Column
 from wiescrapy.records.models import MODELS
+from wiescrapy.records.parts import LINE
 from wiescrapy.records.template import Rows
 
 _STEADY = 0.6
@@ -20,6 +21,7 @@ _STEADY = 0.6
 _BY_POSITION = 0.3
 """The chance that the nth entry of a list, whose length varies or which has one label,
 is a field of its own."""
+_PROSE = 150  # characters
 
 
 class _Division(NamedTuple):
@@ -58,12 +60,17 @@ def _best(slot: Slot, candidates: Candidates, rows: Rows) -> _Division:
         if reading.features["listing"] and reading.features["shapes_of_entries"] < 2
         for child in reading.covers
     }
+    plain = [child for child in below if child.tag in {"p", LINE} and not child.classes]
+    first = readings[0].features
+    is_prose = len(plain) > 2 and first.get("child_counts", 0) > 2 and first["length"] > _PROSE
+    paragraphs = set(plain if is_prose else ())
 
     def expected(columns: dict[Column, float]) -> float:
         return sum(
             right
             * min(1, len(column.values) / steady) ** 2
             * (1 if entries.isdisjoint(column.slots) else _BY_POSITION)
+            * (1 if paragraphs.isdisjoint(column.slots) else _BY_POSITION**3)
             for column, right in columns.items()
         )
 

@@ -53,7 +53,9 @@ def find_options(surveys: list[Survey], kind: str = "auto", lists: bool = True) 
     if kind == "list":
         return shown + embedded
     features = template_features(surveys)
-    singles = _singles(surveys, fmean(MODELS["is_article"].predict(features)) >= 0.5)
+    # A page that is mostly prose, and says when it was published, leaves no doubt.
+    is_article = bool(features[0]["published"]) and features[0]["prose_share"] > 0.5
+    singles = _singles(surveys, is_article or fmean(MODELS["is_article"].predict(features)) >= 0.5)
     if is_shell and not (singles[0].kind == "schema" and len(page.text) > 0):
         return embedded + singles
     if opens_with_an_offer(page, surveys[0].best):

@@ -97,6 +97,8 @@ def _is_likely(column: Column) -> bool:
     text = column.sample(1)[0]
     if features["constant"] and features["words"] < 5 and "control" in meanings_in(text):
         return False
+    if all(len(each) < 20 and "by" in meanings_of(each.split()[-1]) for each in column.sample()):
+        return False  # "Started by" and "Last reply by" lead up to a name
     # A sentence for screen readers says again what the record shows.
     if features["unseen"] > MOSTLY and features["words"] > 5 and PRICE.search(text):
         return False

@@ -48,8 +48,8 @@ def looks_of(text: str) -> tuple[str, ...]:
     >>> looks_of("£4.50"), looks_of("3 March 2024"), looks_of("vor 3 Tagen")
     (('price',), ('date',), ('age',))
     """
-    if text.startswith(('{"', "{{")):
-        return ("control",)  # meant for a script
+    if text.startswith(('{"', "{{", "<img ", "<iframe ")):
+        return ("control",)  # code, and not meant for a reader
     if len(text) > _LONGEST_TYPED:
         return ()
     found = [name for name, pattern in _OF_ANY_TEXT.items() if pattern.search(text)]
