@@ -284,3 +284,9 @@ def test_a_salary_is_no_price():
     line = "<p class=company>Firm {0}</p><p class=salary>${1},000</p><p>100% remote</p>".format
     records = find_records(listed(lambda n, _: line("ABCDEF"[n], 50 + 7 * n)))
     assert (column(records, "salary")[:2], "price" in records[0]) == ([50_000, 57_000], False)
+
+
+def test_a_bare_count_among_the_stars_is_no_rating():
+    stars = "<div class=rating><i class=stars></i><span class=rating-text>{}</span></div>".format
+    records = find_records(listed(lambda n, _: stars(170 * n + 12)))
+    assert (862 in records[5].values(), "rating" in records[5]) == (True, False)

@@ -33,7 +33,13 @@ LEARNERS = {
     "lists": Learner(
         200, 5, rising=("distinct_", "adds"), falling=("misses", "holds_records"), linear=0.25
     ),
-    "item_price": SoftmaxLearner(0.7),
+    "item_price": Learner(
+        150,
+        4,
+        rising=("dearer_former", "own_price", "own_current", "before_current"),
+        falling=("struck", "seems_", "cheaper_plain", "is_saving", "minus", "lacks_", "is_zero"),
+        linear=0.3,
+    ),
     "page_price": SoftmaxLearner(1.2),
     "old_price": Learner(
         100, 4, rising=("struck", "seems_former"), falling=("from_price", "seems_extra"), linear=0.4

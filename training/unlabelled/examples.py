@@ -122,7 +122,8 @@ def offers(view: View) -> Examples:
                 or mention.amount in others
             ):
                 model = "item_price" if view.kind == "list" else "page_price"
-                yield model, view.row(features, mention.amount in prices, weight / 3, row)
+                share = 1 if view.kind == "list" else 1 / 3
+                yield model, view.row(features, mention.amount in prices, weight * share, row)
         price = next((each for each, _ in candidates if each.amount in prices), None)
         for mention, features in former_candidates(candidates, price) if price else ():
             if "old_price" in fields or not features["seems_former"]:

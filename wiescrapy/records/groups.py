@@ -163,7 +163,7 @@ class Survey:
         for repeat in sorted(largest, key=promise, reverse=True):
             items = self.like(repeat.items, self.profile(repeat.items))
             key = tuple([item[1:] for item in items])
-            if len(items) > 1 and key not in found and not self._are_cells(items):
+            if len(items) > 1 and key not in found and not self._are_values(items):
                 profile = self.profile(items)
                 found[key] = Candidate(
                     self.page, repeat, items, profile, self._features(repeat, items, profile)
@@ -179,8 +179,13 @@ class Survey:
         _compare(list(found.values()))
         return list(found.values())
 
-    def _are_cells(self, items: list[Item]) -> bool:
-        """The cells under a table's headers are values, and its rows are the records."""
+    def _are_values(self, items: list[Item]) -> bool:
+        """Cells under headers are values, as are labelled lines whose labels come round again."""
+        sample = items[: 2 * _SAMPLE_ITEMS]
+        if all(self._pairs.get(item.start) == item.end for item in sample):
+            labels = {self.texts.strings[item.start].split(":")[0] for item in sample}
+            if 1 < len(labels) <= len(sample) / 2:
+                return True
         first = items[0].elements[0]
         found = self.page.cell(first) if first.tag in {"td", "th"} else None
         return found is not None and bool(found[0].header_rows)

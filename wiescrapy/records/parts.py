@@ -24,6 +24,7 @@ SEPARATORS = (*STRONG_SEPARATORS, " / ", AT_DATE, AT_BRACKET, " — ", " – ", 
 
 _IN_A_LINE = INLINE | {TEXT, "label"}
 _SAYS_SOMETHING = re.compile(r"[^\W_]|[$£€¥]|[★✓✔✗✘]")
+_RANGE = re.compile(r"\D{0,4}[\d.,]+ [-–—] \D{0,4}[\d.,]+\D{0,12}")
 _LAST_BRACKET = re.compile(r"(.*\S) ?[(（]([^()（）]+)[)）]")
 _MOST_WORDS_OF_A_LABEL = 3
 
@@ -217,8 +218,8 @@ def separator_of(parts: Sequence[Part]) -> str:
     joined = "\n".join([part.text for part in sample])
     holder = sample[0].page.texts.nodes[sample[0].start].element
     tags = {holder.tag, *(each.tag for each in islice(holder.iterancestors(), 2))}
-    # A title has commas, dashes and brackets of its own.
-    if "h1" in tags or holder.tag == "a":
+    # A title has commas, dashes and brackets of its own, and a range its dash.
+    if "h1" in tags or holder.tag == "a" or _RANGE.fullmatch(sample[0].text):
         return ""
     for separator in SEPARATORS if tags.isdisjoint(("h2", "h3")) else STRONG_SEPARATORS:
         if separator == AT_DATE or separator in joined:

@@ -77,7 +77,7 @@ def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
             pooled[mention.amount] += chance
         best = max(rated, key=lambda each: (pooled[each.amount], rated[each]), default=None)
         if best and pooled[best.amount] >= _LEAST_PRICE:
-            prices[row] = best, pooled[best.amount]
+            prices[row] = best if whole_pages else _reduced(best, candidates), pooled[best.amount]
     if not prices:
         return {}
     dearer = {row: former_candidates(found[row], price) for row, (price, _) in prices.items()}
@@ -92,6 +92,19 @@ def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
         bare = (mention for mention in copies if _other_letters(mention) < _MOST_OTHER_LETTERS)
         offers[row] = Offer(price, former, chance, {n for m in bare for n in range(m.start, m.end)})
     return offers
+
+
+def _reduced(price: Mention, candidates: Candidates) -> Mention:
+    """Of two amounts side by side that nothing else explains, one pays the lower."""
+    excuses = ("unseen", "seems_former", "seems_extra", "is_saving", "minus", "is_range")
+    own = next(row for mention, row in candidates if mention is price)
+    for mention, row in () if price.is_range or own["dearer_former"] else candidates:
+        is_beside = (
+            abs(mention.start - price.start) <= 3 and 0.5 < mention.amount / (price.amount or 1) < 1
+        )
+        if is_beside and not (any(map(row.get, excuses)) or row.get("before_lowest")):
+            return mention
+    return price
 
 
 def former_candidates(candidates: Candidates, price: Mention) -> Candidates:

@@ -125,7 +125,9 @@ class Rows(Alignment):
         # The body of a post has colons of its own.
         nodes = min(self.records[row].end - self.records[row].start for row in pairs_by_row)
         if nodes > _MOST_NODES_OF_A_CARD:
-            return len(pairs) >= max(min(2, rows), _LEAST_SHARES.get(form, _LEAST_SHARES["row"]) * rows)
+            return len(pairs) >= max(
+                min(2, rows), _LEAST_SHARES.get(form, _LEAST_SHARES["row"]) * rows
+            )
         if form in {"colon", "tag"} and not is_unseen:
             return True
         # A screen reader is told "On sale:" before some titles.

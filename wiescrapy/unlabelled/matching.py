@@ -11,11 +11,13 @@ from wiescrapy.records.features import Features
 from wiescrapy.records.models import MODELS
 from wiescrapy.unlabelled.concepts import FAMILIES, FAMILY_OF, head_of
 from wiescrapy.values.lexicon import meanings_in, meanings_of, terms_of
+from wiescrapy.values.numbers import read_number
 
 PLACES = ("label", "lead", "trail", "value", "own", "near", "icon", "href")
 """Where a page says what a column is."""
 
 _SAID_OUTRIGHT = ("label", "lead", "trail", "value", "own", "icon")
+_BEST_RATING = 100
 _VAGUE = frozenset({"count", "number", "name", "of", "the", "total"})
 _OF_THE_COLUMN = (
     *("whole_page", "heading", "linked", "bold", "time", "paragraph", "unseen", "boilerplate"),
@@ -139,7 +141,19 @@ def chances(names: Mapping[str, str], columns: Sequence[Column]) -> dict[tuple[s
     """Return the chance of each pairing. `names` has each name's description, if any."""
     pairs = [(name, column) for name in names for column in columns]
     rows = [row for name, text in names.items() for row in pair_features(name, columns, text)]
-    return dict(zip(pairs, MODELS["names"].predict(rows), strict=True))
+    rated = zip(pairs, MODELS["names"].predict(rows), strict=True)
+    return {pair: chance for pair, chance in rated if not _is_false(*pair)}
+
+
+def _is_false(name: str, column: Column) -> bool:
+    """Whether the values rule a name out, whatever the markup says."""
+    family, features = FAMILY_OF.get(head_of(name), ""), column.features
+    if family == "rating" and features["digits"]:
+        # The count of reviews often stands inside the stars' element.
+        return any((read_number(text) or 0) > _BEST_RATING for text in column.sample(24))
+    if family == "year":
+        return not (features.get("is_year") or features.get("is_date"))
+    return family in {"place", "person"} and features.get("is_price", 0) > 0.5
 
 
 def has_sign(name: str, column: Column) -> bool:

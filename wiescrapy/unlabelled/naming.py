@@ -61,7 +61,7 @@ _STYLING = frozenset(
     green blue yellow orange strong tile article detail details header footer holder layout
     mobile desktop visible visually only screen reader ellipsis underline border rounded
     nofollow noopener noreferrer bookmark first second third clearfix middle thin tiny
-    caption display views template widget media responsive pointer cursor""".split()  # noqa: SIM905
+    notranslate mono thumb thumbnail caption display views template widget media responsive pointer cursor""".split()  # noqa: SIM905
 )
 
 
@@ -155,6 +155,8 @@ def _other_names(column: Column, likely: str) -> Iterator[str]:
         name for look, name in _NAMED_LOOKS.items() if column.features.get(f"is_{look}", 0) > 0.7
     ]
     label, unit = _from_label(column), _unit(column)
+    if "rating" in said and column.features.get("is_integer", 0) > 0.7 and not likely:
+        looks.append("rating_count" if max(map(len, column.sample(24))) > 2 else "")
     is_prose = column.features["length"] > _SHORTEST_PROSE and column.features["distinct"] > 0.7
     what = "description" if is_prose else likely or next(iter(looks), "") or unit
     if what:

@@ -14,7 +14,7 @@ CURRENCY = (
     r"(?:(?:(?<![A-Za-z])[A-Z]{1,3})?[$¢-¥₠-₿￥฿]|[美港日欧歐]?元|[円원]"
     r"|(?<![^\W\d])(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|PLN|SEK|NOK|DKK|CZK|HUF|RON"
     r"|RUB|UAH|TRY|TL|ZAR|AED|SAR|SGD|HKD|TWD|KRW|THB|MYR|RM|IDR|Rp|Rs|kr|zł|Kč|Ft|lei|Euro?"
-    r"|руб|р|грн|лв|ر\.س|د\.إ)(?![^\W\d]))"
+    r"|руб\.?|р\.?|грн\.?|лв|ر\.س|د\.إ)(?![^\W\d]))"
 )
 _AMOUNT = r"(?:\d{1,3}(?:[\s'’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
 PRICE = re.compile(
