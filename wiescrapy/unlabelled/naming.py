@@ -56,12 +56,13 @@ _STYLING = frozenset(
     primary secondary muted span body main line clamp inline hidden base normal medium product
     result results search post entry default dark light gray grey black white truncate nowrap
     relative absolute full none auto leading tracking semibold label group align view image
-    column pull float button icon section element component module style styled typography
-    kind user between justify start width size weight overflow uppercase lowercase capitalize
-    green blue yellow orange strong tile article detail details header footer holder layout
-    mobile desktop visible visually only screen reader ellipsis underline border rounded
-    nofollow noopener noreferrer bookmark first second third clearfix middle thin tiny
-    notranslate mono thumb thumbnail caption display views template widget media responsive pointer cursor""".split()  # noqa: SIM905
+    column pull float button icon section element component module style styled typography kind
+    user between justify start width size weight overflow uppercase lowercase capitalize green
+    blue yellow orange strong tile article detail details header footer holder layout mobile
+    desktop visible visually only screen reader ellipsis underline border rounded nofollow
+    noopener noreferrer bookmark first second third clearfix middle thin tiny notranslate mono
+    thumb thumbnail caption display views template widget media responsive pointer cursor
+    """.split()  # noqa: SIM905
 )
 
 

@@ -25,6 +25,8 @@ PRICE = re.compile(
 NO_DECIMAL_MARK = re.compile(r"\d\s?\d\d(?![\d.,]*\d)")
 
 _SIGN = re.compile(CURRENCY)
+_JOINT = r"\W*(?:\w{1,2}|bis|and|und|tot)?\W*"
+"""What stands between the bounds of a range, or between the factors in `3 x $5`."""
 _SUPERSCRIPT_CENTS = re.compile(r"\d[⁰¹²³⁴-⁹]{2}")
 _IN_PARENTHESES = re.compile(r"\S{0,3}\s?\(\S{0,3}\s?[\d.,'’\s]+\S{0,3}\)\s?\S{0,3}")
 _HUNDREDTHS = re.compile(r"¢|c|cents?|p")
@@ -91,7 +93,7 @@ def _only_price(text: str) -> re.Match[str] | None:
     if len(prices) != 1 or MULTIPLIER.match(text, prices[0].end()):
         return None
     before, behind = text[: prices[0].start()], text[prices[0].end() :]
-    is_joined = re.search(r"\d\W*\w{0,3}\W*$", before) or re.match(r"\W*\w{0,3}\W*\d", behind)
+    is_joined = re.search(rf"\d{_JOINT}$", before) or re.match(rf"{_JOINT}\d", behind)
     return None if is_joined else prices[0]
 
 
