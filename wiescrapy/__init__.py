@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from wiescrapy.errors import CrawlError, InputError
 
 if TYPE_CHECKING:
+    from wiescrapy.launch.scraping import scrape
     from wiescrapy.page import Page
-    from wiescrapy.scraping import scrape
     from wiescrapy.tagger import Tagger
     from wiescrapy.unlabelled import find_records
     from wiescrapy.wrapper import Example, Wrapper
@@ -33,7 +33,7 @@ _HOMES = {
     "Tagger": "tagger",
     "Wrapper": "wrapper",
     "find_records": "unlabelled",
-    "scrape": "scraping",
+    "scrape": "launch.scraping",
 }
 
 # Else ONNX Runtime stores a device id and reports to Microsoft. It reads this as it is imported,

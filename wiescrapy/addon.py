@@ -19,17 +19,17 @@ from scrapy.extensions.spiderstate import SpiderState
 from scrapy.settings import Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 
-from wiescrapy import defaults, scrapy_internals
-from wiescrapy.crawl import log
+from wiescrapy import scrapy_internals
+from wiescrapy.crawl import defaults, log
 from wiescrapy.crawl.ending import Ending
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.summary import Summary, spare_paths, summary_paths, timestamp
 from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.feeds import plan
 from wiescrapy.options import Options
-from wiescrapy.redaction import redact
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Store
+from wiescrapy.urls import redact
 
 _REPLACEMENTS = {
     "SCHEDULER": "wiescrapy.scheduler.Scheduler",

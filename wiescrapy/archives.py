@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wiescrapy import warc
-from wiescrapy.compression import GZIP_MAGIC, decompress
 from wiescrapy.errors import CutShort, InputError, LimitExceeded
+from wiescrapy.inputs import warc
+from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
+from wiescrapy.inputs.warc import DAMAGED
 from wiescrapy.page import Page
 from wiescrapy.urls import is_web_url
-from wiescrapy.warc import DAMAGED
 
 PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
 

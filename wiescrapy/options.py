@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from wiescrapy.errors import InputError
-from wiescrapy.fields import parse_fields
 from wiescrapy.files import read_limited
+from wiescrapy.inputs.fields import parse_fields
 from wiescrapy.page import check_encoding, decode_text
-from wiescrapy.redaction import redact
-from wiescrapy.urls import is_web_url
+from wiescrapy.urls import is_web_url, redact
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings

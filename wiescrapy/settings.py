@@ -1,6 +1,6 @@
-"""The project's Scrapy settings. `defaults.py` has those that the add-on brings to any project."""
+"""The project's Scrapy settings. `crawl/defaults.py` has those that the add-on brings along."""
 
-from wiescrapy.defaults import EXPORTERS
+from wiescrapy.crawl.defaults import EXPORTERS
 
 BOT_NAME = "wiescrapy"
 SPIDER_MODULES = ["wiescrapy.spiders"]

@@ -1,4 +1,4 @@
-"""Which URLs are the same page."""
+"""Which URLs are the same page, and how to show one without its password."""
 
 from __future__ import annotations
 
@@ -15,6 +15,9 @@ from wiescrapy.page import route_of
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|phpsessid|jsessionid)=", re.IGNORECASE)
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_IN_URL = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
+_IN_DATABASE_URL = re.compile(r"(postgres(?:ql)?://[^/:@\s]*:).*@", re.IGNORECASE)
+_AS_PARAMETER = re.compile(r"(password=)[^&\s]+", re.IGNORECASE)
 
 
 class Address(NamedTuple):
@@ -61,3 +64,9 @@ def family_of(url: str) -> str:
     """Return what the numbered pages of one list have in common."""
     origin, path = re.findall(r"([^/]*//[^/]*|)(.*)", url)[0]
     return str(origin + re.sub(r"\d+", "#", path))
+
+
+def redact(text: str) -> str:
+    """Return `text` with the passwords in its URLs starred out."""
+    text = _IN_URL.sub(r"\1***@", _IN_DATABASE_URL.sub(r"\1***@", text))
+    return _AS_PARAMETER.sub(r"\1***", text)

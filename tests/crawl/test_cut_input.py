@@ -11,8 +11,8 @@ from backports import zstd
 from tests.archives import warc
 from tests.support import crawl, page, read_lines, summary_of, titles
 from wiescrapy import archives
-from wiescrapy.compression import decompress
 from wiescrapy.errors import CutShort, LimitExceeded
+from wiescrapy.inputs.compression import decompress
 
 CODINGS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress}
 CODINGS["zstd"] = zstd.compress

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support import crawl, page
 from wiescrapy.errors import InputError
 from wiescrapy.feeds import read_feed, write_feed
-from wiescrapy.tables import decode_cell, encode_cell, read_table
+from wiescrapy.inputs.tables import decode_cell, encode_cell, read_table
 
 RECORDS = [
     {"_url": "a", "title": "=1+1"},

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.support import crawl, page, summary_of, titles
-from wiescrapy.cookies import Cookie, read_sign_in
 from wiescrapy.errors import InputError
-from wiescrapy.fetch import Fetcher
+from wiescrapy.inputs.cookies import Cookie, read_sign_in
+from wiescrapy.launch.fetch import Fetcher
 
 SECRET = "s3cr3t-t0k3n"
 START = ["http://shop.test/"]

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from wiescrapy.tables import read_table
+from wiescrapy.inputs.tables import read_table
 
 ROWS = [{"page": "a.html", "price, net": "4,50"}, {"page": "b.html", "price, net": "1,20"}]
 

@@ -5,9 +5,9 @@ import pytest
 
 from tests.relevance.pdfs import encrypted, pdf
 from tests.support import crawl, page, read_lines
-from wiescrapy import documents
-from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.errors import InputError, LimitExceeded
+from wiescrapy.inputs import documents
+from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.page import Page
 from wiescrapy.relevance import Guide
 

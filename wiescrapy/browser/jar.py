@@ -11,7 +11,7 @@ from playwright.async_api import BrowserContext
 from playwright.async_api import Error as BrowserError
 from scrapy.http.cookies import CookieJar
 
-from wiescrapy.cookies import Cookie
+from wiescrapy.inputs.cookies import Cookie
 
 Cookies = dict[tuple[str, str, str], Cookie]
 

@@ -21,10 +21,9 @@ from wiescrapy.crawl.causes import Declined
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.page import Page
-from wiescrapy.redaction import redact
 from wiescrapy.scrapy_internals import browser_context, launch_browser
 from wiescrapy.store import Outcome
-from wiescrapy.urls import family_of
+from wiescrapy.urls import family_of, redact
 
 logger = logging.getLogger(__name__)
 

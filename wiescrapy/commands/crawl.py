@@ -10,8 +10,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
-from wiescrapy.redaction import redact
 from wiescrapy.scrapy_internals import create_crawler
+from wiescrapy.urls import redact
 
 _EXAMPLES = """examples:
   wiescrapy crawl focused -a start=URL -a topic="bird species" -a budget=500 -O pages.jsonl

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wiescrapy.errors import InputError
-from wiescrapy.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 
 if TYPE_CHECKING:
     from wiescrapy.wrapper.scoring import Score, Tally

@@ -6,9 +6,8 @@ import argparse
 
 from wiescrapy.commands.repair import named_pages
 from wiescrapy.errors import InputError
-from wiescrapy.redaction import redact
-from wiescrapy.tool import Tool, add_fetch_options, fetcher
-from wiescrapy.urls import is_web_url
+from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.urls import is_web_url, redact
 
 
 class Command(Tool):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
-from wiescrapy.tool import add_fetch_options, fetcher
+from wiescrapy.launch.tool import add_fetch_options, fetcher
 
 _LINES = {".jsonl", ".jl", ".ndjson"}
 _TABLES = {".csv", ".tsv", ".xlsx", ".json"}
@@ -87,7 +87,7 @@ class Command(Tool):
 
 def _fetch_words(options: argparse.Namespace) -> list[str]:
     """Return a crawl's arguments for fetching as this command does. Secrets stay out of them."""
-    from wiescrapy.redaction import redact
+    from wiescrapy.urls import redact
 
     arguments = ["render=always"] * options.render
     if options.cookies:

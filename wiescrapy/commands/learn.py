@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import check_writable
-from wiescrapy.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:

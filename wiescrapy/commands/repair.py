@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from wiescrapy.commands.learn import refuse_to_replace
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.files import MAX_FILE_BYTES, check_writable, read_limited
-from wiescrapy.tool import Tool, add_fetch_options, fetcher
+from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:
-    from wiescrapy.fetch import Fetcher
+    from wiescrapy.launch.fetch import Fetcher
     from wiescrapy.page import Page
     from wiescrapy.wrapper import Wrapper
     from wiescrapy.wrapper.repair import Repair

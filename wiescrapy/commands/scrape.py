@@ -39,7 +39,7 @@ class Command(crawl.Command):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from wiescrapy.scraping import scrape_job
+        from wiescrapy.launch.scraping import scrape_job
 
         assert self.settings is not None
         if not args:

@@ -14,9 +14,9 @@ from wiescrapy.crawl.content import CAPTCHA, LOGIN_PAGE, Download
 from wiescrapy.crawl.logins import SIGN_OUT
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.sitemaps import Sitemap, read_sitemap
-from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.errors import ExtractorError, LimitExceeded
 from wiescrapy.extractors import Extractor, Found, TeachingExtractor
+from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.options import Options
 from wiescrapy.page import Link, Page
 from wiescrapy.records import Record

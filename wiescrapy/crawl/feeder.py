@@ -10,8 +10,8 @@ from time import monotonic
 
 from wiescrapy.crawl.analysis import Analyser, Analysis, Task
 from wiescrapy.crawl.causes import Abandoned
+from wiescrapy.crawl.processes import python_command
 from wiescrapy.errors import LimitExceeded
-from wiescrapy.processes import python_command
 
 Process = subprocess.Popen[bytes]
 

@@ -9,7 +9,7 @@ import sys
 from scrapy.utils.log import get_scrapy_root_handler
 
 from wiescrapy.errors import InputError
-from wiescrapy.redaction import redact
+from wiescrapy.urls import redact
 
 logger = logging.getLogger("wiescrapy")
 

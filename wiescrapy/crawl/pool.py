@@ -16,7 +16,7 @@ from wiescrapy.crawl.analysis import Analyser, Analysis, Task
 from wiescrapy.crawl.causes import Abandoned
 from wiescrapy.crawl.feeder import Feeder, Unavailable
 from wiescrapy.crawl.worker import LARGE_BYTES
-from wiescrapy.documents import is_pdf
+from wiescrapy.inputs.documents import is_pdf
 
 logger = logging.getLogger(__name__)
 

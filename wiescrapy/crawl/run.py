@@ -73,7 +73,7 @@ class Run:
         )
         self.sign_in = None
         if options.cookies:
-            from wiescrapy.cookies import read_sign_in
+            from wiescrapy.inputs.cookies import read_sign_in
 
             if not crawler.settings.getbool("COOKIES_ENABLED"):
                 raise InputError("cookies needs COOKIES_ENABLED, and a crawl of the web.")

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from lxml import etree
 
-from wiescrapy.compression import GZIP_MAGIC, decompress
 from wiescrapy.errors import CutShort
+from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
 from wiescrapy.page import decode_text, resolve
 
 MAX_BYTES = 50 * 2**20

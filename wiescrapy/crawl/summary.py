@@ -17,8 +17,8 @@ from scrapy.settings import BaseSettings
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.progress import duration
 from wiescrapy.files import write_atomically
-from wiescrapy.redaction import redact
 from wiescrapy.store import Outcome, Store, is_database_url
+from wiescrapy.urls import redact
 
 _MOST_LISTED = 1000
 _MOST_SHOWN = 5

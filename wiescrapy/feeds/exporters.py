@@ -18,7 +18,7 @@ from itemadapter import ItemAdapter, is_item
 from scrapy import exporters
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from wiescrapy.tables import decode_cell, encode_cell
+from wiescrapy.inputs.tables import decode_cell, encode_cell
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")

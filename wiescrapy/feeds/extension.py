@@ -22,8 +22,8 @@ from wiescrapy.feeds import plan
 from wiescrapy.feeds.exporters import TableExporter
 from wiescrapy.feeds.files import has_records
 from wiescrapy.feeds.staging import Fate, StagedStorage
-from wiescrapy.redaction import redact
 from wiescrapy.store.runs import at_seat
+from wiescrapy.urls import redact
 
 _READABLE_WHILE_WRITTEN = {"jsonl", "jsonlines", "jl", "csv"}
 _CUT_OFF = {"shutdown", "start_error"}

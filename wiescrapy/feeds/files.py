@@ -24,9 +24,9 @@ from wiescrapy.feeds.exporters import (
     csv_header,
 )
 from wiescrapy.files import read_limited, replacing
+from wiescrapy.inputs.tables import decode_cell, read_table
 from wiescrapy.page import Element, decode_text
 from wiescrapy.records import Record
-from wiescrapy.tables import decode_cell, read_table
 
 _LARGEST_EMPTY_FEED = 2**16
 _NOT_BLANK = re.compile(r"[^\s\x1a]")

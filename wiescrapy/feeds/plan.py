@@ -21,8 +21,8 @@ from w3lib.url import file_uri_to_path
 from wiescrapy.errors import InputError
 from wiescrapy.feeds.exporters import csv_header
 from wiescrapy.files import check_writable
-from wiescrapy.redaction import redact
 from wiescrapy.store import Store
+from wiescrapy.urls import redact
 
 _NOT_APPENDABLE = {"json", "xml", "xlsx", "parquet", "sqlite", "sqlite3", "db"}
 

@@ -7,9 +7,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
-from wiescrapy.compression import CODINGS, decompress
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
+from wiescrapy.inputs.compression import CODINGS, decompress
 
 
 class CompressionMiddleware(Component):

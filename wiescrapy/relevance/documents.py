@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from wiescrapy.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.files import read_limited
+from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.page import Page, decode_text, language_of
 from wiescrapy.relevance.languages import Tokeniser, language_code
 from wiescrapy.relevance.terms import MAX_CHARACTERS, Terms

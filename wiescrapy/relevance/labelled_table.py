@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 
 from wiescrapy.errors import InputError
+from wiescrapy.inputs.tables import read_table
 from wiescrapy.relevance.documents import Document
-from wiescrapy.tables import read_table
 
 _YES = frozenset({"1", "1.0", "yes", "y", "true", "relevant", "positive"})
 _NO = frozenset({"0", "0.0", "-1", "no", "n", "false", "irrelevant", "not relevant", "negative"})

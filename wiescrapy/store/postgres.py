@@ -13,8 +13,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from wiescrapy.errors import InputError, StoreError
-from wiescrapy.redaction import redact
 from wiescrapy.store.database import Database, Row, T
+from wiescrapy.urls import redact
 
 logger = logging.getLogger(__name__)
 

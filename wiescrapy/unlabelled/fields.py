@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 
-from wiescrapy.fields import Field
+from wiescrapy.inputs.fields import Field
 from wiescrapy.records.columns import Column
 from wiescrapy.records.template import label_key
 from wiescrapy.unlabelled.concepts import FAMILY_OF, head_of, price_role

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from wiescrapy.fields import Field
+from wiescrapy.inputs.fields import Field
 from wiescrapy.page import Page
 from wiescrapy.records import Record
 from wiescrapy.records.candidates import find_candidates

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from wiescrapy.fields import Field
+from wiescrapy.inputs.fields import Field
 from wiescrapy.page import Page
 from wiescrapy.records import UNPARSED, Record, own_fields
 from wiescrapy.records.groups import Survey

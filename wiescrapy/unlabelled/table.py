@@ -8,7 +8,7 @@ from itertools import islice
 
 import msgspec
 
-from wiescrapy.fields import Field
+from wiescrapy.inputs.fields import Field
 from wiescrapy.records import UNPARSED, Record
 from wiescrapy.records.columns import Column, Source, Value
 from wiescrapy.records.parts import Part

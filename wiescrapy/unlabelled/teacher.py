@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from wiescrapy.errors import InputError
-from wiescrapy.fields import parse_fields
+from wiescrapy.inputs.fields import parse_fields
 from wiescrapy.page import Page
 from wiescrapy.records import Record, own_fields
 from wiescrapy.records.groups import Candidate, Survey

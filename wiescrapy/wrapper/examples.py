@@ -13,8 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
+from wiescrapy.inputs.tables import decode_cell, read_table
 from wiescrapy.page import Page, collapse, decode_text
-from wiescrapy.tables import decode_cell, read_table
 
 Record: TypeAlias = dict[str, Any]
 Fetch: TypeAlias = Callable[[list[str]], Mapping[str, Page]]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wiescrapy.errors import InputError
-from wiescrapy.fetch import Fetcher
+from wiescrapy.launch.fetch import Fetcher
 from wiescrapy.ui.label import guesses, results, view
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.ui.label.sheets import Record, Sheet

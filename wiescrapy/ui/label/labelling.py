@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.fetch import Fetcher
 from wiescrapy.files import check_writable, read_limited, write_atomically
+from wiescrapy.launch.fetch import Fetcher
 from wiescrapy.page import Page
 from wiescrapy.ui.label.jobs import Job, fields_of
 from wiescrapy.ui.label.sheets import Labels, Record, Sheet, saved_sheets

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from wiescrapy.extractors.joining import joined
 from wiescrapy.feeds import write_feed
 from wiescrapy.records import Record, flatten, own_fields
-from wiescrapy.redaction import redact
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.unlabelled import record_link
+from wiescrapy.urls import redact
 
 
 def _listed(labelling: Labelling) -> list[Record]:

@@ -14,8 +14,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited, write_atomically
 from wiescrapy.page import Page
 from wiescrapy.records import Record as Record
-from wiescrapy.redaction import redact
-from wiescrapy.urls import digest, is_web_url
+from wiescrapy.urls import digest, is_web_url, redact
 from wiescrapy.wrapper import Example
 
 

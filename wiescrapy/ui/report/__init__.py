@@ -10,11 +10,10 @@ import jinja2
 
 from wiescrapy.crawl.summary import counted
 from wiescrapy.files import write_atomically
-from wiescrapy.redaction import redact
 from wiescrapy.store import Store
 from wiescrapy.ui.report.chart import harvest_chart
 from wiescrapy.ui.report.findings import Findings, shown_value
-from wiescrapy.urls import is_web_url
+from wiescrapy.urls import is_web_url, redact
 
 
 def write_report(store: Store, path: str | os.PathLike[str]) -> None:

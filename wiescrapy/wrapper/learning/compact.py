@@ -13,7 +13,7 @@ from lxml import etree
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element
-from wiescrapy.redaction import redact
+from wiescrapy.urls import redact
 from wiescrapy.wrapper.examples import Example, Record
 from wiescrapy.wrapper.model import StoredExample
 from wiescrapy.wrapper.schema import leaves

@@ -11,8 +11,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from wiescrapy.compression import GZIP_MAGIC, decompress
 from wiescrapy.errors import CutShort, LimitExceeded
+from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
 from wiescrapy.urls import is_web_url
 
 DAMAGED = -1

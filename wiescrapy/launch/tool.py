@@ -14,7 +14,7 @@ from scrapy.commands import ScrapyCommand
 from wiescrapy.errors import InputError, StoreError
 
 if TYPE_CHECKING:
-    from wiescrapy.fetch import Fetcher
+    from wiescrapy.launch.fetch import Fetcher
 
 
 class Tool(ScrapyCommand):
@@ -81,7 +81,7 @@ def add_fetch_options(parser: argparse.ArgumentParser) -> None:
 
 
 def fetcher(options: argparse.Namespace) -> Fetcher:
-    from wiescrapy.fetch import Fetcher
+    from wiescrapy.launch.fetch import Fetcher
 
     def parsed(flag: str, pairs: list[str]) -> dict[str, str]:
         if not all("=" in pair for pair in pairs):

@@ -15,8 +15,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from wiescrapy.crawl.processes import python_command
 from wiescrapy.errors import InputError
-from wiescrapy.processes import python_command
 from wiescrapy.records import Record
 
 _SECONDS_TO_STOP = 10
@@ -44,7 +44,9 @@ class BackgroundCrawl:
             raise InputError(
                 f"an argument or setting cannot be sent to the crawl: {error}."
             ) from None
-        command, environment = python_command("from wiescrapy.background import run_job; run_job()")
+        command, environment = python_command(
+            "from wiescrapy.launch.background import run_job; run_job()"
+        )
         # The job goes through a pipe, as a command line would show its cookies to every user.
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(

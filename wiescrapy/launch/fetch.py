@@ -8,13 +8,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from wiescrapy.background import BackgroundCrawl
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.summary import advice_for
 from wiescrapy.errors import InputError
+from wiescrapy.launch.background import BackgroundCrawl
 from wiescrapy.page import Page
-from wiescrapy.redaction import redact
-from wiescrapy.urls import is_web_url
+from wiescrapy.urls import is_web_url, redact
 
 
 class Fetcher:
@@ -46,7 +45,7 @@ class Fetcher:
             return {}
         with tempfile.TemporaryDirectory(prefix="wiescrapy-") as name:
             arguments = {**self._arguments, "start": wanted, "pages": False, "folder": name}
-            spider = "wiescrapy.fetching_spider.FetchingSpider"
+            spider = "wiescrapy.launch.fetching_spider.FetchingSpider"
             with BackgroundCrawl(spider, arguments, self._settings) as self._crawl:
                 self._summary = self._crawl.wait()
             files = {url: Path(name, f"{number}.json") for number, url in enumerate(wanted)}

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wiescrapy.background import BackgroundCrawl
 from wiescrapy.errors import CrawlError, InputError
-from wiescrapy.fields import parse_fields
+from wiescrapy.inputs.fields import parse_fields
+from wiescrapy.launch.background import BackgroundCrawl
 from wiescrapy.records import Record
 
 logger = logging.getLogger("wiescrapy")

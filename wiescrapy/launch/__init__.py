@@ -1,0 +1,1 @@
+"""Starts a crawl from a command or a Python call, in a process of its own."""
