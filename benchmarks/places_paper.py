@@ -11,10 +11,10 @@ from wiescrapy.euwc import paper
 from wiescrapy.euwc.evidence import Opinions
 from wiescrapy.euwc.records import Corrections
 from wiescrapy.page import Page
+from wiescrapy.records.templates.clustering import cluster
+from wiescrapy.records.templates.matching import TreeMatcher
+from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 from wiescrapy.tagger import Tagger
-from wiescrapy.templates.clustering import cluster
-from wiescrapy.templates.matching import TreeMatcher
-from wiescrapy.templates.shape import RADIUS, jaccard_distance, shape_of
 
 SITES = ["childcare_detail", "childcare_list", "dongguan_projects", "lianjia_list"]
 RADII = [0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.15, 0.3, 0.4]

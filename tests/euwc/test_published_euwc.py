@@ -4,8 +4,8 @@ import pytest
 
 from tests.euwc.toy import places_on, shops
 from wiescrapy.page import Page
-from wiescrapy.templates.clustering import cluster
-from wiescrapy.templates.matching import TreeMatcher
+from wiescrapy.records.templates.clustering import cluster
+from wiescrapy.records.templates.matching import TreeMatcher
 
 ODD = ("左眼右眼", "人民路500号")
 

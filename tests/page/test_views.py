@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from wiescrapy import Page
 from wiescrapy.page import TextNode, is_visible, text_in, text_nodes
 from wiescrapy.page.nodes import nodes_before, nodes_from
-from wiescrapy.templates.template import Template
+from wiescrapy.records.templates.constants import find_constants, text_key
+from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 
 URL = "http://birds.test/guide/wren.html"
 
@@ -140,14 +141,17 @@ def test_a_page_pickles_as_its_source():
 
 def test_a_template_tells_its_own_texts_from_values():
     pages = [Page(f"<h1>{name}</h1><p><b>Eggs</b> {n}") for name, n in [("Wren", 6), ("Owl", 4)]]
-    template = Template.from_json(json.loads(json.dumps(Template.of(pages * 2).to_json())))
-    slots = template.slots(pages[0])
-    assert {path: [n.text for n in nodes] for path, nodes in slots.items()} == {
-        "/body/h1": ["Wren"],
-        "/body/p": [" 6"],
-    }
-    assert template.matches(pages[1])
-    assert not template.matches(Page("<ul><li><a>x"))
+    keys = [
+        {
+            text: (page.paths[node.element], text_key(page.paths[node.element], text))
+            for node, text in zip(page.texts.nodes, page.texts.strings, strict=True)
+        }
+        for page in pages
+    ]
+    constants = find_constants(each.values() for each in keys)
+    assert [text for text, (_, key) in keys[0].items() if key not in constants] == ["Wren", "6"]
+    wren, owl, other = (shape_of(page.root) for page in (*pages, Page("<ul><li><a>x")))
+    assert jaccard_distance(wren, owl) <= RADIUS < jaccard_distance(wren, other)
 
 
 PARTS = ["<p>", "</p>", "<b>", "x", "y:", " ", "<script>", "</script>", "<div hidden>", "</div>"]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from wiescrapy.wrapper.networks import Array
-from wiescrapy.wrapper.weights import Linear
+from wiescrapy.records.models import Linear
+from wiescrapy.records.networks import Array
 
 START = json.loads((Path(__file__).parent / "start.json").read_bytes())
 """Values set by hand, towards which the fit is drawn.

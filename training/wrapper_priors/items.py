@@ -14,12 +14,12 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.wrapper_corpus import Site
 from benchmarks.wrapper_sites import disguise
 from wiescrapy.errors import InputError
+from wiescrapy.records.networks import Array, Network
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.items import example_list, learn_item_kinds
 from wiescrapy.wrapper.learning.layout import Fragment
 from wiescrapy.wrapper.learning.placing import place_examples
-from wiescrapy.wrapper.networks import Array, Network
 from wiescrapy.wrapper.reading.items import ItemKind, blocks_for
 from wiescrapy.wrapper.schema import Column, find_columns
 from wiescrapy.wrapper.weights import Weights

@@ -22,15 +22,15 @@ from benchmarks.wrapper_sites import Shop, disguise
 from training.wrapper_priors.fitting import fit_logistic
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element, Page
+from wiescrapy.records.models import Linear, sigmoid, weigh
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.model import Model
-from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis
 from wiescrapy.wrapper.reading.confidence import ConfidenceModel, FieldEvidence
 from wiescrapy.wrapper.reading.fit import LEAST_FIT
 from wiescrapy.wrapper.scoring import pairs
-from wiescrapy.wrapper.weights import Linear, Weights, weigh
+from wiescrapy.wrapper.weights import Weights
 
 _MOST_PAGES = 5
 _RELATED_RECORDS = (3, 4, 6, 8, 12)
@@ -165,7 +165,7 @@ def fit_confidence(sites: Sequence[Trials], weights: Weights) -> tuple[Linear, L
     )
     records = []
     for is_list, reading, fit, (strength, right, judged), weight in rows:
-        total = sum(math.log(chance(weigh(fields, s._asdict()))) for s, _ in judged.values())
+        total = sum(math.log(sigmoid(weigh(fields, s._asdict()))) for s, _ in judged.values())
         records.append(
             (reading.confidence.record_signs(total, strength, fit, is_list), right, weight)
         )
@@ -176,6 +176,6 @@ def _given(site: Trials, weights: Weights) -> Iterator[tuple[Reading, float, Any
     for reading in site.readings:
         fit, signs = reading.analysis.fit, reading.analysis.signs
         if signs and reading.analysis.reason != FOREIGN:
-            fit = chance(weigh(weights.list_fit if site.is_list else weights.single_fit, signs))
+            fit = sigmoid(weigh(weights.list_fit if site.is_list else weights.single_fit, signs))
         if fit >= LEAST_FIT:
             yield from ((reading, fit, record) for record in reading.records)

@@ -21,6 +21,7 @@ from benchmarks.wrapper_corpus import Site
 from training.wrapper_priors.fitting import START, Choice, fit_ranking, matrix, named
 from wiescrapy.errors import InputError
 from wiescrapy.page import is_visible
+from wiescrapy.records.models import Linear
 from wiescrapy.wrapper.learning.alignment_features import (
     distance_features,
     is_in_other_card,
@@ -37,7 +38,7 @@ from wiescrapy.wrapper.learning.values import Sample
 from wiescrapy.wrapper.reading.transition import Window
 from wiescrapy.wrapper.reading.values import ValueReader
 from wiescrapy.wrapper.schema import Column, find_columns
-from wiescrapy.wrapper.weights import Linear, Weights
+from wiescrapy.wrapper.weights import Weights
 
 _MOST_RECORDS = 6
 _MOST_RIVALS = 30

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, text_nodes
-from wiescrapy.templates.shape import RADIUS, jaccard_distance, shape_of
+from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 
 _PLACEHOLDER = re.compile(r"(loading|please wait|加载中)\b.{0,20}|.{0,20}(\.\.\.|…)", re.IGNORECASE)
 

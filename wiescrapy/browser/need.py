@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from wiescrapy.page import Page
-from wiescrapy.templates.index import TemplateIndex
-from wiescrapy.templates.shape import shape_of
+from wiescrapy.records.templates.index import TemplateIndex
+from wiescrapy.records.templates.shape import shape_of
 from wiescrapy.urls import digest, locate
 
 _LONGEST_SHELL = 80  # characters of text, such as a plea to enable JavaScript

@@ -20,8 +20,8 @@ from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.options import Options
 from wiescrapy.page import Link, Page
 from wiescrapy.records import Record
+from wiescrapy.records.templates.shape import Shape, shape_of
 from wiescrapy.relevance import analysis as relevance
-from wiescrapy.templates.shape import Shape, shape_of
 from wiescrapy.urls import digest, locate
 
 _LONGEST_TITLE = 300

@@ -13,11 +13,11 @@ from wiescrapy.crawl.sitemaps import Sitemap
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.options import Options
 from wiescrapy.page import Link
+from wiescrapy.records.templates.index import TemplateIndex
 from wiescrapy.relevance import STRATEGIES, Guide, Target
 from wiescrapy.relevance.stopping import DrySpell
 from wiescrapy.store import Entry, Fetched, Known, Outcome
 from wiescrapy.store.frontier import FOLLOW_BOOST, SPARE_SITEMAP_BOOST, START_BOOST
-from wiescrapy.templates.index import TemplateIndex
 from wiescrapy.urls import locate
 
 SITEMAP_DEPTH = -1

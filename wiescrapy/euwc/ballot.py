@@ -12,7 +12,7 @@ from wiescrapy.euwc.declared import Declared, declared_places, words_of
 from wiescrapy.euwc.evidence import ADDRESS, Opinion, Opinions
 from wiescrapy.euwc.lines import Line, Piece, read_lines
 from wiescrapy.page import Element, Page, TextNode
-from wiescrapy.templates.template import text_key
+from wiescrapy.records.templates.constants import text_key
 
 _MOST_LINES_A_VALUE = 6
 _MOST_ENDS = 3

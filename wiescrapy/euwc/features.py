@@ -27,8 +27,8 @@ from wiescrapy.euwc.forms import (
 )
 from wiescrapy.euwc.outline import ABSENT, Outline, Slots, shared_depth
 from wiescrapy.page import Element
+from wiescrapy.records.templates.constants import text_key
 from wiescrapy.records.trees import Matrix
-from wiescrapy.templates.template import text_key
 
 FAR = 30
 """Distances in lines are counted up to this."""

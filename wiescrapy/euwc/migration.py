@@ -9,10 +9,10 @@ from __future__ import annotations
 import msgspec
 
 from wiescrapy.euwc.evidence import ADDRESS, NAME
+from wiescrapy.records.templates.shape import shape_of
 from wiescrapy.teaching import Teacher
 from wiescrapy.teaching.distillation import Distillation, LabelledPage, SavedDistillation
 from wiescrapy.teaching.stream import FittedTemplate
-from wiescrapy.templates.shape import shape_of
 
 _Example = tuple[str | None, bytes, list[tuple[str | None, str | None]], list[int]]
 """A URL, the compressed page, each place's name and address, and the rule that gave it."""

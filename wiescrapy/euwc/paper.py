@@ -11,9 +11,9 @@ from wiescrapy.euwc.records import Corrections, Texts, record_of
 from wiescrapy.page import Element, Page, collapse, text_nodes
 from wiescrapy.page.paths import Paths
 from wiescrapy.records import Record
+from wiescrapy.records.templates.clustering import cluster
+from wiescrapy.records.templates.matching import TreeMatcher
 from wiescrapy.teaching import Settled
-from wiescrapy.templates.clustering import cluster
-from wiescrapy.templates.matching import TreeMatcher
 
 RADIUS = 0.02
 LEAST_POINTS = 15

@@ -13,8 +13,8 @@ from wiescrapy.euwc import features
 from wiescrapy.euwc.cues import Cue, cue_of
 from wiescrapy.euwc.features import COLUMN, FAR, Sheet
 from wiescrapy.euwc.outline import ABSENT
+from wiescrapy.records.templates.constants import find_constants, text_key
 from wiescrapy.records.trees import Matrix
-from wiescrapy.templates.template import find_constants, text_key
 
 _AVERAGED = (
     *("tagged_name", "tagged_address", "whole_name", "whole_address", "house_number", "postcode"),

@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 
+from wiescrapy.records.templates.constants import find_constants, text_key
 from wiescrapy.relevance.arrays import Arrays
-from wiescrapy.templates.template import find_constants, text_key
 
 _SEPARATOR = re.compile(r" [-|–—·•»/] | ?:: ?|[|｜]|: |(?<![\x00-\x7f])[-_]")
 _REMEMBERED = 16

@@ -13,11 +13,11 @@ import msgspec
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.records import Record
+from wiescrapy.records.templates.clustering import cluster
+from wiescrapy.records.templates.shape import RADIUS, Shape, jaccard_distance, shape_of
 from wiescrapy.teaching.distillation import LEAST_PAGES, Distillation, SavedDistillation
 from wiescrapy.teaching.sites import site_of
 from wiescrapy.teaching.teacher import Reader, Teacher
-from wiescrapy.templates.clustering import cluster
-from wiescrapy.templates.shape import RADIUS, Shape, jaccard_distance, shape_of
 from wiescrapy.wrapper import Wrapper
 
 FORMAT = 2

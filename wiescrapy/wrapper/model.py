@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wiescrapy.page import Page
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.types import check_type
 from wiescrapy.wrapper.extraction import Extraction, Location
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.paper import PublishedMethod
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.reading.analysis import Analysis

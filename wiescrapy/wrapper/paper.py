@@ -21,13 +21,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.page.tokens import Token, text_of
+from wiescrapy.records.models import sigmoid
+from wiescrapy.records.networks import Array, Network, NetworkName
 from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.layout import Fragment, lowest_common
+from wiescrapy.wrapper.learning.networks import train
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.networks import Array, Network, NetworkName, chance, train
 from wiescrapy.wrapper.schema import Column, put
 
 WINDOW = 10
@@ -79,7 +81,7 @@ class TokenTransducer:
                 return
             fired, doubt, target = min(ahead)
             if positive:
-                yield self.kinds[state // 2], tokens[place:fired], chance(min(opening, -doubt))
+                yield self.kinds[state // 2], tokens[place:fired], sigmoid(min(opening, -doubt))
             state, place, opening = target, fired, -doubt
 
 

@@ -5,18 +5,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import resources
-from typing import TypeAlias
 
 import msgspec
 
-from wiescrapy.wrapper.networks import Network
-
-Linear: TypeAlias = dict[str, float]
-"""The weight of each feature, by name."""
+from wiescrapy.records.models import Linear, shipped
+from wiescrapy.records.networks import Network
 
 
 @dataclass
@@ -34,9 +29,4 @@ class Weights:
 
 @cache
 def shipped_weights() -> Weights:
-    file = resources.files("wiescrapy.models") / "wrapper-priors" / "weights.json"
-    return msgspec.json.decode(file.read_bytes(), type=Weights)
-
-
-def weigh(weights: Linear, features: Mapping[str, float]) -> float:
-    return sum([weights.get(name, 0.0) * value for name, value in features.items()])
+    return msgspec.json.decode(shipped("wrapper-priors", "weights.json"), type=Weights)

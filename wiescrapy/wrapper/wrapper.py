@@ -12,6 +12,7 @@ from typing import Any
 
 from wiescrapy.files import read_limited, write_atomically
 from wiescrapy.page import Element, Page, text_nodes
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.prices import NO_DECIMAL_MARK
 from wiescrapy.values.types import convert
 from wiescrapy.wrapper import storage
@@ -20,7 +21,6 @@ from wiescrapy.wrapper.extraction import Extraction
 from wiescrapy.wrapper.learning.compact import restore
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.model import Model
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.schema import leaves
 

@@ -8,8 +8,7 @@ from contextlib import suppress
 from time import monotonic
 
 from wiescrapy.errors import InputError
-from wiescrapy.templates.shape import shape_of
-from wiescrapy.templates.template import Template
+from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 from wiescrapy.ui.label.sheets import Record, Sheet
 from wiescrapy.ui.label.view import number_elements
 from wiescrapy.unlabelled.proposals import propose
@@ -97,10 +96,10 @@ def doubt(wrapper: Wrapper, sheet: Sheet, sheets: Sequence[Sheet]) -> Record | N
 def found(sheet: Sheet, sheets: Sequence[Sheet], choice: int) -> Record:
     """Return the columns that a page gives with no labels, and what else it offers."""
     page, like = sheet.page, []
-    template, numbers = Template((shape_of(page.root),), frozenset()), number_elements(page)
+    shape, numbers = shape_of(page.root), number_elements(page)
     for other in sheets[:_PAGES_COMPARED]:
         with suppress(InputError):
-            if other is not sheet and template.matches(other.page):
+            if other is not sheet and jaccard_distance(shape, shape_of(other.page.root)) <= RADIUS:
                 like.append(other.page)
     proposal = propose(page, like, choice, lists=not sheet.own)
     return {

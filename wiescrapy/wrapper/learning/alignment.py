@@ -12,6 +12,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from wiescrapy.records.models import Linear, weigh
 from wiescrapy.wrapper.learning.alignment_features import (
     distance_features,
     is_in_other_card,
@@ -20,7 +21,6 @@ from wiescrapy.wrapper.learning.alignment_features import (
 )
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.schema import Column, Labelled
-from wiescrapy.wrapper.weights import Linear, weigh
 
 _PIVOTS = 12
 _NEARBY = 6

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from wiescrapy.page import collapse
 from wiescrapy.page.tokens import WORD
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.transition import Prior, learn_transition
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.cutter import Cutter, gap_windows, gaps_and_tokens
 from wiescrapy.wrapper.weights import Weights
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.boilerplate import learn_boilerplate, learn_hosts
 from wiescrapy.wrapper.learning.embedded import DataLearner
 from wiescrapy.wrapper.learning.occurrences import PageIndex
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.embedded import DataMethod
 from wiescrapy.wrapper.reading.method import BestPathMethod
 from wiescrapy.wrapper.schema import Column, Labelled, label

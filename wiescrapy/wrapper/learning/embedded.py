@@ -12,9 +12,9 @@ from itertools import islice, product
 from typing import Any, NamedTuple, cast
 
 from wiescrapy.page import Page, collapse
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import find_cut, learn_cutter
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.embedded import (
     ANY_KEY,
     JSON_LD,

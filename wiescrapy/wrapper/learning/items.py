@@ -15,11 +15,11 @@ import numpy as np
 from wiescrapy.page import Element
 from wiescrapy.page.paths import class_step
 from wiescrapy.page.visibility import INLINE
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import find_cut, learn_cutter
 from wiescrapy.wrapper.learning.layout import Fragment
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.item_marks import Block, own_marks
 from wiescrapy.wrapper.reading.item_reader import ItemReader
 from wiescrapy.wrapper.reading.items import ItemFinder, ItemKind, blocks_for, text_style

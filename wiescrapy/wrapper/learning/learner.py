@@ -11,19 +11,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.types import check_type, settle_type
 from wiescrapy.wrapper.examples import Example, Record, tidy_records
 from wiescrapy.wrapper.learning.compact import store
 from wiescrapy.wrapper.learning.data_planner import DataPlanner
 from wiescrapy.wrapper.learning.maps import as_pairs, find_maps, have_same_keys
 from wiescrapy.wrapper.learning.method import learn_best_path
+from wiescrapy.wrapper.learning.networks import NETWORKS
 from wiescrapy.wrapper.learning.occurrences import PageIndex
 from wiescrapy.wrapper.learning.pins import learn_pins
 from wiescrapy.wrapper.learning.placing import place_examples
 from wiescrapy.wrapper.learning.read_back import read_back
 from wiescrapy.wrapper.learning.views import candidate_views
 from wiescrapy.wrapper.model import Model, confidence_model
-from wiescrapy.wrapper.networks import NETWORKS, NetworkName
 from wiescrapy.wrapper.paper import learn_published
 from wiescrapy.wrapper.profile import learn_profiles
 from wiescrapy.wrapper.reading.views import View

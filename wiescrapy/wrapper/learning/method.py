@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.boilerplate import (
     learn_boilerplate,
@@ -17,7 +18,6 @@ from wiescrapy.wrapper.learning.fit import learn_page_classifier
 from wiescrapy.wrapper.learning.items import learn_item_finder
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
 from wiescrapy.wrapper.learning.training import Trainer
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.copies import Copy
 from wiescrapy.wrapper.reading.method import BestPathMethod
 from wiescrapy.wrapper.reading.running import PageRun

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from wiescrapy.errors import InputError
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import Cut, find_cut, learn_cutter
 from wiescrapy.wrapper.learning.layout import Fragment
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.method import BestPathMethod
 from wiescrapy.wrapper.reading.pins import Pin
 from wiescrapy.wrapper.schema import find_columns, values_at

@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 
 from wiescrapy.errors import InputError
+from wiescrapy.records.models import Linear
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.alignment import Placed, align
 from wiescrapy.wrapper.learning.layout import Fragment
 from wiescrapy.wrapper.learning.occurrences import PageIndex
 from wiescrapy.wrapper.schema import Column, Labelled, label
-from wiescrapy.wrapper.weights import Linear
 
 
 class ValueNotOnPage(InputError):

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from wiescrapy.page import Element
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.cutter import Cut
 from wiescrapy.wrapper.learning.finder import learn_finder
@@ -23,7 +24,6 @@ from wiescrapy.wrapper.learning.prefilter import learn_prefilter
 from wiescrapy.wrapper.learning.priors import NEIGHBOURS, Priors, letters
 from wiescrapy.wrapper.learning.transition import learn_transition
 from wiescrapy.wrapper.learning.values import Sample, learn_reader
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.positions import Position, elements, plain, text_node
 from wiescrapy.wrapper.reading.prefilter import Prefilter, hints
 from wiescrapy.wrapper.reading.shapes import key

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wiescrapy.wrapper.networks import Array, NetworkName, train
+from wiescrapy.records.networks import Array, NetworkName
+from wiescrapy.wrapper.learning.networks import train
 from wiescrapy.wrapper.reading.transition import Transition, Window, feature_group, feature_matrix
 
 _COPIES = 96

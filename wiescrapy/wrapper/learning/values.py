@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import get_args
 
+from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.dates import DATE
 from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.networks import NetworkName
 from wiescrapy.wrapper.reading.attributes import is_placeholder
 from wiescrapy.wrapper.reading.former_prices import FormerPrices
 from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region

@@ -13,11 +13,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from wiescrapy.wrapper.networks import chance
+from wiescrapy.records.models import Linear, sigmoid, weigh
 from wiescrapy.wrapper.profile import Profile, form
 from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Slot
-from wiescrapy.wrapper.weights import Linear, weigh
 
 _LENGTH_RATIO = 3
 _LOGIT_RANGE = 6.0
@@ -67,7 +66,7 @@ class ConfidenceModel:
     def _log_chance(self) -> Callable[[FieldEvidence], float]:
         @lru_cache(maxsize=4096)
         def log_chance(evidence: FieldEvidence) -> float:
-            return math.log(chance(weigh(self.field_weights, evidence._asdict())) + 1e-9)
+            return math.log(sigmoid(weigh(self.field_weights, evidence._asdict())) + 1e-9)
 
         return log_chance
 
@@ -80,7 +79,7 @@ class ConfidenceModel:
             key = sum(map(self._log_chance, fields.values())), record.strength
             if key not in known:
                 signs = self.record_signs(*key, analysis.fit, is_list)
-                known[key] = round(chance(weigh(self.record_weights, signs)), 3)
+                known[key] = round(sigmoid(weigh(self.record_weights, signs)), 3)
             confidences.append(known[key])
         return confidences
 

@@ -16,7 +16,7 @@ from lxml import etree
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.visibility import CODE
-from wiescrapy.wrapper.networks import chance
+from wiescrapy.records.models import Linear, sigmoid, weigh
 from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Slot
 from wiescrapy.wrapper.reading.nodes import NEUTRAL, names_of
@@ -24,7 +24,6 @@ from wiescrapy.wrapper.reading.roles import text_role
 from wiescrapy.wrapper.reading.running import PageRun, evidence
 from wiescrapy.wrapper.reading.shapes import key, kind, shape
 from wiescrapy.wrapper.reading.transducer import Transducer
-from wiescrapy.wrapper.weights import Linear, weigh
 
 LEAST_FIT = 0.5
 
@@ -112,7 +111,7 @@ class PageClassifier:
         )
         if signs.get("other_heading") or signs.get("other_holder"):
             reason += "; its list stands in another place than theirs"
-        fit = chance(weigh(weights, signs)) if weights else _first_version_fit(signs, fields)
+        fit = sigmoid(weigh(weights, signs)) if weights else _first_version_fit(signs, fields)
         return Analysis(found, round(fit, 3), reason, signs)
 
     def _misplaced(self, run: PageRun, record: Element) -> dict[str, float]:
@@ -181,7 +180,7 @@ def _field_evidence(transducer: Transducer, slots: list[Slot]) -> float:
 
 
 def _list_evidence(slots: list[Slot]) -> float:
-    strengths = [(chance(s.logit) + 2 * strength) / 3 for s in slots for strength in s.strengths]
+    strengths = [(sigmoid(s.logit) + 2 * strength) / 3 for s in slots for strength in s.strengths]
     return sorted(strengths)[len(strengths) // 2] if strengths else 0.0
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.labels import COLONS
 from wiescrapy.page.paths import class_step
-from wiescrapy.wrapper.networks import Array, Network
+from wiescrapy.records.networks import Array, Network
 from wiescrapy.wrapper.reading.item_marks import Block, find_blocks, own_marks
 from wiescrapy.wrapper.reading.item_reader import Candidate, ItemReader
 from wiescrapy.wrapper.reading.transition import feature_group

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from wiescrapy.page import Element, Page
+from wiescrapy.records.models import Linear, sigmoid
 from wiescrapy.wrapper.folding import fold
-from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Slot
 from wiescrapy.wrapper.reading.copies import Copy, compare_copies
@@ -22,7 +22,6 @@ from wiescrapy.wrapper.reading.search import SiteTemplate
 from wiescrapy.wrapper.reading.transducer import Transducer
 from wiescrapy.wrapper.reading.witness import testify
 from wiescrapy.wrapper.schema import values_at
-from wiescrapy.wrapper.weights import Linear
 
 
 @dataclass
@@ -89,7 +88,7 @@ class BestPathMethod:
                 continue
             for record in slot.records:
                 own = [*shared.values(), *record]
-                found.append(FoundRecord(own, slot.position.element, chance(slot.logit)))
+                found.append(FoundRecord(own, slot.position.element, sigmoid(slot.logit)))
         return found
 
     def _add_data(self, data: DataMethod, found: list[FoundRecord], page: Page) -> None:

@@ -9,8 +9,8 @@ from itertools import islice
 
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.visibility import CODE
+from wiescrapy.records.models import sigmoid
 from wiescrapy.values.numbers import NUMBER
-from wiescrapy.wrapper.networks import chance
 from wiescrapy.wrapper.reading.attributes import LAZY_ATTRIBUTES
 from wiescrapy.wrapper.reading.best_path import Slot, best_path
 from wiescrapy.wrapper.reading.former_prices import LONGEST_PRICE, FormerPrices
@@ -35,7 +35,7 @@ def evidence(transducer: Transducer, slots: Iterable[Slot]) -> float:
         if slot.logit > logits.get(slot.state.name, -99.0):
             logits[slot.state.name] = slot.logit
     fields = len(transducer.required_names.union(logits))
-    return sum(map(chance, logits.values())) / (fields or 1)
+    return sum(map(sigmoid, logits.values())) / (fields or 1)
 
 
 class PageRun:

@@ -9,7 +9,7 @@ from itertools import repeat
 
 import numpy as np
 
-from wiescrapy.wrapper.networks import Array, Network
+from wiescrapy.records.networks import Array, Network
 
 Window = Sequence[str]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from wiescrapy.templates.shape import RADIUS, Shape, jaccard_distance
+from wiescrapy.records.templates.shape import RADIUS, Shape, jaccard_distance
 
 _MOST_TEMPLATES_A_GROUP = 64
 

@@ -1,56 +1,17 @@
-"""The networks that decide when a transition fires. scikit-learn trains them, numpy runs them."""
+"""Trains the networks that decide when a transition fires."""
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float64]
-NetworkName = Literal["logistic", "mlp", "rbf", "perceptron"]
+from wiescrapy.records.networks import Array, Network, NetworkName, squared_distances
 
 _RBF_UNITS = 24
 _PERCEPTRON_EPOCHS = 10
 _VOTE_LOGIT = 6.0
-
-
-@dataclass
-class Network:
-    """A layer of hidden units, or none, and an output unit. Its output is a logit."""
-
-    activation: Literal["none", "relu", "gaussian", "sign"]
-    hidden: list[list[float]]
-    """Each unit's weights or centre, then its bias or sharpness."""
-    output: list[float]
-    """The output unit's weights, then its bias."""
-
-    @cached_property
-    def _arrays(self) -> tuple[Array, Array]:
-        return np.array(self.hidden), np.array(self.output)
-
-    @property
-    def inputs(self) -> int:
-        return len(self.output if self.activation == "none" else self.hidden[0]) - 1
-
-    def logits(self, rows: Array) -> Array:
-        hidden, output = self._arrays
-        if self.activation == "gaussian":
-            rows = np.exp(-_distances(rows, hidden[:, :-1]) * hidden[:, -1])
-        elif self.activation != "none":
-            rows = rows @ hidden[:, :-1].T + hidden[:, -1]
-            rows = np.maximum(rows, 0) if self.activation == "relu" else np.sign(rows)
-        logits: Array = rows @ output[:-1] + output[-1]
-        return logits
-
-
-def chance(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
 
 
 def train(name: NetworkName, rows: Array, labels: Array, weights: Array) -> Network:
@@ -92,7 +53,7 @@ def _train_rbf(rows: Array, labels: Array, weights: Array) -> Network:
             own = KMeans(_RBF_UNITS // 2, n_init=1, random_state=0).fit(own).cluster_centers_
         centres.append(own)
     stacked = np.vstack(centres)
-    distances = _distances(rows, stacked)
+    distances = squared_distances(rows, stacked)
     sharpness = 1 / max(float(distances.mean()), 1e-6)
     output = _train_logistic(np.exp(-distances * sharpness), labels, weights * 20).output
     return Network("gaussian", [_stored(np.append(c, sharpness)) for c in stacked], output)
@@ -115,11 +76,6 @@ def _train_perceptron(rows: Array, labels: Array, weights: Array) -> Network:
     shares = np.array(votes)[kept] / np.array(votes)[kept].sum()
     output = np.append(_VOTE_LOGIT * shares, 0)
     return Network("sign", [_stored(vectors[index]) for index in kept], _stored(output))
-
-
-def _distances(rows: Array, centres: Array) -> Array:
-    squared: Array = (rows**2).sum(1)[:, None] - 2 * rows @ centres.T + (centres**2).sum(1)
-    return np.maximum(squared, 0)
 
 
 def _stored(values: Array) -> list[float]:
