@@ -1,5 +1,8 @@
 """The errors that reach users as one plain message."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause and what to do."""
@@ -31,3 +34,19 @@ class ExtractorError(Exception):
 
 class StateInUse(InputError):
     """Another process is crawling with this state."""
+
+
+class MissingExtra(InputError):
+    """An optional package is not installed. The message says how to install it."""
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Wrap the imports of the packages that only one of wiescrapy's extras installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra(
+            f"{purpose} needs the package {error.name or error}, which is not installed. "
+            f"Install wiescrapy's `{extra}` extra: in its checkout, run pip install '.[{extra}]'"
+        ) from error

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import sqlite3
 import threading
@@ -10,7 +11,7 @@ from pyftpdlib.authorizers import DummyAuthorizer
 from pyftpdlib.handlers import FTPHandler
 from pyftpdlib.servers import FTPServer
 
-from tests.support import crawl, page, read_lines, run, stop_after, titles, tree
+from tests.support import ROOT, crawl, crawl_words, page, read_lines, run, stop_after, titles, tree
 from wiescrapy.feeds import read_feed, write_feed
 from wiescrapy.records import flatten
 
@@ -108,6 +109,17 @@ def test_sqlite_and_parquet_keep_types(tmp_path):
     for name in ("a.sqlite", "a.parquet"):
         assert read_feed(tmp_path / name)[0] == TYPED[0]
         assert read_feed(written(tmp_path / f"empty-{name}", [])) == []
+
+
+def test_without_the_parquet_extra_no_request_is_made(serve, tmp_path):
+    (tmp_path / "pyarrow.py").write_text("raise ModuleNotFoundError(name='pyarrow')")
+    core = {"env": {**os.environ, "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}}
+    site, parquet = serve(tree(3)), tmp_path / "out.parquet"
+    for words in (crawl_words(start=site.url, feed=parquet), ["export", tmp_path, "-O", parquet]):
+        done = run(*words, **core)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+        assert "pip install '.[parquet]'" in done.stderr
+    assert not site.hits and not parquet.exists()
 
 
 def test_xlsx_keeps_long_integers_and_counts_length_as_excel_does(tmp_path):

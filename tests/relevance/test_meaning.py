@@ -2,6 +2,7 @@
 
 import pickle
 import shutil
+import sys
 from copy import deepcopy
 from dataclasses import replace
 
@@ -171,6 +172,17 @@ def test_without_it_the_crawl_warns_once_and_goes_on(hub, caplog):
     assert hub.calls == calls, "a failed download is not tried again by each crawl"
     hub.names = {ENGLISH}
     assert open_encoder(ENGLISH).encode(["wren"]).shape == (1, 32)
+
+
+def test_without_the_onnx_extra_a_checkpoint_says_what_to_install(model, monkeypatch, caplog):
+    with monkeypatch.context() as core:
+        core.setitem(sys.modules, "onnx", None)
+        core.delitem(sys.modules, "wiescrapy.relevance.encoder.bert", raising=False)
+        with pytest.raises(InputError, match=r"pip install '\.\[onnx\]'"):
+            Guide("birds", encoder=model)
+        Guide("birds")
+        assert "pip install '.[onnx]'" in caplog.text
+    assert set(Walk(Guide("birds"), SITE).go(4).order[1:]) == BIRDS, "installing it helps at once"
 
 
 def test_the_environment_turns_it_off_unless_the_argument_names_one(hub, model, monkeypatch):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shutil
 import subprocess
-from importlib.util import find_spec
+from importlib import import_module
 
 from scrapy.settings import Settings
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import InputError, needing_extra
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 QUIET_FLAGS = ("--disable-background-networking", "--disable-component-update", "--disable-sync")
@@ -23,8 +23,8 @@ _FLAGS = (
 
 def find_browser(named: str | None) -> str:
     """Return the path of a browser that starts, or raise."""
-    if find_spec("scrapy_playwright") is None:
-        raise InputError("rendering needs scrapy-playwright. Install wiescrapy's `browser` extra.")
+    with needing_extra("browser", "rendering"):
+        import_module("scrapy_playwright")
     path = next(filter(None, map(shutil.which, [named] if named else _NAMES)), None)
     if path is None:
         raise InputError(

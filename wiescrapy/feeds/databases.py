@@ -8,10 +8,12 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from wiescrapy.errors import needing_extra
 from wiescrapy.feeds.exporters import TableExporter
 from wiescrapy.records import Record
 
@@ -58,6 +60,11 @@ def read_sqlite(path: Path) -> list[Record]:
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
         database.row_factory = sqlite3.Row
         return [dict(row) for row in database.execute(f"SELECT * FROM {TABLE}")]
+
+
+def check_parquet() -> None:
+    with needing_extra("parquet", "a Parquet feed"):
+        import_module("pyarrow")
 
 
 class ParquetExporter(TableExporter):

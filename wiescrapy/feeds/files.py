@@ -15,7 +15,13 @@ from lxml import etree
 from scrapy.exporters import JsonItemExporter, JsonLinesItemExporter
 
 from wiescrapy.errors import InputError
-from wiescrapy.feeds.databases import ParquetExporter, SqliteExporter, read_parquet, read_sqlite
+from wiescrapy.feeds.databases import (
+    ParquetExporter,
+    SqliteExporter,
+    check_parquet,
+    read_parquet,
+    read_sqlite,
+)
 from wiescrapy.feeds.exporters import (
     CsvExporter,
     TableExporter,
@@ -48,6 +54,8 @@ def format_of(path: str | os.PathLike[str]) -> str:
         raise InputError(
             f"{path} must end in .jsonl, .json, .xml, .csv, .xlsx, .sqlite or .parquet."
         )
+    if kind == "parquet":
+        check_parquet()
     return kind
 
 

@@ -16,9 +16,11 @@ from scrapy import Spider
 from scrapy.extensions.feedexport import apply_uri_params
 from scrapy.settings import BaseSettings
 from scrapy.utils.conf import feed_complete_default_values_from_settings
+from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
 from wiescrapy.errors import InputError
+from wiescrapy.feeds.databases import ParquetExporter, check_parquet
 from wiescrapy.feeds.exporters import csv_header
 from wiescrapy.files import check_writable
 from wiescrapy.store import Store
@@ -81,8 +83,11 @@ def check_feeds(feeds: list[Feed], settings: BaseSettings, *, lasting: bool) -> 
     """Refuse, before anything is touched, a feed that could not be written whole."""
     for feed in feeds:
         name, options = redact(feed.uri), feed.options
-        if not settings.getwithbase("FEED_EXPORTERS").get(str(options.get("format"))):
+        exporter = settings.getwithbase("FEED_EXPORTERS").get(str(options.get("format")))
+        if not exporter:
             raise InputError(f"the feed {name} has no known format. End it in .jsonl or .csv.")
+        if options["format"] == "parquet" and load_object(exporter) is ParquetExporter:
+            check_parquet()
         if feed.path is not None:
             check_writable(feed.path, "feed")
             if feed.path.is_file() and options.get("overwrite"):

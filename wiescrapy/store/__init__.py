@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import needing_extra
 from wiescrapy.store.copies import Copies, Copy
 from wiescrapy.store.database import Database, Part, writes
 from wiescrapy.store.fleet import Fleet
@@ -102,10 +102,6 @@ class Store(Part):
 def _connect(state: str | None, read_only: bool) -> Database:
     if state is None or not is_database_url(state):
         return Sqlite(state, read_only=read_only)
-    try:
+    with needing_extra("postgres", "a PostgreSQL state"):
         from wiescrapy.store.postgres import Postgres
-    except ImportError as error:
-        raise InputError(
-            "a PostgreSQL state needs psycopg. Install wiescrapy's `postgres` extra."
-        ) from error
     return Postgres(state, read_only=read_only)

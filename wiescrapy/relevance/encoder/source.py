@@ -16,7 +16,7 @@ from shutil import copyfile
 
 from platformdirs import user_cache_path
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import InputError, MissingExtra, needing_extra
 from wiescrapy.relevance.encoder.runtime import MAX_TOKENS, MODEL, TOKENIZER, Encoder
 
 logger = logging.getLogger(__name__)
@@ -29,9 +29,12 @@ _FULL_FILES = ("onnx/model.onnx", "model.onnx")
 _WEIGHTS = "model.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
 _RETRY_AFTER_SECONDS = 24 * 3600
+_WORDS_ALONE = (
+    "Links and pages are scored by their words alone; `-a encoder=none` ends this warning."
+)
 _ADVICE = (
-    "Links and pages are scored by their words alone. To get it, run `wiescrapy encoder` while "
-    "online, or give a model's folder as `encoder`; `-a encoder=none` ends this warning."
+    f"{_WORDS_ALONE} To get it, run `wiescrapy encoder` while online, or give a model's folder "
+    "as `encoder`."
 )
 
 Finder = Callable[[str], Path | None]
@@ -40,8 +43,8 @@ Finder = Callable[[str], Path | None]
 class EncoderUnavailable(Exception):
     """The message says why, and how to get it."""
 
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(f"The sentence encoder {name} is not available: {reason}. {_ADVICE}")
+    def __init__(self, name: str, reason: str, advice: str = _ADVICE) -> None:
+        super().__init__(f"The sentence encoder {name} is not available: {reason}. {advice}")
 
 
 def chosen_name(argument: str | None) -> str | None:
@@ -89,6 +92,10 @@ def open_encoder(name: str, insist: bool = True) -> Encoder:
     with scratch:
         try:
             _prepare(_in_folder(source) if source else _on_hub(name), Path(scratch.name, "new"))
+        except MissingExtra as error:  # leaves no note, so that installing it helps at once
+            if source or name not in (ENGLISH, MULTILINGUAL):
+                raise InputError(f"cannot use the encoder {name}: {error}") from error
+            raise EncoderUnavailable(name, str(error), _WORDS_ALONE) from error
         except Exception as error:  # tokenizers and ONNX Runtime raise no narrower class.
             reason = str(error).strip().partition("\n")[0][:200].rstrip(".")
             if source:
@@ -147,10 +154,16 @@ def _prepare(find: Finder, folder: Path) -> None:
     (folder / TOKENIZER).write_text(json.dumps(tokenizer))
     if graph := next(filter(None, map(find, (*_INT8_FILES, *_FULL_FILES))), None):
         copyfile(graph, folder / MODEL)
-    elif (config := find("config.json")) and (weights := find(_WEIGHTS)):
-        from wiescrapy.relevance.encoder.bert import bert_to_onnx
-
-        (folder / MODEL).write_bytes(bert_to_onnx(config, weights))
     else:
-        raise ValueError(f"it has neither an ONNX file nor config.json with {_WEIGHTS}")
+        (folder / MODEL).write_bytes(_converted(find))
     Encoder(folder).run("A model that cannot run is refused now, not in mid-crawl.")
+
+
+def _converted(find: Finder) -> bytes:
+    if config := find("config.json"):
+        # Before the weights are fetched, as they can be hundreds of megabytes.
+        with needing_extra("onnx", "it has no ONNX file, and converting it"):
+            from wiescrapy.relevance.encoder.bert import bert_to_onnx
+        if weights := find(_WEIGHTS):
+            return bert_to_onnx(config, weights)
+    raise ValueError(f"it has neither an ONNX file nor config.json with {_WEIGHTS}")
