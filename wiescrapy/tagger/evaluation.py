@@ -2,57 +2,40 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from wiescrapy.errors import InputError
+from wiescrapy.records.scores import Tally
 from wiescrapy.tagger.corpus import read_sentences
 from wiescrapy.tagger.spans import Mark, Sentence
 from wiescrapy.tagger.tagger import Tagger
 
 
-class Score(NamedTuple):
-    right: int
-    found: int
-    true: int
-
-    @property
-    def precision(self) -> float:
-        return self.right / max(self.found, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.right / max(self.true, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.right / max(self.found + self.true, 1)
-
-
-def score_tagger(tagger: Tagger, sentences: Sequence[Sentence]) -> dict[str, Score]:
+def score_tagger(tagger: Tagger, sentences: Sequence[Sentence]) -> dict[str, Tally]:
     """Score each label. A span is right only if its start, end and label all are."""
-    true = {(row, mark) for row, sentence in enumerate(sentences) for mark in sentence.marks}
-    found = {
-        (row, Mark(span.start, span.end, span.label))
-        for row, spans in enumerate(tagger.tag(sentence.text for sentence in sentences))
-        for span in spans
-    }
-    groups = (true & found, found, true)
-    return {
-        label: Score(*(sum(mark.label == label for _, mark in group) for group in groups))
-        for label in sorted({mark.label for _, mark in true | found})
-    }
+    scores: dict[str, Tally] = defaultdict(Tally)
+    tagged = tagger.tag(sentence.text for sentence in sentences)
+    for sentence, spans in zip(sentences, tagged, strict=True):
+        found = [Mark(span.start, span.end, span.label) for span in spans]
+        for label in {mark.label for mark in (*sentence.marks, *found)}:
+            scores[label].add(
+                [mark for mark in sentence.marks if mark.label == label],
+                [mark for mark in found if mark.label == label],
+            )
+    return dict(sorted(scores.items()))
 
 
-def overall(scores: dict[str, Score]) -> Score:
+def overall(scores: dict[str, Tally]) -> Tally:
     """The micro average."""
-    return Score(*(sum(score[part] for score in scores.values()) for part in range(3)))
+    return sum(scores.values(), Tally())
 
 
-def table(scores: dict[str, Score]) -> str:
+def table(scores: dict[str, Tally]) -> str:
     width = max(map(len, ["label", *scores]))
     rows = [
-        f"{label:<{width}}  {s.precision:9.2%}  {s.recall:7.2%}  {s.f1:7.2%}{s.true:8}{s.found:8}"
+        f"{label:<{width}}  {s.precision:9.2%}  {s.recall:7.2%}  {s.f1:7.2%}"
+        f"{s.expected:8}{s.extracted:8}"
         for label, s in [*scores.items(), ("all", overall(scores))]
     ]
     return "\n".join([f"{'label':<{width}}  precision   recall       F1    true   found", *rows])
