@@ -11,10 +11,10 @@ from collections import defaultdict
 import lxml.html
 
 from benchmarks.data import unpack
+from training.places_zh.sources import Sources
 from wiescrapy.tagger import Tagger
 from wiescrapy.tagger.corpus import read_lines, read_sentences
 from wiescrapy.tagger.evaluation import score_tagger, table
-from wiescrapy.tagger.places.sources import Sources
 
 HALVES = ("tuning", "unseen")
 LONGEST_MENU_ENTRY = 10

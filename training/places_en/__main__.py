@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import random
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
+from training.grammar import Generator, read_grammar
 from training.places_en import encoder, sources
 from wiescrapy.tagger.description import DESCRIPTION
 from wiescrapy.tagger.export import export_tagger
 from wiescrapy.tagger.masking import pretrain_encoder
 from wiescrapy.tagger.options import Options, TaggerOptions
-from wiescrapy.tagger.places.generator import Generator
 from wiescrapy.tagger.spans import Sentence
 from wiescrapy.tagger.training import train_tagger
 
@@ -38,12 +37,11 @@ def build(data: Path, work: Path, output: Path, source: str, scale: float = 1.0)
     """Write the model to `output`, and to `work` two short runs, with and without pre-training."""
     torch.set_num_threads(1)  # sums, and so the weights, depend on the number of threads
     lists = sources.place_lists(data / "poi") | sources.page_lists(data / "corpus")
-    grammar = Path(__file__).with_name("grammar.txt").read_text(encoding="utf-8")
+    grammar = read_grammar(Path(__file__).with_name("grammar.txt"))
     generator = Generator(grammar, lists | sources.fake_lists())
 
     def sentences(count: int, seed: str) -> list[Sentence]:
-        rng = random.Random(seed)
-        return [generator.sentence("text", rng) for _ in range(round(count * scale))]
+        return generator.sentences(round(count * scale), seed)
 
     def train(name: str, start: Path, count: int, exported: Path) -> None:
         if not (work / name / DESCRIPTION).exists():

@@ -12,7 +12,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.tagger.description import DESCRIPTION, ONNX_WEIGHTS, read_model
 from wiescrapy.tagger.extras import training_extra
 from wiescrapy.tagger.reader import Reader
-from wiescrapy.tagger.tagger import BY_LANGUAGE
+from wiescrapy.tagger.shipped import BY_LANGUAGE
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from wiescrapy.errors import InputError
+from wiescrapy.tagger.shipped import BY_LANGUAGE, CHINESE, ENGLISH
 from wiescrapy.tagger.spans import Reading, Span
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 # Texts are read about this many characters at a time, which bounds memory.
 _CHUNK = 100_000
 
-BY_LANGUAGE = "places"
-_CHINESE, _ENGLISH = "places-zh", "places-en"
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 
 
@@ -92,7 +91,7 @@ class _PlacesTagger(Tagger):
         return "address", "name"
 
     def for_language(self, language: str | None) -> Tagger:
-        return self._model(_CHINESE) if language == "zh" else self
+        return self._model(CHINESE) if language == "zh" else self
 
     def _model(self, name: str) -> Tagger:
         if name not in self._models:
@@ -100,7 +99,7 @@ class _PlacesTagger(Tagger):
         return self._models[name]
 
     def _read(self, texts: list[str]) -> list[Reading]:
-        names = [_CHINESE if _IDEOGRAPH.search(text) else _ENGLISH for text in texts]
+        names = [CHINESE if _IDEOGRAPH.search(text) else ENGLISH for text in texts]
         readings = {
             name: iter(
                 self._model(name).read(t for t, n in zip(texts, names, strict=True) if n == name)

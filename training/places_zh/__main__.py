@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
+from training.places_zh.build import Recipe, build
 from wiescrapy.errors import InputError
-from wiescrapy.tagger.places.build import Recipe, build
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m wiescrapy.tagger.places", description=__doc__)
+    parser = argparse.ArgumentParser("python -m training.places_zh", description=__doc__)
     add = parser.add_argument
     add("data", type=Path, help="the folder that holds poi/ and gazetteer/")
     add("-o", "--output", type=Path, default=Path("models/places-zh"))

@@ -1,4 +1,4 @@
-"""Writes labelled text from the rules in `grammar/`.
+"""Writes labelled text from the rules of a grammar, for the recipes of the shipped taggers.
 
 A rule is a `[heading]` followed by alternatives that white space separates; under
 `[heading:characters]` each character is one. In an alternative:
@@ -14,7 +14,7 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
-from importlib import resources
+from pathlib import Path
 
 from wiescrapy.tagger.spans import Mark, Sentence, trimmed
 
@@ -47,6 +47,10 @@ class Generator:
             marks.append(Mark(*trimmed(text, start, len(text)), label))
             text += after
         return Sentence(text, tuple(marks))
+
+    def sentences(self, count: int, seed: str, rule: str = "text") -> list[Sentence]:
+        rng = random.Random(seed)
+        return [self.sentence(rule, rng) for _ in range(count)]
 
     def _compile(self, alternative: str) -> str | Writer:
         pieces = _SLOT.split(alternative.replace("_", " "))
@@ -91,8 +95,9 @@ def marked(label: str, value: str) -> str:
     return f"{_OPEN}{label}{_MIDDLE}{value}{_CLOSE}"
 
 
-def read_grammar() -> str:
-    files = sorted(resources.files(__package__).joinpath("grammar").iterdir(), key=str)
+def read_grammar(path: Path) -> str:
+    """Read a file of rules, or all those in a folder."""
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
     return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +9,11 @@ from pathlib import Path
 
 from transformers import AutoModelForMaskedLM
 
+from training.grammar import Generator, read_grammar
+from training.places_zh import encoders
+from training.places_zh.distillation import Distillation
+from training.places_zh.prose import write_prose
+from training.places_zh.sources import Sources
 from wiescrapy.files import write_atomically
 from wiescrapy.tagger import checkpoint
 from wiescrapy.tagger.description import DESCRIPTION, read_model
@@ -19,15 +23,11 @@ from wiescrapy.tagger.export import export_tagger
 from wiescrapy.tagger.loop import say
 from wiescrapy.tagger.network import Network
 from wiescrapy.tagger.options import FALLBACK_ENCODER, TaggerOptions
-from wiescrapy.tagger.places import encoders
-from wiescrapy.tagger.places.distillation import Distillation
-from wiescrapy.tagger.places.generator import Generator, read_grammar
-from wiescrapy.tagger.places.prose import write_prose
-from wiescrapy.tagger.places.sources import Sources
 from wiescrapy.tagger.pretrained import load_encoder
-from wiescrapy.tagger.spans import Sentence
 from wiescrapy.tagger.tagger import Tagger
 from wiescrapy.tagger.training import Objective, train_tagger
+
+GRAMMAR = read_grammar(Path(__file__).with_name("grammar"))
 
 _TEACHER = TaggerOptions(epochs=1, batch_size=256, learning_rate=8e-5, window=128)
 _STUDENT = TaggerOptions(
@@ -49,7 +49,7 @@ def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
     tokens = encoders.alphabet(bert, fold)
     prose = _prose(sources, tokens, work / "prose.txt", recipe)
     lists = {**sources.lists(prose), "vocabulary-word": encoders.english_words(bert)}
-    generator = Generator(read_grammar(), lists)
+    generator = Generator(GRAMMAR, lists)
 
     def train(
         name: str, count: int, options: TaggerOptions, objective: Callable[[Network], Objective]
@@ -58,7 +58,7 @@ def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
             return
         say(f"Writing {count} texts for the {name}.")
         options = replace(options, encoder=str(work / f"{name}-encoder"))
-        texts = _texts(generator, count, name)
+        texts = generator.sentences(count, name)
         train_tagger(texts, work / name, options, fold=fold, objective=objective)
 
     objective: Callable[[Network], Objective] = Objective
@@ -92,15 +92,10 @@ def build(data: Path, work: Path, output: Path, recipe: Recipe) -> None:
 def _prose(sources: Sources, tokens: list[str], path: Path, recipe: Recipe) -> list[str]:
     if not path.exists():
         say(f"Sampling {recipe.prose_texts} texts from the encoder.")
-        generator = Generator(read_grammar(), {**sources.lists(), "vocabulary-word": ["word"]})
-        cues = {text for text, _ in _texts(generator, 10_000, "cues", "cue") if len(text) == 2}
+        generator = Generator(GRAMMAR, {**sources.lists(), "vocabulary-word": ["word"]})
+        cues = {text for text, _ in generator.sentences(10_000, "cues", "cue") if len(text) == 2}
         characters = {token for token in tokens if "\u4e00" <= token <= "\u9fff"}
         bert = load_encoder(recipe.encoder, AutoModelForMaskedLM)
         texts = write_prose(bert, cues, characters, recipe.prose_texts)
         write_atomically(path, "\n".join(texts).encode())
     return path.read_text(encoding="utf-8").splitlines()
-
-
-def _texts(generator: Generator, count: int, seed: str, rule: str = "text") -> list[Sentence]:
-    rng = random.Random(seed)
-    return [generator.sentence(rule, rng) for _ in range(count)]

@@ -5,12 +5,12 @@ import random
 import pytest
 from transformers import AutoModelForMaskedLM
 
+from training.grammar import Generator
+from training.places_zh.build import GRAMMAR, Recipe, build
+from training.places_zh.encoders import fold_table
+from training.places_zh.prose import write_prose
+from training.places_zh.sources import PLACE_LISTS, Sources
 from wiescrapy import Tagger
-from wiescrapy.tagger.places.build import Recipe, build
-from wiescrapy.tagger.places.encoders import fold_table
-from wiescrapy.tagger.places.generator import Generator, read_grammar
-from wiescrapy.tagger.places.prose import write_prose
-from wiescrapy.tagger.places.sources import PLACE_LISTS, Sources
 from wiescrapy.tagger.pretrained import load_encoder
 
 PLACES = [(f"红星{number}号饭店", f"北京市东城区蓝天路{number}号") for number in range(60)]
@@ -56,7 +56,7 @@ def test_mistakes_in_a_grammar_are_found(grammar):
 
 def test_generated_text_is_well_formed_and_names_no_held_back_place(data):
     sources, rng = Sources.read(data), random.Random(0)
-    generator = Generator(read_grammar(), {**sources.lists(), "vocabulary-word": ["word"]})
+    generator = Generator(GRAMMAR, {**sources.lists(), "vocabulary-word": ["word"]})
     unseen = {value for place in set(PLACES) - set(sources.places) for value in place}
     assert unseen
     assert unseen <= {text[a:b] for text, marks in sources.held_back for a, b, _ in marks}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import rjieba
 
+from training.grammar import marked
 from wiescrapy.tagger.corpus import read_lines
-from wiescrapy.tagger.places.generator import marked
 from wiescrapy.tagger.spans import Mark, Sentence
 
 PLACE_LISTS = ("crosswoz_attraction", "crosswoz_hotel", "crosswoz_restaurant", "kdconv_travel")
