@@ -16,7 +16,9 @@ from lxml import etree
 from benchmarks import unlabelled_peers as peers
 from benchmarks.unlabelled_sites import FOLD_MODELS, Site, in_parallel, scorer, sites, use_fold
 from wiescrapy import Page
+from wiescrapy.page.paging import next_page
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records
+from wiescrapy.urls import locate
 
 LISTS, DETAILS = ("named/list", "corpus/list", "wrappers/list"), ("named/detail", "wrappers/detail")
 RIGHT_KINDS = {"list": {"list"}, "product": {"schema", "detail"}, "article": {"article"}}
@@ -175,6 +177,19 @@ def baselines(shared: Path) -> dict[str, float]:
     return {f"{peer} {k}": v for peer, each in figures.items() for k, v in each.items()}
 
 
+def next_pages(shared: Path) -> dict[str, float]:
+    def is_right(site: Site, line: dict) -> bool:
+        found = next_page(site.page(line))
+        return (
+            locate(found).key in {locate(u).key for u in line["next"]}
+            if found
+            else not line["next"]
+        )
+
+    pagers = sites(shared, "named/pagers")
+    return {"right": mean(is_right(site, line) for site in pagers for line in site.truth)}
+
+
 def quick(shared: Path) -> dict[str, float]:
     """On a sample. Without the folds' models it uses the shipped ones, which saw the sites."""
     parts = {
@@ -188,7 +203,7 @@ def quick(shared: Path) -> dict[str, float]:
 
 
 PARTS = (
-    *(lists, list_fields, details, detail_fields, kinds),
+    *(lists, list_fields, details, detail_fields, kinds, next_pages),
     *(products, recipes, articles, speed, baselines),
 )
 

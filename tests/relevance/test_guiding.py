@@ -7,9 +7,7 @@ import pytest
 from examples import shop
 from tests.relevance.walking import ROOT, Walk, filler, html, items, link
 from wiescrapy.errors import InputError
-from wiescrapy.page import Link
 from wiescrapy.relevance import STRATEGIES, Guide
-from wiescrapy.relevance.pagination import is_next_page
 from wiescrapy.relevance.sgd import OnlineModel
 
 SHOP = shop.make_pages()
@@ -74,21 +72,6 @@ def test_a_fruitful_list_is_followed_to_its_last_page(goal, onward):
     site["/"] = html("Home", link("/blog/0"), link("/list?page=1"))
     records = (lambda path: path.startswith("/entry")) if "wants_records" in goal else None
     assert count(Walk(Guide(**goal), site, records).go(90), "/entry") == 60
-
-
-@pytest.mark.parametrize(
-    ("found", "expected"),
-    [
-        (Link("/x", rel="next"), True),
-        (Link("/x", "Older posts »"), True),
-        (Link("/x", "Nächste Seite"), True),
-        (Link("/x?page=3", "3"), True),
-        (Link("/x?page=9", "9"), False),
-        (Link("/x", "Next year's budget"), False),
-    ],
-)
-def test_the_next_page_is_told_from_other_links(found, expected):
-    assert is_next_page([found], 2) is expected
 
 
 def calendar(path):

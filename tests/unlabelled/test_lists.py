@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from examples import shop
 from wiescrapy import Page
 from wiescrapy.errors import InputError
-from wiescrapy.unlabelled import UnlabelledTeacher, find_records, next_page, record_link
+from wiescrapy.page.paging import next_page
+from wiescrapy.unlabelled import UnlabelledTeacher, find_records, record_link
 
 URL = "http://birds.test/list"
 PAGES, BOOKS = shop.make_pages(), shop.make_books()
@@ -125,25 +126,6 @@ def test_bad_arguments_are_named():
         find_records(cards(), kind="table")
     with pytest.raises(InputError, match="choice"):
         find_records(cards(), choice=-1)
-
-
-@pytest.mark.parametrize(
-    ("pager", "expected"),
-    [
-        ("<a href=?p=2>Next ›</a>", "?p=2"),
-        ("<a href=/older rel=next>x</a>", "/older"),
-        ("<a href=/a>1</a> <b>2</b> <a href=/c>3</a> <a href=/d>4</a>", "/c"),
-        ("<div class=pager><a href=/two>›</a><a href=/last>»</a></div>", "/two"),
-        ("<a href=/two aria-label='Next page'><svg></svg></a>", "/two"),
-        ("<a href=/about>More</a>", None),
-        ("<a href=/news>Next week's walks</a>", None),
-        ("<li class='next disabled'><a href=/two>Next</a>", None),
-        ("<div class=carousel><a href=/slide>Next</a></div>", None),
-    ],
-)
-def test_the_next_page(pager, expected):
-    found = next_page(Page(framed(pager), URL))
-    assert found == (expected and (URL if expected[0] == "?" else "http://birds.test") + expected)
 
 
 PARTS = [

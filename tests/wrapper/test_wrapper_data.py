@@ -7,7 +7,6 @@ import pytest
 
 from tests.wrapper.pages import assert_reads, fill, first_middle_last, framed, items, learn, words
 from wiescrapy import Example, InputError, Page, Wrapper
-from wiescrapy.wrapper import next_json_page
 
 NEXT_DATA = '<script id="__NEXT_DATA__" type="application/json">{}</script>'
 
@@ -200,32 +199,3 @@ def test_a_pinned_field_is_read_within_each_record(row, selector, value):
     html, records = make(1)
     wanted = [r | {"pinned": r.get(value, "http://a.test/p")} for r in records]
     assert saved(wrapper).extract(html, "http://a.test/") == wanted
-
-
-ROWS = [{"id": 1}, {"id": 2}]
-
-
-@pytest.mark.parametrize(
-    ("query", "body", "following"),
-    [
-        ("", {"results": ROWS, "next": "/api?page=2"}, "?page=2"),
-        ("?page=2", {"results": ROWS, "next": None}, None),
-        ("", {"data": ROWS, "links": [{"rel": "next", "href": "?after=2"}]}, "?after=2"),
-        ("", {"data": ROWS, "_links": {"next": {"href": "http://a.test/api?p=1"}}}, "?p=1"),
-        ("?q=a", {"data": ROWS, "meta": {"next_cursor": "x y"}}, "?q=a&cursor=x+y"),
-        ("?pageToken=a", {"items": ROWS, "nextPageToken": "b"}, "?pageToken=b"),
-        ("", {"edges": ROWS, "pageInfo": {"endCursor": "c", "hasNextPage": False}}, None),
-        ("", {"items": ROWS, "page": 1, "total_pages": 2}, "?page=2"),
-        ("?page=2", {"items": ROWS, "page": 2, "total_pages": 2}, None),
-        ("?page=9", {"items": ROWS, "page": 1}, None),
-        ("?page=1", {"items": ROWS, "nextPage": 2}, "?page=2"),
-        ("?page=3", ROWS, "?page=4"),
-        ("?page=4", [], None),
-        ("", ROWS, None),
-        ("?limit=2", {"items": ROWS, "skip": 0, "total": 5}, "?limit=2&skip=2"),
-        ("?offset=4", {"items": ROWS, "total": 6}, None),
-    ],
-)
-def test_the_next_page_of_a_response(query, body, following):
-    page = Page(json.dumps(body), f"http://a.test/api{query}")
-    assert next_json_page(page) == (following and f"http://a.test/api{following}")

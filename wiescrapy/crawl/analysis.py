@@ -120,14 +120,9 @@ class Analyser:
         return download.page(self.options.encoding) if download.is_html else None
 
     def _find_links(self, page: Page, analysis: Analysis) -> None:
-        if page.json is not None:
-            from wiescrapy.wrapper import next_json_page
-
-            analysis.next_url = next_json_page(page)
-        elif self.options.links == "next":
-            from wiescrapy.unlabelled import next_page
-
-            analysis.next_url = next_page(page)
+        assert analysis.features is not None
+        if page.json is not None or self.options.links == "next":
+            analysis.next_url = analysis.features.next_url
         if self.options.links == "next":
             return
         offers: dict[bytes, Offer] = {}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from wiescrapy.page import Link, Page
+from wiescrapy.page.paging import next_page
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import code, language_code
 from wiescrapy.relevance.link_reader import LinkReader, Parent
@@ -63,6 +64,8 @@ class Analysis:
     """Only its start."""
     language: str
     links: Outlinks
+    next_url: str | None
+    """The next page, if this one is part of a list."""
     content: Content | None = None
     """None without a topic."""
     marked: tuple[str, ...] = ()
@@ -93,9 +96,15 @@ class Analyser:
         url, links = page.url or "", [link for link in page.links if not link.nofollow]
         language = language_code(page.language) if self.topic or self.reads_links else "en"
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
-        outlinks = self.read_links(links, language, Parent(url, terms, len(page.text)))
+        parent = Parent(url, next_page(page), terms, len(page.text))
+        outlinks = self.read_links(links, language, parent)
         analysis = Analysis(
-            url, page.title[:300], page.text[:SAMPLE_CHARACTERS], language, outlinks
+            url,
+            page.title[:300],
+            page.text[:SAMPLE_CHARACTERS],
+            language,
+            outlinks,
+            parent.next_url,
         )
         if terms is not None:
             analysis.content = self._content(page, terms, language)
@@ -110,7 +119,8 @@ class Analyser:
         readings = unread(len(chosen))
         if self.reads_links:
             readings = self.reader(language).read(chosen, links, parent)
-        return Outlinks(list(grouped), anchors_of(chosen), forms_of(grouped, parent.url), readings)
+        forms = forms_of(list(grouped), parent.url, parent.next_url)
+        return Outlinks(list(grouped), anchors_of(chosen), forms, readings)
 
     def reader(self, language: str) -> LinkReader:
         if language not in self._readers:

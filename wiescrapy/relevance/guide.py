@@ -286,7 +286,8 @@ class Guide:
 
     def _links_to(self, targets: Sequence[Target], page: Analysis | None) -> Outlinks:
         """A row for each target. Those that the analysis did not read are read now."""
-        parent, language = (Parent(page.url), page.language) if page else (Parent(), "en")
+        parent = Parent(page.url, page.next_url) if page else Parent()
+        language = page.language if page else "en"
         links = page.links if page else self.analyser.read_links([], language, parent)
         rows = dict(zip(links.urls, range(len(links.urls)), strict=True))
         unread = [

@@ -42,6 +42,7 @@ class Parent(NamedTuple):
     """The page that the links are on. A sitemap's entries have none."""
 
     url: str = ""
+    next_url: str | None = None
     terms: Terms | None = None
     length: int = 0
 

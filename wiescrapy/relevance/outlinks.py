@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from wiescrapy.page import Link
 from wiescrapy.relevance.evidence import READING
-from wiescrapy.relevance.pagination import is_next_page, page_number
 from wiescrapy.relevance.traps import leads_elsewhere, oddness, suspect_family
 from wiescrapy.relevance.urls import parse_url
 
@@ -79,15 +78,10 @@ def anchors_of(links: Iterable[Link]) -> list[str]:
     return [link.anchor[:ANCHOR_CHARACTERS] for link in links]
 
 
-def forms_of(grouped: dict[str, list[Link]], parent_url: str) -> NDArray[np.void]:
-    parent, number = parse_url(parent_url) if parent_url else None, page_number(parent_url)
+def forms_of(urls: list[str], parent_url: str, next_url: str | None) -> NDArray[np.void]:
+    parent = parse_url(parent_url) if parent_url else None
     rows = [
-        (
-            is_next_page(links, number),
-            leads_elsewhere(url, parent),
-            suspect_family(url, parent),
-            oddness(url),
-        )
-        for url, links in zip(map(parse_url, grouped), grouped.values(), strict=True)
+        (each == next_url, leads_elsewhere(url, parent), suspect_family(url, parent), oddness(url))
+        for each, url in zip(urls, map(parse_url, urls), strict=True)
     ]
     return np.array(rows, FORM)

@@ -7,8 +7,8 @@ from typing import Any
 
 from wiescrapy.page import Page
 from wiescrapy.records import Record
-from wiescrapy.unlabelled.pagination import next_page, record_link
 from wiescrapy.unlabelled.readers import UnlabelledReader
+from wiescrapy.unlabelled.record_links import record_link
 from wiescrapy.unlabelled.teacher import KINDS, UnlabelledTeacher
 
 __all__ = [
@@ -16,7 +16,6 @@ __all__ = [
     "UnlabelledReader",
     "UnlabelledTeacher",
     "find_records",
-    "next_page",
     "record_link",
 ]
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.paging import next_page
 from wiescrapy.records.groups import Candidate, Survey
 from wiescrapy.records.markup import buy_buttons, heading_at
 from wiescrapy.unlabelled.offers import shown_offer
-from wiescrapy.unlabelled.pagination import next_page
 from wiescrapy.unlabelled.recipes import shows_recipe
 from wiescrapy.unlabelled.things import (
     ARTICLE,

@@ -3,7 +3,6 @@
 from wiescrapy.wrapper.drift import DriftMonitor
 from wiescrapy.wrapper.examples import Example, read_examples
 from wiescrapy.wrapper.extraction import Extraction, Location
-from wiescrapy.wrapper.json_paging import next_json_page
 from wiescrapy.wrapper.wrapper import Wrapper
 from wiescrapy.wrapper.wrapper_set import WrapperSet
 
@@ -14,6 +13,5 @@ __all__ = [
     "Location",
     "Wrapper",
     "WrapperSet",
-    "next_json_page",
     "read_examples",
 ]

@@ -9,10 +9,10 @@ from typing import Any
 
 from wiescrapy.errors import InputError
 from wiescrapy.launch.fetch import Fetcher
+from wiescrapy.page.paging import next_page
 from wiescrapy.ui.label import guesses, results, view
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.ui.label.sheets import Record, Sheet
-from wiescrapy.unlabelled import next_page
 from wiescrapy.urls import is_web_url
 
 _PAGES_TRIED = 2

@@ -8,7 +8,9 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from wiescrapy.page import Page, resolve
+from w3lib.url import add_or_replace_parameter
+
+from wiescrapy.page.links import resolve
 
 # Keys are compared in lower case, without marks: `next_page`, `nextPage` and `@nextPage` are one.
 _NEXT = frozenset(
@@ -30,20 +32,20 @@ _CURSOR_PARAMETERS = (*_CURSORS.values(), "page_token", "nextToken", "next", "st
 _PAGE_PARAMETERS = ("page", "p", "pageNumber", "page_number", "pageNo", "pageIndex", "page[number]")
 _OFFSET_PARAMETERS = ("offset", "skip", "start", "from", "startIndex", "page[offset]")
 _PAGES = ("totalpages", "pages", "pagecount", "lastpage", "numpages", "nbpages")
+_CURRENT = ("currentpage", "page", "pagenumber")
 _TOTALS = ("total", "totalcount", "totalresults", "totalitems", "totalelements", "numfound")
 _LEVELS = 4
 
 
-def next_json_page(page: Page) -> str | None:
+def next_request(url: str, response: Any) -> str | None:
     """Return the URL after a JSON response's, or None if it is the last or does not say."""
     facts: dict[str, Any] = {}
-    count = _gather(page.json, facts, _LEVELS)
-    url = page.url or ""
-    if not count or any(facts.get(key) is False for key in _HAS_MORE) or facts.get("last") is True:
+    count = _gather(response, facts, _LEVELS)
+    if any(facts.get(key) is False for key in _HAS_MORE) or facts.get("last") is True:
         return None
-    following = _linked(page, facts) or _by_cursor(url, facts)
+    following = _linked(url, facts) or _by_cursor(url, facts)
     is_last = any(not facts.get(key, True) for key in {*_NEXT, *_CURSORS} - {"cursor", "after"})
-    if following is None and not is_last:
+    if following is None and count and not is_last:
         following = _by_offset(url, facts, count) or _by_number(url, facts, count)
     return following if following != url else None
 
@@ -68,10 +70,10 @@ def _gather(value: Any, facts: dict[str, Any], levels: int) -> int:
     )
 
 
-def _linked(page: Page, facts: dict[str, Any]) -> str | None:
+def _linked(url: str, facts: dict[str, Any]) -> str | None:
     links = (facts[key] for key in sorted(_NEXT) if isinstance(facts.get(key), str))
     link = next((link for link in links if re.match(r"https?://|[/?]|[\w.-]+[?/]\w+=", link)), None)
-    return link and resolve(page.url or "", link)
+    return link and resolve(url, link)
 
 
 def _by_cursor(url: str, facts: dict[str, Any]) -> str | None:
@@ -80,7 +82,7 @@ def _by_cursor(url: str, facts: dict[str, Any]) -> str | None:
         is_number = key == "next" and _number(cursor) is not None
         if cursor and not isinstance(cursor, bool) and not is_number:
             name = _parameter(url, _CURSOR_PARAMETERS) or usual
-            return _with(url, name, str(cursor))
+            return add_or_replace_parameter(url, name, str(cursor))
     return None
 
 
@@ -95,11 +97,11 @@ def _by_offset(url: str, facts: dict[str, Any], count: int) -> str | None:
     is_echoed = _number(facts.get(name, offset)) == offset  # else the server ignores it
     if not is_echoed or offset + count >= (_first(facts, _TOTALS) or math.inf):
         return None
-    return _with(url, name, str(offset + count))
+    return add_or_replace_parameter(url, name, str(offset + count))
 
 
 def _by_number(url: str, facts: dict[str, Any], count: int) -> str | None:
-    name, stated = _parameter(url, _PAGE_PARAMETERS), _first(facts, ("currentpage", "page"))
+    name, stated = _parameter(url, _PAGE_PARAMETERS), _first(facts, _CURRENT)
     in_path = None if name else re.search(r"(?<=/page[/-])\d{1,9}(?=/|\.json|\?|$)", url)
     asked = _number(_query(url).get(name) if name else in_path and in_path[0])
     following, pages = _first(facts, ("nextpage", "next")), _first(facts, _PAGES)
@@ -113,7 +115,7 @@ def _by_number(url: str, facts: dict[str, Any], count: int) -> str | None:
         following = number + 1
     if in_path:
         return f"{url[: in_path.start()]}{following}{url[in_path.end() :]}"
-    return _with(url, name or "page", str(following))
+    return add_or_replace_parameter(url, name or "page", str(following))
 
 
 def _parameter(url: str, names: Iterable[str]) -> str | None:
@@ -131,9 +133,3 @@ def _number(value: Any) -> int | None:
 
 def _query(url: str) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
-
-
-def _with(url: str, name: str, value: str) -> str:
-    from w3lib.url import add_or_replace_parameter
-
-    return add_or_replace_parameter(url, name, value)
