@@ -27,6 +27,7 @@ from wiescrapy.crawl.summary import Summary, spare_paths, summary_paths, timesta
 from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.feeds import plan
 from wiescrapy.options import Options
+from wiescrapy.pipelines import PIPELINES
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Store
 from wiescrapy.urls import redact
@@ -34,7 +35,7 @@ from wiescrapy.urls import redact
 _REPLACEMENTS = {
     "SCHEDULER": "wiescrapy.scheduler.Scheduler",
     "DOWNLOADER": "wiescrapy.downloader.Downloader",
-    "ITEM_PROCESSOR": "wiescrapy.pipelines.records.DrainingPipelineManager",
+    "ITEM_PROCESSOR": "wiescrapy.pipelines.closing.DrainingPipelineManager",
 }
 _IN_PLACE_OF_SCRAPYS = {
     RobotsTxtMiddleware: "robots.RobotsMiddleware",
@@ -128,7 +129,8 @@ def _install(settings: Settings, spider: Spider, options: Options) -> None:
     for name, priority in _downloader_middlewares(settings, spider, options).items():
         settings["DOWNLOADER_MIDDLEWARES"][f"wiescrapy.middlewares.{name}"] = priority
     settings["SPIDER_MIDDLEWARES"]["wiescrapy.middlewares.relevance.RelevanceMiddleware"] = 10
-    settings["ITEM_PIPELINES"]["wiescrapy.pipelines.records.RecordsPipeline"] = -1
+    for priority, pipeline in enumerate(PIPELINES, -len(PIPELINES)):  # before the user's own
+        settings["ITEM_PIPELINES"][pipeline] = priority
     settings.set_in_component_priority_dict("EXTENSIONS", FeedExporter, None)
     settings["EXTENSIONS"]["wiescrapy.feeds.extension.FeedExporter"] = 0
 

@@ -17,6 +17,8 @@ from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
+from wiescrapy.pipelines.joining import JoiningPipeline
+from wiescrapy.pipelines.teaching import TeachingPipeline
 from wiescrapy.scrapy_internals import intercept_finished_requests, wake_engine
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Entry, Lease, Outcome, PageRow
@@ -42,7 +44,6 @@ class Scheduler(BaseScheduler):
         self._checks_unreached = run.options.changes == "all" and run.follows_links
         self._sitemaps = 0
         self._surplus: set[str] = set()
-        self._adopted: list[int] = []
         self._stirred = asyncio.Event()
         self._changes = 0
         self._may_have_work = True
@@ -56,6 +57,8 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         run = self._run
+        self._teaching = run.crawler.get_item_pipeline(TeachingPipeline)
+        self._joining = run.crawler.get_item_pipeline(JoiningPipeline)
         self._forget = intercept_finished_requests(run.crawler, self._on_done)
         run.crawler.signals.connect(self._on_idle, signals.spider_idle)
         self._tasks = [run.spawn(self._keep_leasing())]
@@ -91,7 +94,7 @@ class Scheduler(BaseScheduler):
                 self._ready.remove(visit)
                 visit.sent = visit.sent or now
                 self._run.visits[visit.request] = visit
-                self._run.sink.harvests[visit.request] = visit.harvest
+                self._run.harvests[visit.request] = visit.harvest
                 return visit.request
         return None
 
@@ -182,13 +185,11 @@ class Scheduler(BaseScheduler):
         run = self._run
         await self._store_unstored()  # an errback's requests, before its lease is gone
         await run.commit(visits)
-        while self._adopted:
-            await run.sink.take_in(self._adopted.pop())
-        for visit in visits:
-            if visit.held and visit.analysis:
-                await run.sink.take_in(visit.lease.id, visit.analysis.page)
-        if run.following:
-            await run.following.join()
+        # Held pages and halves of a join are now safe in the store, so their pipelines can go on.
+        if self._teaching:
+            await self._teaching.take_in(visits)
+        if self._joining:
+            await self._joining.join()
         for visit in visits:
             self._visits.remove(visit)
             run.pacing.end(visit)
@@ -230,8 +231,8 @@ class Scheduler(BaseScheduler):
                 known = [visit.lease.id for visit in self._visits]
                 await run.in_store(store.frontier.give_back, store.db.worker, known)
             self._changes += 1
-        if run.extraction.streams and (store.db.shared or not self._next_beat):
-            self._adopted += reversed(await run.in_store(store.fleet.adopt_held))
+        if self._teaching and (store.db.shared or not self._next_beat):
+            await self._teaching.adopt()
         self._next_beat = monotonic() + _BEAT_SECONDS
 
     async def _hand_over(self) -> None:
@@ -271,7 +272,7 @@ class Scheduler(BaseScheduler):
         self._fruitless = situation
         if self._visits or self._is_seeding or await run.in_store(self._has_work):
             return
-        if self._checks_unreached and not run.following:
+        if self._checks_unreached and not self._joining:
             self._checks_unreached = False
             await run.in_store(seeding.queue_unreached, run)
             self._stir()
@@ -285,7 +286,7 @@ class Scheduler(BaseScheduler):
         store = self._run.store
         leases = store.frontier.lease(count, rooms, awaited)
         keys = [lease.key for lease in leases]
-        return leases, store.joins.awaited(keys) if self._run.following else set()
+        return leases, store.joins.awaited(keys) if self._joining else set()
 
     def _has_work(self) -> bool:
         store = self._run.store

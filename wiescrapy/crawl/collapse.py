@@ -8,6 +8,8 @@ from wiescrapy.crawl import causes, content
 from wiescrapy.store import Outcome, Store
 from wiescrapy.store.jobs import differences
 
+KEPT = "The last good feed is kept. If the drop is real, run again with -a max_loss=1."
+
 # Another value for one of these leaves the number of records comparable.
 _NO_MATTER = {"wrapper", "changes", "key", "flatten", "encoding", "render", "strategy", "encoder"}
 # A sign explains a collapse if this share of the pages without records show it.

@@ -13,13 +13,12 @@ from time import monotonic
 from scrapy import signals
 
 from wiescrapy.crawl import causes, log, progress
-from wiescrapy.crawl.closing import VERDICT
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.summary import counted, timestamp
 from wiescrapy.errors import InputError, StoreError
 from wiescrapy.scrapy_internals import exit_non_zero
 from wiescrapy.store import Outcome, Store
-from wiescrapy.store.runs import at_seat
+from wiescrapy.store.runs import VERDICT, at_seat
 
 _MOST_HOSTS_NAMED = 8
 _STOP_WHEN_DRY = "With -a stop_when_dry=true a crawl ends there."
@@ -48,11 +47,7 @@ class Ending:
         if run.resumed:
             log.say(f"Resuming run {run.summary.run} at {counted(run.summary.pages, 'page')}.")
         interval = run.crawler.settings.getfloat("LOGSTATS_INTERVAL")
-        self._progress = run.spawn(progress.show(self._counts, interval))
-
-    def _counts(self) -> progress.Counts:
-        self._run.counts.records = self._run.counts.records_before + self._run.sink.exported
-        return self._run.counts
+        self._progress = run.spawn(progress.show(run.counts, interval))
 
     def _on_closed(self, reason: str) -> None:
         self._reason = reason
@@ -64,9 +59,8 @@ class Ending:
             await asyncio.sleep(0.02)
         if self._progress:
             self._progress.cancel()
-        counts = self._counts()
-        summary.pages, summary.relevant = counts.pages, counts.relevant
-        summary.records = counts.records
+        summary.pages, summary.relevant = run.counts.pages, run.counts.relevant
+        summary.records = run.counts.records
         for step in (self._save_taught, self._conclude, self._write_report):
             try:
                 await step()

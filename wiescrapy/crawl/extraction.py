@@ -1,15 +1,13 @@
-"""The learner's side of extraction: it adds our fields, and holds pages for a teacher."""
+"""A crawl's extractors and their models, which the item pipelines apply."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from wiescrapy.crawl import causes
-from wiescrapy.crawl.analysis import Analysis
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import InputError
 from wiescrapy.extractors import Extractor, TeachingExtractor
@@ -20,22 +18,10 @@ from wiescrapy.files import write_atomically
 from wiescrapy.options import Options
 from wiescrapy.page import Page
 from wiescrapy.records import Record
-from wiescrapy.store import HeldPage, Outcome
+from wiescrapy.store import HeldPage
 
 if TYPE_CHECKING:
-    from wiescrapy.teaching import Settled, TemplateStream
-
-_OWN_PAGE = "own page"
-"""The key that marks a held page for the stream of own pages. No field's name has a space."""
-
-
-class Released(NamedTuple):
-    """The records of a page that was held."""
-
-    lease: int
-    url: str
-    records: list[Record]
-    is_own_page: bool
+    from wiescrapy.teaching import TemplateStream
 
 
 class Extraction:
@@ -45,7 +31,6 @@ class Extraction:
         self, options: Options, held: Callable[[int], HeldPage | None], *, own_spider: bool
     ) -> None:
         self._options, self._held = options, held
-        self._follows_links = not options.path
         self.extractors: list[Extractor] = load_extractors(options)
         self.wants_records = bool(self.extractors)
         usual = own_spider or options.has_topic
@@ -58,7 +43,6 @@ class Extraction:
             self.streams[False] = self.teaching.make_stream(self._load, own_pages=False)
         if self.teaching and self.teaching.takes_own_pages and options.follow:
             self.streams[True] = self.teaching.make_stream(self._load, own_pages=True)
-        self._taken_in: dict[int, HeldPage] = {}
         self._judged = ["_relevance"] * options.has_topic
         self._judged += ["_references"] * bool(options.references)
         self._shortcomings: list[str] = []
@@ -82,77 +66,19 @@ class Extraction:
         names += ["_change"] * bool(options.changes) + ["_was"] * (options.changes == "all")
         return None if options.flatten else list(dict.fromkeys(names))
 
-    def records(self, visit: Visit, analysis: Analysis) -> list[Record]:
-        """Return a judged page's records to export, unless the page is to be held."""
-        wanted = visit.row.outcome is Outcome.RELEVANT
-        records: list[Record] | None = None
-        if analysis.found is not None:
-            number, found = analysis.found
-            self.extractors[number].observe(found, self.notes)
-            records, visit.is_list = found.records, found.is_list or not self.wants_records
-            visit.found = len(records) if self.wants_records else None
-            visit.row.found = len(records) if wanted else None
-        elif analysis.page is not None and wanted and visit.is_own_page in self.streams:
-            records = self._read_or_hold(visit, analysis.page)
-        elif self.wants_records:
-            visit.found, visit.row.cause = 0, None if self.streams else causes.NO_FIT
-        if not (records or visit.held):
-            visit.row.cause = analysis.block or visit.row.cause
-        added = self._added(visit)
-        return [self._completed(record, added) for record in records or ()] if wanted else []
-
-    def _read_or_hold(self, visit: Visit, page: Page) -> list[Record] | None:
-        assert self.teaching is not None
-        stream = self.streams[visit.is_own_page]
-        records = guess = stream.read(page)
-        if records is None:
-            added = self._added(visit) | ({_OWN_PAGE: True} if visit.is_own_page else {})
-            visit.held = HeldPage(visit.row.url, page.html, added)
-            steers = self._follows_links and not visit.is_own_page
-            guess = stream.preview(page) if steers else [{}]
-        visit.row.found = len(records) if records else None
-        visit.found = len(guess or ())
-        visit.is_list = bool(guess) and self.teaching.is_list(stream, guess or ())
-        return records
-
-    def _added(self, visit: Visit) -> Record:
+    def added_fields(self, visit: Visit) -> Record:
+        """Return our own fields, for each record of a judged page."""
         assert visit.judgement is not None
         known = {"_relevance": visit.row.relevance, "_references": list(visit.judgement.references)}
         names = self._judged if self.wants_records else ["_relevance", *self._judged]
         return {"_url": visit.row.url, **{name: known[name] for name in names}}
 
-    @staticmethod
-    def _completed(record: Record, added: Record) -> Record:
-        return {**record, **{name: value for name, value in added.items() if name != _OWN_PAGE}}
-
     def _load(self, lease: int) -> Page:
         held = self._held(lease)
-        return self._page_of(held) if held else Page("")
+        return self.page_of(held) if held else Page("")
 
-    def _page_of(self, held: HeldPage) -> Page:
+    def page_of(self, held: HeldPage) -> Page:
         return Page(held.html, held.url, rendered=self._options.render == "always")
-
-    def take_in(self, lease: int, page: Page | None = None) -> list[Released]:
-        """Take in a page that is now held in the store. Return the pages that it frees.
-
-        Without `page`, it is one that another process held.
-        """
-        held = None if lease in self._taken_in else self._held(lease)
-        if held is None:
-            return []
-        self._taken_in[lease] = held._replace(html="")
-        stream = self.streams[_OWN_PAGE in held.added]
-        settled = stream.hold(lease, page) if page else stream.add(lease, self._page_of(held))
-        return [self._released(each) for each in settled]
-
-    def drain(self) -> Iterator[Released]:
-        for stream in self.streams.values():
-            yield from map(self._released, stream.drain())
-
-    def _released(self, settled: Settled) -> Released:
-        held = self._taken_in.pop(settled.key)
-        records = [self._completed(record, held.added) for record in settled.records]
-        return Released(settled.key, held.url, records, _OWN_PAGE in held.added)
 
     def save_taught(self) -> None:
         """Write the taught wrappers and their examples, if the user asked for them."""

@@ -85,7 +85,7 @@ class Navigator:
             visit.end(Outcome.DUPLICATE, analysis.block)
         else:
             wanted = row.relevance >= self.threshold or visit.is_own_page
-            visit.end(Outcome.RELEVANT if wanted else Outcome.IRRELEVANT)
+            visit.end(Outcome.RELEVANT if wanted else Outcome.IRRELEVANT, analysis.block)
 
     def offers(self, visit: Visit) -> Offers:
         """Return, by key, each URL that a visit leads on to, with its links there."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
@@ -19,10 +18,14 @@ class Counts:
     budget: int | None
     pages: int = 0
     relevant: int = 0
-    records: int = 0
     failed: int = 0
-    records_before: int = 0
-    """Those of the run that this process did not export."""
+    exported_before: int = 0
+    exported: int = 0
+    """The records that this process has exported."""
+
+    @property
+    def records(self) -> int:
+        return self.exported_before + self.exported
 
 
 def duration(seconds: float) -> str:
@@ -43,12 +46,11 @@ def describe(counts: Counts, rate: float) -> str:
     return ", ".join(parts)
 
 
-async def show(current: Callable[[], Counts], plain_interval: float) -> None:
+async def show(counts: Counts, plain_interval: float) -> None:
     live = log.is_live()
-    samples = deque([(monotonic(), current().pages)], _RATE_SAMPLES if live else 2)
+    samples = deque([(monotonic(), counts.pages)], _RATE_SAMPLES if live else 2)
     while live or plain_interval:
         await asyncio.sleep(_LIVE_SECONDS if live else plain_interval)
-        counts = current()
         samples.append((monotonic(), counts.pages))
         (then, before), (now, after) = samples[0], samples[-1]
         (log.show_live if live else log.say)(describe(counts, (after - before) / (now - then)))

@@ -19,7 +19,6 @@ from wiescrapy.crawl import causes
 from wiescrapy.crawl.analysis import Analyser
 from wiescrapy.crawl.checkpoints import Checkpoints, describe_job
 from wiescrapy.crawl.extraction import Extraction
-from wiescrapy.crawl.following import Following
 from wiescrapy.crawl.navigator import Navigator
 from wiescrapy.crawl.pacing import Pacing
 from wiescrapy.crawl.pool import Pool
@@ -27,7 +26,6 @@ from wiescrapy.crawl.progress import Counts
 from wiescrapy.crawl.requests import RequestKeeper
 from wiescrapy.crawl.robots import product_token
 from wiescrapy.crawl.scope import Scope
-from wiescrapy.crawl.sink import RecordSink
 from wiescrapy.crawl.summary import Summary
 from wiescrapy.crawl.upgrading import note_readings
 from wiescrapy.crawl.visit import Visit
@@ -36,7 +34,7 @@ from wiescrapy.files import check_writable
 from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
-from wiescrapy.store import Outcome, Store
+from wiescrapy.store import Harvest, Outcome, Store
 from wiescrapy.urls import locate
 
 logger = logging.getLogger(__name__)
@@ -85,11 +83,11 @@ class Run:
         self.columns = self.extraction.columns if self.own_spider else None
         self.requests = RequestKeeper(crawler, spider, lasting=bool(options.state))
         self.pacing = Pacing(crawler)
-        self.sink = RecordSink(self)
-        self.following = Following(self) if options.follow else None
         self.visits: dict[Request, Visit] = {}
         self.origins: WeakKeyDictionary[Request, Visit] = WeakKeyDictionary()
         """The visit that each request on its way to the scheduler came from."""
+        self.harvests: WeakKeyDictionary[Request, Harvest] = WeakKeyDictionary()
+        """Where to note the items that reach the feeds from each request's response."""
         self.aborted = self.has_collapsed = False
         self.ran_out = False
         """Whether the engine has gone idle with nothing left to fetch."""
@@ -140,8 +138,9 @@ class Run:
             raise
         summary = self.summary
         summary.count(store)
-        self.counts = Counts(options.budget, summary.pages, summary.relevant, 0, summary.errors)
-        self.counts.records_before = summary.records
+        self.counts = Counts(
+            options.budget, summary.pages, summary.relevant, summary.errors, summary.records
+        )
         self.has_reached_a_page = bool(summary.relevant or summary.irrelevant)
 
     @property

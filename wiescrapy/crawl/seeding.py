@@ -7,20 +7,17 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from scrapy import Request
 
 from wiescrapy.crawl import causes, log
 from wiescrapy.crawl.content import Download
+from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
 from wiescrapy.relevance.search import search_results
 from wiescrapy.store import Entry
 from wiescrapy.store.frontier import START_BOOST
 from wiescrapy.urls import locate
-
-if TYPE_CHECKING:
-    from wiescrapy.crawl.run import Run
 
 _FIRST_BATCH = 500
 _BATCH = 5000

@@ -20,6 +20,8 @@ from wiescrapy.files import write_atomically
 from wiescrapy.store import Outcome, Store, is_database_url
 from wiescrapy.urls import redact
 
+UNCHANGED = "records unchanged since the last run"
+
 _MOST_LISTED = 1000
 _MOST_SHOWN = 5
 _ADVICE = {
@@ -107,7 +109,7 @@ class Summary:
     def likely_reason(self, threshold: float, when_empty: str) -> str:
         """Return why there are no records."""
         read = self.relevant + self.irrelevant
-        if "records unchanged since the last run" in self.notes:
+        if UNCHANGED in self.notes:
             return "nothing changed since the last run."
         if sum(self.failed.get(status, 0) for status in causes.BLOCKED) >= max(read, 1):
             return "the site blocked the crawl. Try a longer DOWNLOAD_DELAY."

@@ -15,13 +15,13 @@ from scrapy.extensions import feedexport
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from wiescrapy.crawl import collapse
-from wiescrapy.crawl.closing import KEPT
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
 from wiescrapy.feeds import plan
 from wiescrapy.feeds.exporters import TableExporter
 from wiescrapy.feeds.files import has_records
 from wiescrapy.feeds.staging import Fate, StagedStorage
+from wiescrapy.pipelines import PIPELINES
 from wiescrapy.store.runs import at_seat
 from wiescrapy.urls import redact
 
@@ -52,11 +52,11 @@ class FeedExporter(feedexport.FeedExporter):
                 raise InputError("a feed's storage cannot be used. The log says why.") from None
             raise
         self._staged: list[tuple[feedexport.FeedSlot, StagedStorage]] = []
-        has_only_our_pipeline = len(crawler.settings.getdict("ITEM_PIPELINES")) == 1
+        has_only_our_pipelines = len(crawler.settings.getdict("ITEM_PIPELINES")) == len(PIPELINES)
         for options in self.feeds.values():
             options["uri_params"] = partial(self._name_by_run, options["uri_params"])
             is_table = issubclass(self.exporters[options["format"]], TableExporter)
-            if is_table and run.own_spider and has_only_our_pipeline:
+            if is_table and run.own_spider and has_only_our_pipelines:
                 known = {"columns": run.columns, "added_last": run.columns is None}
                 options["item_export_kwargs"] = {**options["item_export_kwargs"], **known}
 
@@ -116,7 +116,7 @@ class FeedExporter(feedexport.FeedExporter):
     async def close_spider(self, spider: Spider, reason: str = "finished") -> None:
         run = self._run
         is_whole = run.is_drained and not run.aborted and reason not in _CUT_OFF
-        is_whole = is_whole and bool(run.has_reached_a_page or run.sink.exported)
+        is_whole = is_whole and bool(run.has_reached_a_page or run.counts.exported)
         last = [(slot, staged) for slot, staged in self._staged if slot in self.slots]
         with run.aborting_on_error():
             found = is_whole and await run.in_store(self._found_any)
@@ -132,7 +132,7 @@ class FeedExporter(feedexport.FeedExporter):
 
     def _found_any(self) -> bool:
         run = self._run
-        return bool(run.sink.exported or run.summary.records or run.store.results.count_found())
+        return bool(run.counts.exported or run.summary.records or run.store.results.count_found())
 
     async def _refuse_to_empty(
         self, slots: list[tuple[feedexport.FeedSlot, StagedStorage]]
@@ -144,7 +144,7 @@ class FeedExporter(feedexport.FeedExporter):
                 run.has_collapsed = True
                 run.fail(
                     f"the crawl found no records, and {slot.uri} has some. "
-                    f"Likely cause: {cause}. {KEPT}"
+                    f"Likely cause: {cause}. {collapse.KEPT}"
                 )
                 return
 

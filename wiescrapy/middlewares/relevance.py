@@ -1,4 +1,4 @@
-"""Judges each page, and hands it to the pipeline."""
+"""Judges each page against the topic, and hands it to the item pipelines."""
 
 from __future__ import annotations
 
@@ -13,8 +13,7 @@ from wiescrapy.crawl.analysis import Analysis, Task
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
-from wiescrapy.pipelines.records import PageItem
-from wiescrapy.records import Record
+from wiescrapy.pipelines.pages import PageItem
 from wiescrapy.store import Outcome
 
 
@@ -27,22 +26,22 @@ class RelevanceMiddleware(Component):
         run = self.run
         visit = next((each for each in run.visits.values() if each.response is response), None)
         if visit is not None and 200 <= response.status < 300:
-            records: list[Record] = []
             with run.failing_page_on_error(visit):
                 try:
-                    records = await self._judge(visit, response)
+                    await self._analyse(visit, response)
                 except causes.Abandoned:
                     visit.abandoned = True
                 except LimitExceeded as error:
                     visit.end(Outcome.FAILED, str(error))
-            if records:
-                yield PageItem(visit, records)
+            is_judged = visit.row.outcome in (Outcome.RELEVANT, Outcome.IRRELEVANT)
+            if is_judged and visit.analysis and run.extraction.extractors:
+                yield PageItem(visit, visit.analysis)
         async for output in result:
             if visit is not None and isinstance(output, Request):
                 run.origins[output] = visit
             yield output
 
-    async def _judge(self, visit: Visit, response: Response) -> list[Record]:
+    async def _analyse(self, visit: Visit, response: Response) -> None:
         run = self.run
         task = Task(
             content.Download.of(response),
@@ -54,23 +53,22 @@ class RelevanceMiddleware(Component):
         analysis = visit.analysis = await run.pool.analyse(task)
         if analysis.features is None:
             self._pass_over(visit, analysis)
-            return []
+            return
         is_redirected = run.own_spider and visit.request.meta.get("redirect_urls")
         if analysis.block == content.LOGIN_PAGE and is_redirected:
             visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
-            return []
+            return
         if visit.copy and analysis.copy:
             visit.copy = visit.copy._replace(body=analysis.copy)
-        return await run.call(self._read, visit, analysis)
+        await run.call(self._judge, visit, analysis)
 
-    def _read(self, visit: Visit, analysis: Analysis) -> list[Record]:
+    def _judge(self, visit: Visit, analysis: Analysis) -> None:
         run = self.run
         is_first = run.claim_body(analysis.digest)
         visit.row.digest = analysis.digest if is_first else None
         # Two records may have own pages that are the same to the letter.
         is_duplicate = not (is_first or visit.is_own_page)
         run.navigator.judge(visit, analysis, is_duplicate)
-        return [] if is_duplicate else run.extraction.records(visit, analysis)
 
     def _pass_over(self, visit: Visit, analysis: Analysis) -> None:
         if analysis.sitemap is not None:

@@ -1,51 +1,125 @@
-"""One page in, its records out."""
+"""Sends a page's records on to the user's pipelines and the feeds, and notes what came out."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import json
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+from itemadapter import ItemAdapter
+from scrapy import Request, signals
 from scrapy.exceptions import DropItem
-from scrapy.pipelines import ItemPipelineManager
+from scrapy.http import Response
+from scrapy.utils.serialize import ScrapyJSONEncoder
+from twisted.python.failure import Failure
 
-from wiescrapy.crawl.closing import close_run
-from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.changes import changed
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.visit import Visit
-from wiescrapy.records import Record
+from wiescrapy.crawl.summary import UNCHANGED
+from wiescrapy.crawl.upgrading import OutdatedRecords
+from wiescrapy.pipelines.pages import PageItem, PagePipeline
+from wiescrapy.records import UNPARSED, Record, flatten
+from wiescrapy.scrapy_internals import send_item
+from wiescrapy.store import Harvest, Mark
+from wiescrapy.store.history import mark_of
 
 
-@dataclass
-class PageItem:
-    """Carries a page's records to the pipeline. It never reaches a later one, or a feed."""
+class RecordsPipeline(PagePipeline):
+    @staticmethod
+    def of(run: Run) -> RecordsPipeline:
+        pipeline = run.crawler.get_item_pipeline(RecordsPipeline)
+        assert pipeline is not None
+        return pipeline
 
-    visit: Visit = field(repr=False)
-    records: list[Record] = field(default_factory=list, repr=False)
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._keeps_records = bool(run.options.state or run.options.report)
+        self._encoder = ScrapyJSONEncoder()
+        self._outdated: OutdatedRecords | None = None
+        run.crawler.signals.connect(self._on_exported, signals.item_scraped)
+        run.crawler.signals.connect(self._on_error, signals.item_error)
 
-
-class RecordsPipeline(Component):
     async def process_item(self, item: Any) -> Any:
-        if not isinstance(item, PageItem):
+        if not isinstance(await super().process_item(item), PageItem):
             return item
-        run, visit, records = self.run, item.visit, item.records
-        with run.failing_page_on_error(visit):
-            if run.following:
-                run.following.split(visit, records)
-            else:
-                await run.sink.export(records, visit.harvest, visit.response)
         for name in ("item_dropped_count", "item_dropped_reasons_count/DropItem"):
-            run.crawler.stats.inc_value(name, -1)  # a page that became records was not dropped
+            self.run.crawler.stats.inc_value(name, -1)  # a page that became records was not dropped
         raise DropItem("turned into records", log_level="DEBUG")
 
+    async def process_page(self, item: PageItem) -> None:
+        await self.export(item.records, item.visit.harvest, item.visit.response)
 
-class DrainingPipelineManager(ItemPipelineManager):
-    """Closes the run while the pipelines and feeds are still open."""
+    async def export(
+        self,
+        records: list[Record],
+        harvest: Harvest,
+        response: Response | None = None,
+        link: bytes | None = None,
+    ) -> None:
+        """Export those of a page's records that are wanted, and mark all for later runs."""
+        options = self.run.options
+        for name in (name for record in records for name in record.get(UNPARSED, ())):
+            self.run.extraction.notes[f"values of {name} kept as text in {UNPARSED}"] += 1
+        if options.state and records:
+            harvest.marks += (marks := [mark_of(record, options.key, link) for record in records])
+            if options.changes:
+                records = await self._only_changed(records, marks, harvest)
+        await self.send(records, harvest, response)
 
-    async def close_spider_async(self) -> None:
-        assert self.crawler is not None
-        run = Run.of(self.crawler)
-        if run.is_stopping:
-            run.store.db.impatient.set()
-        with run.aborting_on_error():
-            await close_run(run)
-        await super().close_spider_async()
+    async def _only_changed(
+        self, records: list[Record], marks: Sequence[Mark], harvest: Harvest
+    ) -> list[Record]:
+        run = self.run
+        if self._outdated is None:
+            self._outdated = await run.in_store(OutdatedRecords, run.store)
+        if self._outdated:
+            await run.in_store(self._outdated.renew, records, marks)
+        earlier: defaultdict[bytes, list[Mark]] = defaultdict(list)
+        for mark in await run.in_store(run.store.history.last_seen, {m.identity for m in marks}):
+            earlier[mark.identity].append(mark)
+        wanted = []
+        for record, mark in zip(records, marks, strict=True):
+            if found := changed(record, mark, earlier[mark.identity], run.options.changes == "all"):
+                wanted.append(found)
+            else:
+                harvest.unchanged.append(json.dumps(self._shaped(record), default=str))
+                run.extraction.notes[UNCHANGED] += 1
+        return wanted
+
+    async def send(
+        self, records: Sequence[Record], harvest: Harvest, response: Response | None = None
+    ) -> None:
+        """Send records as they are. One at a time: an item still on its way would hang closing."""
+        for record in records:
+            source = response or self._stand_in(record, harvest)
+            await send_item(self.run.crawler, self._shaped(record), source)
+
+    def _shaped(self, record: Record) -> Record:
+        return flatten(record) if self.run.options.flatten else record
+
+    def _stand_in(self, record: Record, harvest: Harvest) -> Response:
+        """Return a response for a record whose own has been let go."""
+        request = Request(record.get("_url") or "data:,")
+        self.run.harvests[request] = harvest
+        return Response(request.url, request=request)
+
+    def _on_exported(self, item: Any, response: Response | Failure | None) -> None:
+        self.run.counts.exported += 1
+        request = getattr(response, "request", None)
+        harvest = self.run.harvests.get(request) if request is not None else None
+        if harvest is None:
+            return
+        harvest.count += 1
+        if self._keeps_records:
+            try:
+                harvest.exported.append(self._encoder.encode(ItemAdapter(item).asdict()))
+            except (TypeError, ValueError) as error:
+                if self.run.options.state:
+                    self.run.abort(f"an item cannot be kept in the state: {error}.")
+
+    def _on_error(self, failure: Failure) -> None:
+        self.run.fail(
+            f"a pipeline raised {type(failure.value).__name__}, so the feed lacks some items. "
+            "The log has the traceback."
+        )

@@ -15,6 +15,9 @@ from wiescrapy.store.jobs import Job, differences, shortened
 from wiescrapy.store.results import LAST_GOOD_RUN
 from wiescrapy.store.schema import THIS_RUN
 
+CLOSER, VERDICT = "run/closer", "run/verdict"
+"""The names of the worker that closes a run, and of the problem that it has found, if any."""
+
 _UNFINISHED, _GOOD, _COLLAPSED = range(3)
 _TABLES_OF_A_RUN = (
     *("urls", "hosts", "inbox", "pages", "held"),
@@ -126,7 +129,7 @@ class Runs(Part):
         db = self.db
         db.run(f"DELETE FROM records WHERE stage > 0 AND run = {THIS_RUN}")
         db.run("DELETE FROM sightings WHERE stage > 0")
-        db.run("DELETE FROM meta WHERE name IN ('run/closer', 'run/verdict')")
+        db.run("DELETE FROM meta WHERE name IN (?, ?)", CLOSER, VERDICT)
 
     def _fetch_again(self, condition: str) -> None:
         db = self.db
@@ -153,12 +156,12 @@ class Runs(Part):
         """Return whether the run has no work left, and this worker is the one to close it."""
         if self._has_work():
             return False
-        closer = int(self.load("run/closer") or 0)
+        closer = int(self.load(CLOSER) or 0)
         lives = self.db.rows("SELECT 1 FROM workers WHERE id = ?", closer)
-        if self.load("run/verdict") or (lives and closer != self.db.worker):
+        if self.load(VERDICT) or (lives and closer != self.db.worker):
             return False
         self._undo_closing()  # of a worker that died in it
-        self.save({"run/closer": str(self.db.worker).encode()})
+        self.save({CLOSER: str(self.db.worker).encode()})
         return True
 
     @writes_alone

@@ -5,37 +5,52 @@ from __future__ import annotations
 import asyncio
 import json
 from time import monotonic
-from typing import TYPE_CHECKING
+
+from scrapy.pipelines import ItemPipelineManager
 
 from wiescrapy.crawl import changes, collapse
+from wiescrapy.crawl.collapse import KEPT
+from wiescrapy.crawl.run import Run
+from wiescrapy.pipelines.joining import JoiningPipeline
+from wiescrapy.pipelines.records import RecordsPipeline
+from wiescrapy.pipelines.teaching import TeachingPipeline
 from wiescrapy.store import Harvest
 from wiescrapy.store.results import Stage
+from wiescrapy.store.runs import CLOSER, VERDICT
 
-if TYPE_CHECKING:
-    from wiescrapy.crawl.run import Run
-
-VERDICT = "run/verdict"
-KEPT = "The last good feed is kept. If the drop is real, run again with -a max_loss=1."
 _SECONDS_TO_WAIT_FOR_VERDICT = 60
 
 
-async def close_run(run: Run) -> None:
+class DrainingPipelineManager(ItemPipelineManager):
+    """Scrapy would close the user's pipelines while ours still had records for them."""
+
+    async def close_spider_async(self) -> None:
+        assert self.crawler is not None
+        run = Run.of(self.crawler)
+        if run.is_stopping:
+            run.store.db.impatient.set()
+        with run.aborting_on_error():
+            await _close_run(run)
+        await super().close_spider_async()
+
+
+async def _close_run(run: Run) -> None:
     """Export what is still held, and note on the run whether it is complete and has collapsed."""
     state, runs = run.options.state, run.store.runs
     if state and (run.aborted or run.is_stopping):
         return  # all that waits is safe in the state
     ran_out = run.ran_out and not (run.aborted or run.is_stopping)
-    if run.extraction.streams:
-        await run.sink.drain()
-    if run.following:
-        await run.following.join(in_order=False)
+    if teaching := run.crawler.get_item_pipeline(TeachingPipeline):
+        await teaching.drain()
+    if joining := run.crawler.get_item_pipeline(JoiningPipeline):
+        await joining.join(in_order=False)
     await run.in_store(run.summary.count, run.store)
     if ran_out and (problem := await run.in_store(run.summary.nothing_read, run.store)):
         run.fail(problem)
         return
     is_closer = ran_out and await run.in_store(runs.claim_closing)
-    if run.following and (is_closer or not run.store.db.shared):
-        await run.following.export_left_over()
+    if joining and (is_closer or not run.store.db.shared):
+        await joining.export_left_over()
     if is_closer:
         problem = await _judge(run)
         await run.in_store(runs.save, {VERDICT: json.dumps(problem).encode()})
@@ -62,7 +77,7 @@ async def _judge(run: Run) -> str | None:
     )
     if options.changes == "all":
         harvest = Harvest()
-        await run.sink.send(gone.records, harvest)
+        await RecordsPipeline.of(run).send(gone.records, harvest)
         await run.in_store(store.results.add_records, [(None, harvest)], Stage.GONE)
         if gone.unsure:
             run.summary.warnings.append(
@@ -75,7 +90,7 @@ async def _judge(run: Run) -> str | None:
 async def _wait_for_verdict(run: Run) -> str | None:
     """Another worker closes the run, unless some still hold pages."""
     runs, deadline = run.store.runs, monotonic() + _SECONDS_TO_WAIT_FOR_VERDICT
-    while await run.in_store(runs.load, "run/closer") and monotonic() < deadline:
+    while await run.in_store(runs.load, CLOSER) and monotonic() < deadline:
         if verdict := await run.in_store(runs.load, VERDICT):
             problem: str | None = json.loads(verdict)
             return problem

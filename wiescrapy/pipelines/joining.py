@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import asyncio
 import json
-from typing import TYPE_CHECKING
+
+from scrapy.exceptions import NotConfigured
 
 from wiescrapy.crawl import causes
-from wiescrapy.crawl.visit import Visit
+from wiescrapy.crawl.run import Run
 from wiescrapy.extractors.joining import Halves, joined, place_columns, unjoined
 from wiescrapy.page import resolve
+from wiescrapy.pipelines.pages import PageItem, PagePipeline
+from wiescrapy.pipelines.records import RecordsPipeline
 from wiescrapy.records import Record
 from wiescrapy.store import Harvest
 from wiescrapy.store.joins import Pair
 from wiescrapy.store.results import Stage
 from wiescrapy.urls import digest, locate
 
-if TYPE_CHECKING:
-    from wiescrapy.crawl.run import Run
-
 _PAIRS_TO_COMPARE = 6
 
 
-class Following:
+class JoiningPipeline(PagePipeline):
     def __init__(self, run: Run) -> None:
-        self._run = run
-        self._joining = asyncio.Lock()
+        super().__init__(run)
         options = run.options
+        if not options.follow:
+            raise NotConfigured
+        self._joining = asyncio.Lock()
         self._named = options.follow if isinstance(options.follow, str) else None
         self._link = "link"
         """The field that led to own pages last, for a page with too few records to tell."""
@@ -38,8 +40,11 @@ class Following:
             {self._named or "link"} - set(options.field_names) if options.fields else set()
         )
 
-    def split(self, visit: Visit, records: list[Record]) -> None:
+    async def process_page(self, item: PageItem) -> None:
         """Make a page's records halves of the join, and note the pages that they want."""
+        visit, records, item.records = item.visit, item.records, []
+        if not records:
+            return
         halves, named = visit.harvest.halves, self._named
         is_list = visit.is_list or (named is not None and any(named in each for each in records))
         if visit.is_own_page or not is_list:
@@ -52,7 +57,7 @@ class Following:
             url, cause = self._own_page(record.get(field), visit.row.url)
             link = locate(url).key if url else None
             halves.listed.append((link, self._as_asked(record), cause))
-            visit.own_pages += [url] if url and not self._run.options.path else []
+            visit.own_pages += [url] if url and not self.run.options.path else []
 
     def _as_asked(self, record: Record) -> Record:
         return {name: value for name, value in record.items() if name not in self._unasked}
@@ -62,15 +67,15 @@ class Following:
         url = resolve(base, link) if isinstance(link, str) and link else None
         if url is None or locate(url).key == locate(base).key:
             return None, "no link"
-        scope = self._run.scope
-        is_saved = bool(self._run.options.path)
+        scope = self.run.scope
+        is_saved = bool(self.run.options.path)
         if not is_saved and (not scope.covers(locate(url)) or scope.denies(url)):
             return None, causes.OUT_OF_SCOPE
         return url, None
 
     async def join(self, *, in_order: bool = True) -> None:
         """Export the records whose own pages have been read."""
-        run, joins = self._run, self._run.store.joins
+        run, joins = self.run, self.run.store.joins
         async with self._joining:
             while pairs := await run.in_store(lambda: joins.ready(in_order=in_order)):
                 done = [(pair, Harvest()) for pair in pairs if pair.own]
@@ -81,14 +86,14 @@ class Following:
                     self._names = await run.in_store(self._decide, halves)
                 for pair, harvest in done:
                     record = joined(pair.listed, pair.own, self._names)
-                    await run.sink.export([record], harvest, link=pair.link)
+                    await RecordsPipeline.of(run).export([record], harvest, link=pair.link)
                 await run.in_store(run.store.results.join, done)
                 failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.own]
                 await run.in_store(joins.set_aside, failed)
 
     def _decide(self, halves: list[Halves]) -> dict[str, str]:
         """Place the new columns. The store keeps that for every worker, and for later runs."""
-        store, options = self._run.store, self._run.options
+        store, options = self.run.store, self.run.options
         key = (
             "join/"
             + digest(json.dumps([options.extract, options.follow, bool(options.wrapper)])).hex()
@@ -104,7 +109,7 @@ class Following:
 
     async def export_left_over(self) -> None:
         """Export the halves that stay alone. A resumed run takes these back, and tries again."""
-        run, joins = self._run, self._run.store.joins
+        run, joins = self.run, self.run.store.joins
         await run.in_store(joins.adopt_all)
         await self.join(in_order=False)
         pairs, pages = joins.unjoined(), joins.unclaimed()
@@ -115,7 +120,7 @@ class Following:
             await self._export(page[0], [unjoined(each, "in no list") for each in page[1]], None)
 
     async def _left_alone(self, pair: Pair) -> list[Record]:
-        run = self._run
+        run = self.run
         if run.options.changes and pair.link and pair.cause not in causes.NOT_FOUND:
             # A page that failed says nothing, so the record stays as it was last seen.
             for mark in await run.in_store(run.store.history.last_joined, pair.link):
@@ -123,6 +128,6 @@ class Following:
         return [unjoined(pair.listed, pair.cause or "not fetched")]
 
     async def _export(self, lease: int, records: list[Record], link: bytes | None) -> None:
-        run, harvest = self._run, Harvest()
-        await run.sink.export(records, harvest, link=link)
+        run, harvest = self.run, Harvest()
+        await RecordsPipeline.of(run).export(records, harvest, link=link)
         await run.in_store(run.store.results.add_records, [(lease, harvest)], Stage.LEFT_OVER)
