@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.latency import delayed
 from benchmarks.release import checked_out
 from tests.postgres import Postgres
-from wiescrapy.store import Entry, Fetched, Harvest, Outcome, PageRow, Store
+from wiescrapy.store import Entry, Fetched, Outcome, PageRecords, PageRow, Store
 from wiescrapy.urls import digest
 
 HOSTS, NEW_LINKS, KNOWN_LINKS, EVIDENCE_BYTES = 1000, 10, 40, 200
@@ -72,8 +72,8 @@ def work(state: str, size: int) -> float:
                 links = [entry(number, host, draw) for number in numbers]
                 row = PageRow(lease.id, lease.url, Outcome.RELEVANT, counted=1, digest=lease.key)
                 store.results.has_body(lease.key)
-                harvest = Harvest(1, ['{"title": "%s"}' % ("x" * 300)])
-                batch.append(Fetched(row, lease.host, 1.0, links, {}, harvest))
+                page_records = PageRecords(1, ['{"title": "%s"}' % ("x" * 300)])
+                batch.append(Fetched(row, lease.host, 1.0, links, {}, page_records))
             store.frontier.look_up([link.key for page in batch for link in page.links])
             store.commit(*batch)
             pages += len(batch)

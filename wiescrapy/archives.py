@@ -11,7 +11,6 @@ from typing import NamedTuple
 from wiescrapy.errors import CutShort, InputError, LimitExceeded
 from wiescrapy.inputs import warc
 from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
-from wiescrapy.inputs.warc import DAMAGED
 from wiescrapy.page import Page
 from wiescrapy.urls import is_web_url
 
@@ -93,13 +92,6 @@ def _url_of(path: Path) -> str:
         if found and is_web_url(url := found[1].decode(errors="replace")):
             return url
     return path.as_uri()
-
-
-def index_warc(path: Path) -> list[tuple[str, int]]:
-    """Return the URL and the offset of each response, redirects apart."""
-    return [
-        (each.url, DAMAGED if each.offset is None else each.offset) for each in captures([path])
-    ]
 
 
 def read_saved(path: str, offset: int | None, limit: int, member: str | None = None) -> Saved:

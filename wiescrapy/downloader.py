@@ -75,5 +75,5 @@ class Downloader(ScrapyDownloader):
             status = f"HTTP {result.status}"
             visit.end(Outcome.FAILED, "an error in the spider" if result.status < 300 else status)
             if result.request is not None:
-                run.harvests[result.request] = visit.harvest
+                run.page_records[result.request] = visit.page_records
         return result

@@ -94,7 +94,7 @@ class Scheduler(BaseScheduler):
                 self._ready.remove(visit)
                 visit.sent = visit.sent or now
                 self._run.visits[visit.request] = visit
-                self._run.harvests[visit.request] = visit.harvest
+                self._run.page_records[visit.request] = visit.page_records
                 return visit.request
         return None
 
@@ -263,9 +263,9 @@ class Scheduler(BaseScheduler):
         situation = (changes := self._changes, full, awaited)
         if situation == self._fruitless:
             return
-        leases, own_pages = await run.in_store(self._lease_from_store, count, rooms, awaited)
+        leases, detail_pages = await run.in_store(self._lease_from_store, count, rooms, awaited)
         for lease in leases:
-            self._begin(lease, lease.key in own_pages)
+            self._begin(lease, lease.key in detail_pages)
         if leases:
             self._stirred.set()
             return
@@ -292,10 +292,10 @@ class Scheduler(BaseScheduler):
         store = self._run.store
         return store.frontier.has_work() or (store.db.shared and store.fleet.others_hold_pages())
 
-    def _begin(self, lease: Lease, is_own_page: bool) -> None:
+    def _begin(self, lease: Lease, is_detail_page: bool) -> None:
         run = self._run
         row = PageRow(lease.id, lease.url, cause="dropped by the spider", parent=lease.parent)
-        visit = Visit(lease, run.requests.request(lease), row, is_own_page)
+        visit = Visit(lease, run.requests.request(lease), row, is_detail_page)
         self._sitemaps += lease.depth == SITEMAP_DEPTH
         visit.is_over_limit = lease.depth == SITEMAP_DEPTH and self._sitemaps > run.options.sitemaps
         self._may_have_work, run.ran_out = True, False

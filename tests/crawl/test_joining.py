@@ -1,4 +1,4 @@
-"""Whether a list's column and an own page's are the same is decided for the whole column."""
+"""Whether a list's column and a detail page's are the same is decided for the whole column."""
 
 from tests.support import crawl, read_lines
 from tests.unlabelled.pages import GOODS, framed, listed

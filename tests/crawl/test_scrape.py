@@ -137,7 +137,7 @@ def test_workers_join_across_hosts(serve, wrappers, tmp_path, postgres):
     ), said
 
 
-def test_an_own_page_that_fails_changes_nothing(site, feed, wrappers, tmp_path):
+def test_a_detail_page_that_fails_changes_nothing(site, feed, wrappers, tmp_path):
     job = {"start": site.shelf, "wrapper": wrappers, "follow": "url", "links": "next", "feed": feed}
     job |= {"state": tmp_path / "s", "changes": "all", "settings": {"RETRY_TIMES": 0}}
     crawl(**job)

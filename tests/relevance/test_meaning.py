@@ -130,7 +130,7 @@ def test_an_analyser_in_another_process_brings_the_pages_vector(model, runs):
     guide = Guide("birds", encoder=model)
     analysis = pickle.loads(pickle.dumps(guide.analyser)).analyse(Page(SITE["/3"], f"{ROOT}/3"))
     runs.clear()
-    assert guide.judge(pickle.loads(pickle.dumps(analysis))).signs["meaning"] > 0.8
+    assert guide.judge(pickle.loads(pickle.dumps(analysis))).features["meaning"] > 0.8
     assert runs == []
 
 

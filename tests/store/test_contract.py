@@ -6,8 +6,8 @@ import sqlite3
 import pytest
 
 from wiescrapy.errors import InputError, StoreError
-from wiescrapy.store import Entry, Fetched, Harvest, HeldPage, Mark, Outcome, PageRow, Store
-from wiescrapy.store.runs import at_seat
+from wiescrapy.store import Entry, Fetched, HeldPage, Outcome, PageRecords, PageRow, Sighting, Store
+from wiescrapy.store.runs import of_worker
 
 JOB = {"topic": "birds"}
 ROOMY = {"a": 99, "b": 99}
@@ -39,7 +39,7 @@ def leased(store, count=99, room=ROOMY, **more):
 def fetched(lease, outcome=Outcome.RELEVANT, counted=1, records=(), **more):
     digest = lease.key if outcome is Outcome.RELEVANT else None
     row = PageRow(lease.id, lease.url, outcome, counted=counted, digest=digest, title="nul\0")
-    return Fetched(row, lease.host, harvest=Harvest(len(records), list(records)), **more)
+    return Fetched(row, lease.host, page_records=PageRecords(len(records), list(records)), **more)
 
 
 def fetch_one(store, name, **more):
@@ -122,7 +122,7 @@ def test_leases_and_held_pages_pass_on_when_a_worker_leaves(state):
         assert second.results.held(held.id).html == "<p>北京"
         assert not second.runs.finish()
         for _ in range(2):
-            second.results.release(held.id, Harvest(1, ['{"name": "x"}']))
+            second.results.release(held.id, PageRecords(1, ['{"name": "x"}']))
         assert list(second.results.records()) == [{"name": "x"}]
         assert leased(second) == ["a2"]
 
@@ -137,13 +137,13 @@ def test_an_unfinished_run_resumes_only_as_the_same_job(store):
 def test_a_finished_run_gives_way_to_a_new_one_that_keeps_what_was_learned(store):
     store.frontier.add([entry("a1")])
     page = fetched(store.frontier.lease(1, {})[0], records=['{"n": 1}'])
-    page.harvest.marks.append(Mark(b"id", b"digest"))
+    page.page_records.sightings.append(Sighting(b"id", b"digest"))
     store.commit(page)
     store.runs.save({"guide": b"\0learned", "run/drift": b"x"})
     assert store.runs.finish()
     assert not store.runs.begin(JOB, None)
     assert (store.runs.load("guide"), store.runs.load("run/drift")) == (b"\0learned", None)
-    assert store.results.last_runs_marks([b"id", b"other"]) == {Mark(b"id", b"digest")}
+    assert store.history.last_seen([b"id", b"other"]) == [Sighting(b"id", b"digest")]
     assert (list(store.results.records()), list(store.results.pages())) == ([], [])
     assert list(store.results.records(previous=True)) == [{"n": 1}]
 
@@ -237,5 +237,5 @@ def test_a_budget_that_is_reserved_in_blocks_is_spent_exactly(pair):
 def test_each_worker_has_checkpoints_of_its_own(pair):
     for store, drift in zip(pair, ("price", "title"), strict=True):
         insights = json.dumps({"corrections": [], "drift": [drift]}).encode()
-        store.runs.save({at_seat("run/insights", store.fleet.seat): insights})
+        store.runs.save({of_worker("run/insights", store.fleet.index): insights})
     assert pair[0].runs.insights()["drift"] == ["price", "title"]

@@ -79,8 +79,8 @@ def starting_weights():
     weights = json.loads(SHIPPED.read_text())
     for network in weights["links"].values():
         network["features"] = {f: row for f, row in network["features"].items() if f in FEATURES}
-    for kind, signs in fit.PAGE_SIGNS.items():
-        weights["pages"][kind] = dict.fromkeys(signs, 0) | weights["pages"][kind]
+    for kind, features in fit.PAGE_FEATURES.items():
+        weights["pages"][kind] = dict.fromkeys(features, 0) | weights["pages"][kind]
     return weights
 
 

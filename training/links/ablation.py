@@ -10,7 +10,7 @@ from training.links.simulation import harvests
 from wiescrapy.files import write_atomically
 from wiescrapy.relevance.strategies import adaptive
 
-# The link features and the page signs that each method provides. Only page weights are refitted.
+# The link features and the page features that each method provides. Only page weights are refitted.
 PARTS = {
     "TF-IDF": ("gloss_profile", "name_profile", "context_profile", "profile"),
     "BM25": ("density", "lead"),

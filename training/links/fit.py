@@ -11,11 +11,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from training.links.simulation import BEST, USEFUL, USELESS
 from wiescrapy.relevance.arrays import sigmoid
 from wiescrapy.relevance.features import FEATURES, REASONS
-from wiescrapy.relevance.page_scorer import MEANING_SIGNS, WORD_SIGNS
+from wiescrapy.relevance.page_scorer import MEANING_FEATURES, WORD_FEATURES
 from wiescrapy.relevance.site_statistics import CONTEXT
 from wiescrapy.relevance.weights import FORMAT
 
-PAGE_SIGNS = {"words": WORD_SIGNS, "meaning": WORD_SIGNS + MEANING_SIGNS}
+PAGE_FEATURES = {"words": WORD_FEATURES, "meaning": WORD_FEATURES + MEANING_FEATURES}
 HIDDEN, MEMBERS = 6, 2
 STEPS, BATCH, RATE = 250, 64, 0.025
 LINEAR_DECAY, HIDDEN_DECAY, DROPOUT = 0.008, 0.015, 0.1
@@ -33,7 +33,7 @@ FALLING = {"exhausted", "parameters"}
 _NOT_INPUTS = ("folder_count", "exploration", *CONTEXT)
 # Wanted pages are this share of those that a typical crawl meets.
 WANTED_SHARE = 0.3
-# Each sign's weight is drawn towards one that gives all signs the same say over their ranges.
+# Each page weight is drawn towards one that gives all features the same say over their ranges.
 PAGE_DECAY, PAGE_PRIOR = 7e-4, 1.3
 _SIGN_RANGES = {"profile": 0.3, "meaning_profile": 0.3, "meaning": 0.4}
 # A manual's chapter is less of a topic, so the many manuals have a small share each.
@@ -143,18 +143,18 @@ def _train(features, mix, worth, stands_for, chance, signs):
 
 
 def fit_pages(recordings, without=()):
-    """Logistic weights, none negative: every sign speaks for the topic."""
+    """Logistic weights, none negative: every feature speaks for the topic."""
     judged = [
         (each.family, *page) for each in recordings for page in each.judged + each.others if page[0]
     ]
     return {
         kind: _logistic([each for each in judged if names[-1] in each[1]], names, without)
-        for kind, names in PAGE_SIGNS.items()
+        for kind, names in PAGE_FEATURES.items()
     }
 
 
 def _logistic(judged, names, without):
-    rows = np.array([[*(signs[name] for name in names), 1] for _, signs, _, _ in judged])
+    rows = np.array([[*(page[name] for name in names), 1] for _, page, _, _ in judged])
     truth = np.array([wanted for *_, wanted in judged])
     sizes = Counter((family, wanted) for family, *_, wanted in judged)
     weight = np.array(

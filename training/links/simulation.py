@@ -39,7 +39,7 @@ class Recording:
     goal: str
     hits: list[bool] = field(default_factory=list)
     judged: list[tuple[dict[str, float], float, bool]] = field(default_factory=list)
-    """Each page's signs, its relevance, and whether it is truly wanted."""
+    """Each page's features, its relevance, and whether it is truly wanted."""
     others: list[tuple[dict[str, float], float, bool]] = field(default_factory=list)
     """The same for pages drawn at random."""
     snapshots: list[Snapshot] = field(default_factory=list)
@@ -99,7 +99,7 @@ class Simulation:
         for path in random.Random(0).sample(self._site.paths, min(count, len(self._site.paths))):
             if (page := self._site.page(path)) and len(page.links) < _MOST_LINKS:
                 judgement = self._guide.judge(page)
-                judged = (judgement.signs, judgement.relevance, path in self._case.relevant)
+                judged = (judgement.features, judgement.relevance, path in self._case.relevant)
                 self.recording.others.append(judged)
 
     def _fetch(self, path, evidence):
@@ -122,7 +122,7 @@ class Simulation:
         judgement, wanted = guide.judge(analysis), path in self._case.relevant
         scores = guide.learn(analysis, judgement, evidence, targets, int(wanted))
         self._values[path] = judgement.value
-        self.recording.judged.append((judgement.signs, judgement.relevance, wanted))
+        self.recording.judged.append((judgement.features, judgement.relevance, wanted))
         self._rescore()
         for to, scored in zip(urls, scores, strict=True):
             if scored is not None and to not in self._case.seeds:

@@ -12,7 +12,7 @@ from wiescrapy.records import UNPARSED, Record, flatten, own_fields
 
 _EXAMPLES = """examples:
   wiescrapy scrape URL -O books.csv             the page's records and those of its next pages
-  wiescrapy scrape URL --follow -O books.csv    each joined with its own page
+  wiescrapy scrape URL --follow -O books.csv    each joined with its detail page
   wiescrapy scrape URL --fields "title price"   just these, as a table on the terminal
 
 It is a crawl with -a extract=auto -a links=next. `wiescrapy crawl --help` has the others."""
@@ -32,7 +32,7 @@ class Command(crawl.Command):
         parser.usage = "wiescrapy scrape URL [--follow] [--fields NAMES] [-O FILE] [options]"
         parser.epilog = _EXAMPLES
         parser.add_argument(
-            "--follow", action="store_true", help="join each record with its own page"
+            "--follow", action="store_true", help="join each record with its detail page"
         )
         parser.add_argument(
             "--fields", metavar="NAMES", help="the columns wanted, or a JSON Schema file"

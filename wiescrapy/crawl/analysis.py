@@ -32,7 +32,7 @@ class Task(NamedTuple):
     download: Download
     may_be_sitemap: bool = False
     wants_links: bool = True
-    is_own_page: bool = False
+    is_detail_page: bool = False
     """Whether `follow` reached it from a list's record."""
     wants_copy: bool = False
 
@@ -93,7 +93,7 @@ class Analyser:
             analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)
         if task.wants_links and not download.forbids_following(self.robot):
             self._find_links(page, analysis)
-        analysis.found = self._extract(page, task.is_own_page)
+        analysis.found = self._extract(page, task.is_detail_page)
         if analysis.found is None and any(
             isinstance(e, TeachingExtractor) for e in self.extractors
         ):
@@ -150,11 +150,11 @@ class Analyser:
             if len(link.anchor) <= _LONGEST_SIGN_OUT_ANCHOR and SIGN_OUT.search(link.anchor)
         }
 
-    def _extract(self, page: Page, is_own_page: bool) -> tuple[int, Found] | None:
+    def _extract(self, page: Page, is_detail_page: bool) -> tuple[int, Found] | None:
         for number, extractor in enumerate(self.extractors):
             try:
                 found = _as_found(
-                    (extractor.extract_own_page if is_own_page else extractor.extract)(page)
+                    (extractor.extract_own_page if is_detail_page else extractor.extract)(page)
                 )
             except Exception as error:
                 kind = type(extractor)

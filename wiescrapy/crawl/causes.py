@@ -66,7 +66,7 @@ def explain(error: BaseException) -> tuple[Outcome, str]:
     if isinstance(error, exceptions.IgnoreRequest):
         known = (found for text, found in _BY_TEXT.items() if text in str(error))
         return next(known, (Outcome.SKIPPED, "ignored by a middleware"))
-    if any(sign in repr(error) for sign in ("certificate", "VerificationError")):
+    if any(word in repr(error) for word in ("certificate", "VerificationError")):
         return Outcome.FAILED, UNTRUSTED
     if isinstance(error, exceptions.DownloadFailedError):
         return Outcome.FAILED, BROKEN

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.list_pages import SAY_NOTHING, ListPages
 from wiescrapy.records import Record, own_fields
-from wiescrapy.store import Mark, Outcome, Store
+from wiescrapy.store import Outcome, Sighting, Store
 from wiescrapy.store.history import DOUBTED, KEPT, Missed
 
 RUNS_TO_BELIEVE_AN_EMPTY_PAGE = 3
@@ -23,15 +23,20 @@ class Gone(NamedTuple):
     """How many more were not seen, but may have moved to a page that could not be read."""
 
 
-def changed(record: Record, mark: Mark, earlier: Sequence[Mark], with_was: bool) -> Record | None:
+def changed(
+    record: Record, sighting: Sighting, earlier: Sequence[Sighting], with_was: bool
+) -> Record | None:
     """Return a record with its `_change`, or None if it equals an `earlier` of its identity."""
-    if any(each.digest == mark.digest for each in earlier):
+    if any(each.digest == sighting.digest for each in earlier):
         return None
     if not earlier:
         return {**record, "_change": "new"}
     if not with_was or earlier[-1].data is None:
         return {**record, "_change": "changed"}
-    old, new = own_fields(json.loads(earlier[-1].data)), own_fields(json.loads(mark.data or "{}"))
+    old, new = (
+        own_fields(json.loads(earlier[-1].data)),
+        own_fields(json.loads(sighting.data or "{}")),
+    )
     was = {name: old.get(name) for name in old | new if old.get(name) != new.get(name)}
     return {**record, "_change": "changed", "_was": was}
 

@@ -15,7 +15,7 @@ from wiescrapy.options import Options
 from wiescrapy.relevance.stopping import DrySpell
 from wiescrapy.store import Store
 from wiescrapy.store.jobs import Job, essence, shortened, with_fingerprint
-from wiescrapy.store.runs import at_seat
+from wiescrapy.store.runs import of_worker
 from wiescrapy.urls import digest
 
 logger = logging.getLogger(__name__)
@@ -57,18 +57,20 @@ class Checkpoints:
         goal = [essence(job.get(name)) for name in (*_GOAL, "encoder")]
         self._guide = _name("guide", [*goal, extraction.wants_records])
         teaching = [essence(job.get(name)) for name in _TEACHING]
-        self._streams = {own: _name("teaching", [*teaching, own]) for own in extraction.streams}
+        self._streams = {
+            detail: _name("teaching", [*teaching, detail]) for detail in extraction.streams
+        }
         # The names that format 1 gave them.
         paths = options.job()
         self._old_guide = _name("guide", [*(paths.get(name) for name in _GOAL), options.wrapper])
         self._old_places = "places/" + digest(f"{options.tagger} {options.vote or 'slots'}").hex()
 
     def _own(self, name: str) -> str:
-        return at_seat(name, self._store.fleet.seat)
+        return of_worker(name, self._store.fleet.index)
 
     def restore(self) -> None:
         runs, navigator = self._store.runs, self._navigator
-        # A worker in a new seat starts from what another has learned.
+        # A worker with no checkpoint of its own starts from another's.
         known = runs.load(self._own(self._guide)) or next(iter(runs.load_all(self._guide)), None)
         if state := known or runs.load(self._old_guide):
             try:
@@ -82,10 +84,10 @@ class Checkpoints:
         for name, extractor in self._extractor_names().items():
             if state := runs.load(self._own(name)):
                 extractor.restore(state)
-        for own, name in self._streams.items():
+        for detail, name in self._streams.items():
             # Hosts pass between workers, so each takes in the templates of all.
             for state in runs.load_all(name) or runs.load_all(self._old_places):
-                self._extraction.streams[own].restore(state)
+                self._extraction.streams[detail].restore(state)
 
     def _extractor_names(self) -> dict[str, Any]:
         named = {f"run/{type(each).__name__}": each for each in self._extraction.extractors}
@@ -107,6 +109,6 @@ class Checkpoints:
             "run/dry-spell": json.dumps(asdict(navigator.dry_spell)).encode(),
             "run/insights": json.dumps(insights).encode(),
             **{name: each.state() for name, each in self._extractor_names().items()},
-            **{name: extraction.streams[own].state() for own, name in self._streams.items()},
+            **{name: extraction.streams[detail].state() for detail, name in self._streams.items()},
         }
         return {self._own(name): value for name, value in values.items() if value is not None}

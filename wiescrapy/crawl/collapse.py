@@ -12,7 +12,7 @@ KEPT = "The last good feed is kept. If the drop is real, run again with -a max_l
 
 # Another value for one of these leaves the number of records comparable.
 _NO_MATTER = {"wrapper", "changes", "key", "flatten", "encoding", "render", "strategy", "encoder"}
-# A sign explains a collapse if this share of the pages without records show it.
+# A symptom explains a collapse if this share of the pages without records show it.
 _TELLING_SHARE = 0.25
 _ADVICE = {
     causes.LOGIN_REDIRECT: "pages redirect to a login page: give fresh cookies",
@@ -49,13 +49,13 @@ def likely_cause(store: Store) -> str:
         for outcome, cause, pages, _, records in store.results.tally()
         if not records
     ]
-    signs: Counter[str] = Counter()
+    symptoms: Counter[str] = Counter()
     failures: Counter[str] = Counter()
     for outcome, cause, pages in counted:
         is_failure = outcome == Outcome.FAILED and cause not in _ADVICE
-        (failures if is_failure else signs)[str(cause or outcome)] += pages
-    least = _TELLING_SHARE * (signs.total() + failures.total())
+        (failures if is_failure else symptoms)[str(cause or outcome)] += pages
+    least = _TELLING_SHARE * (symptoms.total() + failures.total())
     if failures and failures.total() >= least:
         return f"pages failed, mostly with {failures.most_common(1)[0][0]}"
-    telling = (advice for sign, advice in _ADVICE.items() if signs[sign] >= max(1, least))
+    telling = (advice for symptom, advice in _ADVICE.items() if symptoms[symptom] >= max(1, least))
     return next(telling, "the site has fewer records, or its links to them have changed")

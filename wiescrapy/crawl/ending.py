@@ -18,7 +18,7 @@ from wiescrapy.crawl.summary import counted, timestamp
 from wiescrapy.errors import InputError, StoreError
 from wiescrapy.scrapy_internals import exit_non_zero
 from wiescrapy.store import Outcome, Store
-from wiescrapy.store.runs import VERDICT, at_seat
+from wiescrapy.store.runs import VERDICT, of_worker
 
 _MOST_HOSTS_NAMED = 8
 _STOP_WHEN_DRY = "With -a stop_when_dry=true a crawl ends there."
@@ -86,7 +86,7 @@ class Ending:
         self._name_outcome()
         if run.options.state or run.options.report:
             await run.checkpoint()
-            name = at_seat("run/summary", store.fleet.seat)
+            name = of_worker("run/summary", store.fleet.index)
             await run.in_store(store.runs.save, {name: summary.to_bytes()})
 
         def leave() -> None:

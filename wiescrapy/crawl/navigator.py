@@ -84,7 +84,7 @@ class Navigator:
         if is_duplicate:
             visit.end(Outcome.DUPLICATE, analysis.block)
         else:
-            wanted = row.relevance >= self.threshold or visit.is_own_page
+            wanted = row.relevance >= self.threshold or visit.is_detail_page
             visit.end(Outcome.RELEVANT if wanted else Outcome.IRRELEVANT, analysis.block)
 
     def offers(self, visit: Visit) -> Offers:
@@ -114,7 +114,7 @@ class Navigator:
             for url, key, host, route in analysis.offers
         }
         onward = analysis.next_url
-        if onward and visit.is_list and not visit.is_own_page and self._scope.follows(onward):
+        if onward and visit.is_list and not visit.is_detail_page and self._scope.follows(onward):
             entry = self._entry(onward, depth, parent)._replace(boost=0)
             offers[entry.key] = entry, offers.get(entry.key, (entry, [Link(onward)]))[1]
         return offers
@@ -139,12 +139,14 @@ class Navigator:
         batch = []
         for visit, offers in visits:
             lease, row = visit.lease, visit.row
-            row.records = visit.harvest.count
-            fetched = Fetched(row, lease.host, None, visit.requests, {}, visit.harvest, visit.held)
+            row.records = visit.page_records.count
+            fetched = Fetched(
+                row, lease.host, None, visit.requests, {}, visit.page_records, visit.held
+            )
             if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
                 row.evidence = self.guide.explain(lease.evidence)
             if visit.judgement is not None:
-                fetched.links = [*self._describe(visit, offers, known), *self._own_pages(visit)]
+                fetched.links = [*self._describe(visit, offers, known), *self._detail_pages(visit)]
                 fetched.value, fetched.copy = visit.judgement.value, visit.copy
             elif offers:
                 fetched.links = self._suggest([e for e, _ in offers.values() if e.key not in known])
@@ -188,8 +190,8 @@ class Navigator:
             elif old is None:
                 yield entry
 
-    def _own_pages(self, visit: Visit) -> Iterator[Entry]:
-        for url in visit.own_pages:
+    def _detail_pages(self, visit: Visit) -> Iterator[Entry]:
+        for url in visit.detail_pages:
             yield self._entry(url, visit.lease.depth + 1, visit.row.url)._replace(
                 boost=FOLLOW_BOOST
             )

@@ -34,7 +34,7 @@ from wiescrapy.files import check_writable
 from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
-from wiescrapy.store import Harvest, Outcome, Store
+from wiescrapy.store import Outcome, PageRecords, Store
 from wiescrapy.urls import locate
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ class Run:
         self.visits: dict[Request, Visit] = {}
         self.origins: WeakKeyDictionary[Request, Visit] = WeakKeyDictionary()
         """The visit that each request on its way to the scheduler came from."""
-        self.harvests: WeakKeyDictionary[Request, Harvest] = WeakKeyDictionary()
+        self.page_records: WeakKeyDictionary[Request, PageRecords] = WeakKeyDictionary()
         """Where to note the items that reach the feeds from each request's response."""
         self.aborted = self.has_collapsed = False
         self.ran_out = False
@@ -125,7 +125,7 @@ class Run:
             latest = store.runs.latest()
             assert latest is not None
             self.summary.run = latest.number
-            self.started = latest.started + store.fleet.seat
+            self.started = latest.started + store.fleet.index
             """The time in a feed's name. A second apart, so that two workers never share a file."""
             prepare_feeds(store)
 

@@ -10,9 +10,7 @@ from w3lib.url import safe_url_string
 
 from wiescrapy.crawl.logins import SIGN_OUT
 from wiescrapy.options import Options
-from wiescrapy.urls import Address, digest, locate
-
-__all__ = ["Address", "Scope", "digest", "locate"]
+from wiescrapy.urls import Address, locate
 
 _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
 

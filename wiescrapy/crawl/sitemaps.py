@@ -60,7 +60,7 @@ def _xml_urls(body: bytes, kind: str) -> list[str]:
     urls = []
     for entry in root.iter(f"{{*}}{_ENTRIES.get(kind, 'item')}"):
         for link in entry.iterchildren("{*}loc", "{*}link"):
-            # In a sitemap, a link with a `rel` is a translation; in Atom, the entry's own page.
+            # In a sitemap, a link with a `rel` is a translation; in Atom, the entry's detail page.
             is_page = link.get("rel") is None or (kind == "feed" and link.get("rel") == "alternate")
             if is_page and (target := (link.text or "").strip() or link.get("href")):
                 urls.append(target)

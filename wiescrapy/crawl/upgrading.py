@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wiescrapy.records import UNPARSED, Record, flatten, own_fields
-from wiescrapy.store import Mark, Store
+from wiescrapy.store import Sighting, Store
 from wiescrapy.values.agreement import agree, completes
 
 _MARKER = "no-label readings"
@@ -42,9 +42,9 @@ class OutdatedRecords:
     def __bool__(self) -> bool:
         return bool(self._records)
 
-    def renew(self, records: Sequence[Record], marks: Sequence[Mark]) -> None:
+    def renew(self, records: Sequence[Record], sightings: Sequence[Sighting]) -> None:
         renewed = {}
-        for record, mark in zip(records, marks, strict=True):
+        for record, sighting in zip(records, sightings, strict=True):
             shared = Counter[int]()
             for key in _keys(record):
                 if len(numbers := self._by_value.get(key, ())) <= _MOST_WITH_ONE_VALUE:
@@ -52,7 +52,7 @@ class OutdatedRecords:
             for number, _ in shared.most_common(_MOST_COMPARED):
                 if say_the_same(self._records[number], record):
                     del self._records[number]
-                    renewed[number] = mark
+                    renewed[number] = sighting
                     break
         self._history.renew(renewed)
 

@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from wiescrapy.crawl.analysis import Analysis
-from wiescrapy.store import Entry, Harvest, HeldPage, Lease, Outcome, PageRow
+from wiescrapy.store import Entry, HeldPage, Lease, Outcome, PageRecords, PageRow
 from wiescrapy.store.copies import Copy
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Visit:
     request: Request
     """The latest of its requests: redirects and retries stay under the one lease."""
     row: PageRow
-    is_own_page: bool = False
+    is_detail_page: bool = False
     """Whether a list's record waits to be joined with this page."""
     is_over_limit: bool = False
     """Whether it is one sitemap too many."""
@@ -40,9 +40,9 @@ class Visit:
     is_list: bool = False
     requests: list[Entry] = field(default_factory=list)
     """What someone else's spider asked for from this page."""
-    own_pages: list[str] = field(default_factory=list)
+    detail_pages: list[str] = field(default_factory=list)
     """The URLs that `follow` wants for its records."""
-    harvest: Harvest = field(default_factory=Harvest)
+    page_records: PageRecords = field(default_factory=PageRecords)
     held: HeldPage | None = None
     abandoned: bool = False
 

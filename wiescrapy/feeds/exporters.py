@@ -227,10 +227,10 @@ def _well_formed(value: Any) -> Any:
 def _element_name(name: str) -> str:
     """Return `name` with what XML forbids there written as `_x0020_`, as spreadsheets do."""
 
-    def allowed(position: int, sign: str) -> bool:
-        if sign in "-.0123456789":
+    def allowed(position: int, character: str) -> bool:
+        if character in "-.0123456789":
             return position > 0
-        return sign == "_" or (sign.isalpha() and sign not in "ªµº")
+        return character == "_" or (character.isalpha() and character not in "ªµº")
 
-    signs = (s if allowed(n, s) else f"_x{ord(s):04X}_" for n, s in enumerate(name))
-    return "".join(signs) or "_"
+    escaped = (s if allowed(n, s) else f"_x{ord(s):04X}_" for n, s in enumerate(name))
+    return "".join(escaped) or "_"

@@ -22,7 +22,7 @@ from wiescrapy.feeds.exporters import TableExporter
 from wiescrapy.feeds.files import has_records
 from wiescrapy.feeds.staging import Fate, StagedStorage
 from wiescrapy.pipelines import PIPELINES
-from wiescrapy.store.runs import at_seat
+from wiescrapy.store.runs import of_worker
 from wiescrapy.urls import redact
 
 _READABLE_WHILE_WRITTEN = {"jsonl", "jsonlines", "jl", "csv"}
@@ -103,7 +103,7 @@ class FeedExporter(feedexport.FeedExporter):
         return staged.is_remote and slot.feed_options.get("overwrite") is False
 
     def _sent_name(self, slot: feedexport.FeedSlot) -> str:
-        return at_seat(f"run/sent/{redact(slot.uri)}", self._run.store.fleet.seat)
+        return of_worker(f"run/sent/{redact(slot.uri)}", self._run.store.fleet.index)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         with self._reporting():

@@ -85,8 +85,3 @@ class Fetcher:
     def data_sources(self) -> list[str]:
         """The JSON requests that the content of the rendered pages came from."""
         return list(self._summary.get("data_sources", []))
-
-
-def fetch_pages(urls: Iterable[str], render: bool = False) -> dict[str, Page]:
-    """Return the page at each URL, or raise for the first that cannot be had."""
-    return Fetcher(render)(urls)

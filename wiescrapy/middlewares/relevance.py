@@ -47,7 +47,7 @@ class RelevanceMiddleware(Component):
             content.Download.of(response),
             may_be_sitemap=run.follows_links and visit.lease.depth <= 0,
             wants_links=run.follows_links or not run.own_spider,
-            is_own_page=visit.is_own_page,
+            is_detail_page=visit.is_detail_page,
             wants_copy=visit.copy is not None and not visit.copy.body,
         )
         analysis = visit.analysis = await run.pool.analyse(task)
@@ -66,8 +66,8 @@ class RelevanceMiddleware(Component):
         run = self.run
         is_first = run.claim_body(analysis.digest)
         visit.row.digest = analysis.digest if is_first else None
-        # Two records may have own pages that are the same to the letter.
-        is_duplicate = not (is_first or visit.is_own_page)
+        # Two records may have detail pages that are the same to the letter.
+        is_duplicate = not (is_first or visit.is_detail_page)
         run.navigator.judge(visit, analysis, is_duplicate)
 
     def _pass_over(self, visit: Visit, analysis: Analysis) -> None:

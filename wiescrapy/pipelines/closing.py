@@ -14,7 +14,7 @@ from wiescrapy.crawl.run import Run
 from wiescrapy.pipelines.joining import JoiningPipeline
 from wiescrapy.pipelines.records import RecordsPipeline
 from wiescrapy.pipelines.teaching import TeachingPipeline
-from wiescrapy.store import Harvest
+from wiescrapy.store import PageRecords
 from wiescrapy.store.results import Stage
 from wiescrapy.store.runs import CLOSER, VERDICT
 
@@ -76,9 +76,9 @@ async def _judge(run: Run) -> str | None:
         lambda: changes.settle_missed(store, has_every_page=bool(options.path))
     )
     if options.changes == "all":
-        harvest = Harvest()
-        await RecordsPipeline.of(run).send(gone.records, harvest)
-        await run.in_store(store.results.add_records, [(None, harvest)], Stage.GONE)
+        page_records = PageRecords()
+        await RecordsPipeline.of(run).send(gone.records, page_records)
+        await run.in_store(store.results.add_records, [(None, page_records)], Stage.GONE)
         if gone.unsure:
             run.summary.warnings.append(
                 f"{gone.unsure:,} records were not seen, but are not called gone: a page of their "

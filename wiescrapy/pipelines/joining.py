@@ -1,4 +1,4 @@
-"""`follow`: a list's records wait in the store for their own pages, and each leaves it once."""
+"""`follow`: a list's records wait in the store for their detail pages, and each leaves it once."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from wiescrapy.page import resolve
 from wiescrapy.pipelines.pages import PageItem, PagePipeline
 from wiescrapy.pipelines.records import RecordsPipeline
 from wiescrapy.records import Record
-from wiescrapy.store import Harvest
+from wiescrapy.store import PageRecords
 from wiescrapy.store.joins import Pair
 from wiescrapy.store.results import Stage
 from wiescrapy.urls import digest, locate
@@ -31,10 +31,10 @@ class JoiningPipeline(PagePipeline):
         self._joining = asyncio.Lock()
         self._named = options.follow if isinstance(options.follow, str) else None
         self._link = "link"
-        """The field that led to own pages last, for a page with too few records to tell."""
+        """The field that led to detail pages last, for a page with too few records to tell."""
         has_same_names = run.extraction.teaching is None or bool(options.fields)
         self._names: dict[str, str] | None = None if has_same_names else {}
-        """Where each column of the own pages goes, unless the user has named the columns."""
+        """Where each column of the detail pages goes, unless the user has named the columns."""
         # With `fields`, a link that was not asked for is read only to be followed.
         self._unasked = (
             {self._named or "link"} - set(options.field_names) if options.fields else set()
@@ -45,24 +45,24 @@ class JoiningPipeline(PagePipeline):
         visit, records, item.records = item.visit, item.records, []
         if not records:
             return
-        halves, named = visit.harvest.halves, self._named
+        halves, named = visit.page_records.halves, self._named
         is_list = visit.is_list or (named is not None and any(named in each for each in records))
-        if visit.is_own_page or not is_list:
-            halves.own = [self._as_asked(record) for record in records]
+        if visit.is_detail_page or not is_list:
+            halves.detail = [self._as_asked(record) for record in records]
             return
         from wiescrapy.unlabelled import record_link
 
         self._link = field = named or record_link(records) or self._link
         for record in records:
-            url, cause = self._own_page(record.get(field), visit.row.url)
+            url, cause = self._detail_page(record.get(field), visit.row.url)
             link = locate(url).key if url else None
             halves.listed.append((link, self._as_asked(record), cause))
-            visit.own_pages += [url] if url and not self.run.options.path else []
+            visit.detail_pages += [url] if url and not self.run.options.path else []
 
     def _as_asked(self, record: Record) -> Record:
         return {name: value for name, value in record.items() if name not in self._unasked}
 
-    def _own_page(self, link: object, base: str) -> tuple[str | None, str | None]:
+    def _detail_page(self, link: object, base: str) -> tuple[str | None, str | None]:
         link = link[0] if isinstance(link, list) and link else link
         url = resolve(base, link) if isinstance(link, str) and link else None
         if url is None or locate(url).key == locate(base).key:
@@ -74,21 +74,21 @@ class JoiningPipeline(PagePipeline):
         return url, None
 
     async def join(self, *, in_order: bool = True) -> None:
-        """Export the records whose own pages have been read."""
+        """Export the records whose detail pages have been read."""
         run, joins = self.run, self.run.store.joins
         async with self._joining:
             while pairs := await run.in_store(lambda: joins.ready(in_order=in_order)):
-                done = [(pair, Harvest()) for pair in pairs if pair.own]
-                halves: list[Halves] = [(pair.listed, pair.own) for pair, _ in done]
+                done = [(pair, PageRecords()) for pair in pairs if pair.detail]
+                halves: list[Halves] = [(pair.listed, pair.detail) for pair, _ in done]
                 if self._names is not None and place_columns(halves, self._names):
                     if in_order and not self._names and len(pairs) < _PAIRS_TO_COMPARE:
                         return
                     self._names = await run.in_store(self._decide, halves)
-                for pair, harvest in done:
-                    record = joined(pair.listed, pair.own, self._names)
-                    await RecordsPipeline.of(run).export([record], harvest, link=pair.link)
+                for pair, page_records in done:
+                    record = joined(pair.listed, pair.detail, self._names)
+                    await RecordsPipeline.of(run).export([record], page_records, link=pair.link)
                 await run.in_store(run.store.results.join, done)
-                failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.own]
+                failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.detail]
                 await run.in_store(joins.set_aside, failed)
 
     def _decide(self, halves: list[Halves]) -> dict[str, str]:
@@ -114,7 +114,7 @@ class JoiningPipeline(PagePipeline):
         await self.join(in_order=False)
         pairs, pages = joins.unjoined(), joins.unclaimed()
         while pair := await run.in_store(lambda: next(pairs, None)):
-            run.extraction.notes["records not joined with their own page"] += 1
+            run.extraction.notes["records not joined with their detail page"] += 1
             await self._export(pair.lease, await self._left_alone(pair), pair.link)
         while page := await run.in_store(lambda: next(pages, None)):
             await self._export(page[0], [unjoined(each, "in no list") for each in page[1]], None)
@@ -123,11 +123,11 @@ class JoiningPipeline(PagePipeline):
         run = self.run
         if run.options.changes and pair.link and pair.cause not in causes.NOT_FOUND:
             # A page that failed says nothing, so the record stays as it was last seen.
-            for mark in await run.in_store(run.store.history.last_joined, pair.link):
-                return [json.loads(mark.data or "")]
+            for sighting in await run.in_store(run.store.history.last_joined, pair.link):
+                return [json.loads(sighting.data or "")]
         return [unjoined(pair.listed, pair.cause or "not fetched")]
 
     async def _export(self, lease: int, records: list[Record], link: bytes | None) -> None:
-        run, harvest = self.run, Harvest()
-        await RecordsPipeline.of(run).export(records, harvest, link=link)
-        await run.in_store(run.store.results.add_records, [(lease, harvest)], Stage.LEFT_OVER)
+        run, page_records = self.run, PageRecords()
+        await RecordsPipeline.of(run).export(records, page_records, link=link)
+        await run.in_store(run.store.results.add_records, [(lease, page_records)], Stage.LEFT_OVER)

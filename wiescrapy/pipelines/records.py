@@ -21,8 +21,8 @@ from wiescrapy.crawl.upgrading import OutdatedRecords
 from wiescrapy.pipelines.pages import PageItem, PagePipeline
 from wiescrapy.records import UNPARSED, Record, flatten
 from wiescrapy.scrapy_internals import send_item
-from wiescrapy.store import Harvest, Mark
-from wiescrapy.store.history import mark_of
+from wiescrapy.store import PageRecords, Sighting
+from wiescrapy.store.history import sighting_of
 
 
 class RecordsPipeline(PagePipeline):
@@ -48,72 +48,78 @@ class RecordsPipeline(PagePipeline):
         raise DropItem("turned into records", log_level="DEBUG")
 
     async def process_page(self, item: PageItem) -> None:
-        await self.export(item.records, item.visit.harvest, item.visit.response)
+        await self.export(item.records, item.visit.page_records, item.visit.response)
 
     async def export(
         self,
         records: list[Record],
-        harvest: Harvest,
+        page_records: PageRecords,
         response: Response | None = None,
         link: bytes | None = None,
     ) -> None:
-        """Export those of a page's records that are wanted, and mark all for later runs."""
+        """Export those of a page's records that are wanted, and note all for later runs."""
         options = self.run.options
         for name in (name for record in records for name in record.get(UNPARSED, ())):
             self.run.extraction.notes[f"values of {name} kept as text in {UNPARSED}"] += 1
         if options.state and records:
-            harvest.marks += (marks := [mark_of(record, options.key, link) for record in records])
+            page_records.sightings += (
+                sightings := [sighting_of(record, options.key, link) for record in records]
+            )
             if options.changes:
-                records = await self._only_changed(records, marks, harvest)
-        await self.send(records, harvest, response)
+                records = await self._only_changed(records, sightings, page_records)
+        await self.send(records, page_records, response)
 
     async def _only_changed(
-        self, records: list[Record], marks: Sequence[Mark], harvest: Harvest
+        self, records: list[Record], sightings: Sequence[Sighting], page_records: PageRecords
     ) -> list[Record]:
         run = self.run
         if self._outdated is None:
             self._outdated = await run.in_store(OutdatedRecords, run.store)
         if self._outdated:
-            await run.in_store(self._outdated.renew, records, marks)
-        earlier: defaultdict[bytes, list[Mark]] = defaultdict(list)
-        for mark in await run.in_store(run.store.history.last_seen, {m.identity for m in marks}):
-            earlier[mark.identity].append(mark)
+            await run.in_store(self._outdated.renew, records, sightings)
+        earlier: defaultdict[bytes, list[Sighting]] = defaultdict(list)
+        for sighting in await run.in_store(
+            run.store.history.last_seen, {m.identity for m in sightings}
+        ):
+            earlier[sighting.identity].append(sighting)
         wanted = []
-        for record, mark in zip(records, marks, strict=True):
-            if found := changed(record, mark, earlier[mark.identity], run.options.changes == "all"):
+        for record, sighting in zip(records, sightings, strict=True):
+            if found := changed(
+                record, sighting, earlier[sighting.identity], run.options.changes == "all"
+            ):
                 wanted.append(found)
             else:
-                harvest.unchanged.append(json.dumps(self._shaped(record), default=str))
+                page_records.unchanged.append(json.dumps(self._shaped(record), default=str))
                 run.extraction.notes[UNCHANGED] += 1
         return wanted
 
     async def send(
-        self, records: Sequence[Record], harvest: Harvest, response: Response | None = None
+        self, records: Sequence[Record], page_records: PageRecords, response: Response | None = None
     ) -> None:
         """Send records as they are. One at a time: an item still on its way would hang closing."""
         for record in records:
-            source = response or self._stand_in(record, harvest)
+            source = response or self._stand_in(record, page_records)
             await send_item(self.run.crawler, self._shaped(record), source)
 
     def _shaped(self, record: Record) -> Record:
         return flatten(record) if self.run.options.flatten else record
 
-    def _stand_in(self, record: Record, harvest: Harvest) -> Response:
+    def _stand_in(self, record: Record, page_records: PageRecords) -> Response:
         """Return a response for a record whose own has been let go."""
         request = Request(record.get("_url") or "data:,")
-        self.run.harvests[request] = harvest
+        self.run.page_records[request] = page_records
         return Response(request.url, request=request)
 
     def _on_exported(self, item: Any, response: Response | Failure | None) -> None:
         self.run.counts.exported += 1
         request = getattr(response, "request", None)
-        harvest = self.run.harvests.get(request) if request is not None else None
-        if harvest is None:
+        page_records = self.run.page_records.get(request) if request is not None else None
+        if page_records is None:
             return
-        harvest.count += 1
+        page_records.count += 1
         if self._keeps_records:
             try:
-                harvest.exported.append(self._encoder.encode(ItemAdapter(item).asdict()))
+                page_records.exported.append(self._encoder.encode(ItemAdapter(item).asdict()))
             except (TypeError, ValueError) as error:
                 if self.run.options.state:
                     self.run.abort(f"an item cannot be kept in the state: {error}.")

@@ -18,7 +18,7 @@ from wiescrapy.page import Page
 from wiescrapy.pipelines.pages import PageItem, PagePipeline
 from wiescrapy.pipelines.records import RecordsPipeline
 from wiescrapy.records import Record
-from wiescrapy.store import Harvest, HeldPage, Outcome
+from wiescrapy.store import HeldPage, Outcome, PageRecords
 
 if TYPE_CHECKING:
     from wiescrapy.teaching import Settled
@@ -40,21 +40,21 @@ class TeachingPipeline(PagePipeline):
 
     async def process_page(self, item: PageItem) -> None:
         visit, page = item.visit, item.analysis.page
-        is_wanted = visit.row.outcome is Outcome.RELEVANT and visit.is_own_page in self._streams
+        is_wanted = visit.row.outcome is Outcome.RELEVANT and visit.is_detail_page in self._streams
         if page is not None and is_wanted:
             item.records = await self.run.call(self._read_or_hold, visit, page)
             if item.records or visit.held:
                 visit.row.cause = None  # it only looked like a block page
 
     def _read_or_hold(self, visit: Visit, page: Page) -> list[Record]:
-        extraction, stream = self.run.extraction, self._streams[visit.is_own_page]
+        extraction, stream = self.run.extraction, self._streams[visit.is_detail_page]
         assert extraction.teaching is not None
         added = extraction.added_fields(visit)
         records = guess = stream.read(page)
         if records is None:
-            kind = {_DETAIL_PAGE: True} if visit.is_own_page else {}
+            kind = {_DETAIL_PAGE: True} if visit.is_detail_page else {}
             visit.held = HeldPage(visit.row.url, page.html, added | kind)
-            steers = not self.run.options.path and not visit.is_own_page
+            steers = not self.run.options.path and not visit.is_detail_page
             guess = stream.preview(page) if steers else [{}]
         visit.row.found = len(records) if records else None
         visit.found = len(guess or ())
@@ -98,10 +98,12 @@ class TeachingPipeline(PagePipeline):
             await self._release(settled)
 
     async def _release(self, settled: Settled) -> None:
-        run, harvest, added = self.run, Harvest(), self._added.pop(settled.key)
+        run, page_records, added = self.run, PageRecords(), self._added.pop(settled.key)
         records = [{**record, **added} for record in settled.records]
         if run.options.follow:
-            harvest.halves.own = records
+            page_records.halves.detail = records
         else:
-            await RecordsPipeline.of(run).export(records, harvest)
-        await run.in_store(run.store.results.release, settled.key, harvest, len(records) or None)
+            await RecordsPipeline.of(run).export(records, page_records)
+        await run.in_store(
+            run.store.results.release, settled.key, page_records, len(records) or None
+        )

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # Breadcrumbs and tags are short, and come early or on short pages.
 _NAMING_LINKS, _NAMING_CHARACTERS = 300, 80
-_MARKED_CHARACTERS = 3000
+_EMPHASIS_CHARACTERS = 3000
 
 
 class Content(NamedTuple):
@@ -68,7 +68,7 @@ class Analysis:
     """The next page, if this one is part of a list."""
     content: Content | None = None
     """None without a topic."""
-    marked: tuple[str, ...] = ()
+    emphasis: tuple[str, ...] = ()
     """The bold text and the headings, for the paper's page score."""
 
     @property
@@ -86,7 +86,7 @@ class Analyser:
     classifier: Classifier | None
     encoders: EncoderChoice | None
     reads_links: bool
-    reads_marks: bool
+    reads_emphasis: bool
     _readers: dict[str, LinkReader] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type[Analyser], tuple[Any, ...]]:
@@ -108,9 +108,11 @@ class Analyser:
         )
         if terms is not None:
             analysis.content = self._content(page, terms, language)
-        if self.reads_marks:
-            marked = (" ".join(texts)[:_MARKED_CHARACTERS] for texts in (page.bold, page.headings))
-            analysis.marked = tuple(marked)
+        if self.reads_emphasis:
+            emphasis = (
+                " ".join(texts)[:_EMPHASIS_CHARACTERS] for texts in (page.bold, page.headings)
+            )
+            analysis.emphasis = tuple(emphasis)
         return analysis
 
     def read_links(self, links: list[Link], language: str, parent: Parent) -> Outlinks:

@@ -24,7 +24,7 @@ class Judgement:
     """How well the page matches what the user gave, leaving aside what the crawl has learned."""
     title: str = ""
     """The page's title without the site's name."""
-    signs: dict[str, float] = field(default_factory=dict)
+    features: dict[str, float] = field(default_factory=dict)
     """The evidence for its relevance, by name."""
     embedding: Embedding | None = None
 

@@ -16,7 +16,7 @@ from wiescrapy.relevance.site_statistics import CONTEXT, SiteStatistics
 _KEYS = (*URL_KEYS, *LINK_KEYS)
 # The online model's weights of single words count half as much as those of other keys.
 KEY_STRENGTHS = np.array([1.0] * len(_KEYS) + [0.5] * (TERMS["anchor"] + TERMS["name"]))
-# This power of a match leaves little but for a heading or anchor that is the topic's very name.
+# A match is raised to this power, so that only near-exact matches count.
 _EXACT = 4
 # Weights fitted to right answers cannot learn what it is worth to look around, so these two were
 # chosen by simulated harvest. One draws a crawl to a site's root and table of contents until the

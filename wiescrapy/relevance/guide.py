@@ -76,7 +76,11 @@ class Guide:
         self._has_goal = has_topic or wants_records
         chosen = BY_NAME[strategy] if self._has_goal else BreadthFirst
         self.analyser = analyser = Analyser(
-            None, *_examples(references, classifier), None, chosen.reads_links, chosen.reads_marks
+            None,
+            *_examples(references, classifier),
+            None,
+            chosen.reads_links,
+            chosen.reads_emphasis,
         )
         self.query: str | None = None
         """The words to give a search engine."""
@@ -88,7 +92,7 @@ class Guide:
             self.query = topic or " ".join(list(words)[:_QUERY_WORDS])
             analyser.topic = Topic(words, wordnet := load_wordnet())
             # The paper's strategies stay as published, without an encoder.
-            if (name := chosen_name(encoder)) != "none" and not chosen.reads_marks:
+            if (name := chosen_name(encoder)) != "none" and not chosen.reads_emphasis:
                 openings = analyser.references.openings if analyser.references else []
                 described = topic or ("" if openings else " ".join(words))
                 self._semantics = Semantics(name, Given(described, openings, wordnet))

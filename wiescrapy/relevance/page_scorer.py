@@ -21,7 +21,7 @@ from wiescrapy.relevance.titles import Titles
 from wiescrapy.relevance.urls import parse_url
 
 THRESHOLD = 0.25
-WORD_SIGNS = (
+WORD_FEATURES = (
     "density",
     "lead",
     "coverage",
@@ -32,9 +32,9 @@ WORD_SIGNS = (
     "named",
     "profile",
 )
-MEANING_SIGNS = ("meaning", "meaning_profile")
+MEANING_FEATURES = ("meaning", "meaning_profile")
 # These come from what the crawl has learned, and so have no part in a page's `match`.
-_LEARNED_SIGNS = ("profile", "meaning_profile")
+_LEARNED_FEATURES = ("profile", "meaning_profile")
 _CLASSIFIER_THRESHOLD = 0.5
 _HALF_DENSITY = 0.01
 # A word that is rare on the site weighs up to twice as much as one that is all over it.
@@ -88,16 +88,16 @@ class PageScorer:
         assert content is not None
         judgement = Judgement(0.0, content.references, reading=page)
         judgement.title = self._titles.own_part(page.title, parse_url(page.url).host)
-        signs = judgement.signs = self._word_signs(page, content, judgement.title)
+        features = judgement.features = self._word_features(page, content, judgement.title)
         if self.semantics and (space := self.semantics.profile_for(page.language)):
             vector = space.page_vector(content.embedding, opening(page.title, page.text))
-            signs["meaning"] = max(float(space.nearness(vector)), 0)
-            signs["meaning_profile"] = min(float(space.likeness(vector)), _MOST_RESEMBLANCE)
+            features["meaning"] = max(float(space.nearness(vector)), 0)
+            features["meaning_profile"] = min(float(space.likeness(vector)), _MOST_RESEMBLANCE)
             judgement.embedding = Embedding(space.name, vector)
-        weights = self._weights["meaning" if "meaning" in signs else "words"]
-        logit = weights["bias"] + sum(weights[name] * sign for name, sign in signs.items())
-        given = [name for name in signs if name not in _LEARNED_SIGNS]
-        match = sum(weights[name] * signs[name] for name in given)
+        weights = self._weights["meaning" if "meaning" in features else "words"]
+        logit = weights["bias"] + sum(weights[name] * sign for name, sign in features.items())
+        given = [name for name in features if name not in _LEARNED_FEATURES]
+        match = sum(weights[name] * features[name] for name in given)
         match /= sum(weights[name] for name in given)
         if content.likeness is not None:
             evidence = min(math.log((content.likeness + 0.02) / _USUAL_LIKENESS), 1)
@@ -111,7 +111,7 @@ class PageScorer:
         judgement.relevance, judgement.match = relevance, match
         return judgement
 
-    def _word_signs(self, page: Analysis, content: Content, title: str) -> dict[str, float]:
+    def _word_features(self, page: Analysis, content: Content, title: str) -> dict[str, float]:
         """The evidence in a page's words that it is on the topic, each from 0 to 1."""
         tokeniser, concepts = (
             self.topic.tokeniser(page.language),
@@ -129,13 +129,13 @@ class PageScorer:
         shares = self._shares(page.language)
         table = np.array(list(by_concept.values()))
         means = (1 - _BEST_WORD_SHARE) * table @ shares + _BEST_WORD_SHARE * table.max(axis=1)
-        signs = dict(zip(by_concept, means.tolist(), strict=True))
-        signs["main_page"] = signs["coverage"] * parse_url(page.url).is_main_page
-        signs["gloss"], signs["lin"] = self._in_wordnet(tokeniser.words(title), page.language)
-        signs["named"] = self._names_topic(content, shares.tolist())
+        features = dict(zip(by_concept, means.tolist(), strict=True))
+        features["main_page"] = features["coverage"] * parse_url(page.url).is_main_page
+        features["gloss"], features["lin"] = self._in_wordnet(tokeniser.words(title), page.language)
+        features["named"] = self._names_topic(content, shares.tolist())
         resemblance = self.profile.similarity(content.slots, content.frequencies)
-        signs["profile"] = min(resemblance * self.profile.best_match() ** 0.5, _MOST_RESEMBLANCE)
-        return signs
+        features["profile"] = min(resemblance * self.profile.best_match() ** 0.5, _MOST_RESEMBLANCE)
+        return features
 
     def _in_wordnet(self, title: list[str], language: str) -> tuple[float, float]:
         """The topic's share of the title's gloss, and their Lin similarity, squared."""
@@ -158,7 +158,7 @@ class PageScorer:
     def _names_topic(self, content: Content, shares: list[float]) -> float:
         """Whether the page links to the topic by name, as breadcrumbs and tags do."""
         best = max((sum(shares[at] for at in named) for named in content.named), default=0.0) ** 3
-        # A menu is on every page, so the sign counts once pages without it have been seen.
+        # A menu is on every page, so this counts once pages without it have been seen.
         self._pages += 1
         self._pages_naming += best
         return min(best, 3 * max(best - float(self._pages_naming / self._pages), 0))

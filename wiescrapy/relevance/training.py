@@ -191,12 +191,12 @@ def _calibrate(margins: Floats, labels: Labels) -> tuple[float, float]:
 def _keywords(relevant: list[Terms], irrelevant: list[Terms]) -> dict[str, float]:
     """The words that best mark the relevant examples, to score links by."""
     wanted, others = _prominence(relevant), _prominence(irrelevant)
-    marks = {term: share - others.get(term, 0) for term, share in wanted.items()}
-    best = sorted(marks, key=lambda term: -marks[term])[:_KEYWORDS]
+    gains = {term: share - others.get(term, 0) for term, share in wanted.items()}
+    best = sorted(gains, key=lambda term: -gains[term])[:_KEYWORDS]
     keywords = {
-        next(each for each in relevant if term in each.counts).spellings([term])[0]: marks[term]
+        next(each for each in relevant if term in each.counts).spellings([term])[0]: gains[term]
         for term in best
-        if marks[term] > 0
+        if gains[term] > 0
     }
     if not keywords:
         raise InputError("no word marks the relevant examples. Are both sets the same texts?")

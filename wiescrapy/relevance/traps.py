@@ -76,8 +76,8 @@ class Traps:
         words = _WORD.findall(text[:SAMPLE_CHARACTERS])
         codes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32, len(words))
         pairs = np.unique(codes[:-1] * np.uint32(2654435761) + codes[1:])
-        places, marks = pairs % len(self._phrases), (pairs >> 16).astype(np.uint16)
-        new = int((self._phrases[places] != marks).sum())
-        self._phrases[places] = marks
+        places, checksums = pairs % len(self._phrases), (pairs >> 16).astype(np.uint16)
+        new = int((self._phrases[places] != checksums).sum())
+        self._phrases[places] = checksums
         # Sorting or filtering a list makes new pairs where its entries meet.
         return new >= max(5, len(pairs) * (0.5 if len(url.keys) > 1 else 0.1))

@@ -60,7 +60,7 @@ class Weights:
     links: dict[str, LinkNetwork]
     """By goal: `topic` and `records`."""
     pages: dict[str, dict[str, float]]
-    """Logistic weights of a page's signs: by `words` alone, and with `meaning`."""
+    """Logistic weights of a page's features: by `words` alone, and with `meaning`."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Weights:

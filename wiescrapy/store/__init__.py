@@ -10,23 +10,23 @@ from wiescrapy.store.copies import Copies, Copy
 from wiescrapy.store.database import Database, Part, writes
 from wiescrapy.store.fleet import Fleet
 from wiescrapy.store.frontier import Entry, Frontier, Known, Lease
-from wiescrapy.store.history import History, Mark
+from wiescrapy.store.history import History, Sighting
 from wiescrapy.store.joins import Joins
 from wiescrapy.store.migrations import prepare
-from wiescrapy.store.results import Harvest, HeldPage, Outcome, PageRow, Results
+from wiescrapy.store.results import HeldPage, Outcome, PageRecords, PageRow, Results
 from wiescrapy.store.runs import Runs
 from wiescrapy.store.sqlite import Sqlite
 
 __all__ = [
     "Entry",
     "Fetched",
-    "Harvest",
     "HeldPage",
     "Known",
     "Lease",
-    "Mark",
     "Outcome",
+    "PageRecords",
     "PageRow",
+    "Sighting",
     "Store",
     "is_database_url",
 ]
@@ -45,7 +45,7 @@ class Fetched:
     value: float | None = None
     links: Sequence[Entry] = ()
     scores: Mapping[int, float] = field(default_factory=dict)
-    harvest: Harvest = field(default_factory=Harvest)
+    page_records: PageRecords = field(default_factory=PageRecords)
     held: HeldPage | None = None
     copy: Copy | None = None
 
@@ -82,7 +82,7 @@ class Store(Part):
             self.frontier.rescore(scores)
         duplicates = self.results.add_pages([each.page for each in pages])
         kept = [each for each in pages if each.page.lease not in duplicates]
-        self.results.add_records([(each.page.lease, each.harvest) for each in kept])
+        self.results.add_records([(each.page.lease, each.page_records) for each in kept])
         self.copies.add([each.copy for each in kept if each.copy])
         for each in kept:
             if each.held:

@@ -14,17 +14,17 @@ class Fleet(Part):
     def __init__(self, database: Database, frontier: Frontier) -> None:
         super().__init__(database)
         self._frontier = frontier
-        self.seat = 0
+        self.index = 0
         """A small number that no other living worker has. It names this worker's checkpoints."""
 
     @writes_alone
     def join(self) -> None:
-        """Take the lowest free seat, and with it the checkpoints of the last worker there."""
+        """Take the lowest free index, and with it the checkpoints of its last holder."""
         self.beat()
         db = self.db
-        taken = {seat for (seat,) in db.rows("SELECT seat FROM workers WHERE id <> ?", db.worker)}
-        self.seat = next(seat for seat in count() if seat not in taken)
-        db.run("UPDATE workers SET seat = ? WHERE id = ?", self.seat, db.worker)
+        taken = {index for (index,) in db.rows("SELECT seat FROM workers WHERE id <> ?", db.worker)}
+        self.index = next(index for index in count() if index not in taken)
+        db.run("UPDATE workers SET seat = ? WHERE id = ?", self.index, db.worker)
 
     @writes
     def beat(self) -> set[str]:
@@ -39,7 +39,7 @@ class Fleet(Part):
             " ON CONFLICT (id) DO UPDATE SET seen = excluded.seen",
             db.worker,
             now,
-            self.seat,
+            self.index,
         )
         workers = 1
         for worker, seen in db.rows("SELECT id, seen FROM workers WHERE id <> ?", db.worker):

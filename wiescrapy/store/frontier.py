@@ -20,7 +20,7 @@ _BEST_OF_HOST = _BEST_OF.format("?")
 
 START_BOOST = 1e9
 FOLLOW_BOOST = 1e8
-"""For a record's own page. From here up, a boost also lifts a URL that is waiting already."""
+"""For a record's detail page. From here up, a boost also lifts a URL that is waiting already."""
 SPARE_SITEMAP_BOOST = -1e5
 """For a sitemap that is needed only once the pages run out. Under a budget, it waits until then."""
 _RESUMED_BOOST = 1e7  # a crawl goes on with the pages that it had in flight

@@ -21,15 +21,15 @@ _PAGE_OF_BASELINE = (
 _ROWS_A_QUERY = 2000
 
 
-class Mark(NamedTuple):
-    """What tells a later run whether a record is new, changed or the same."""
+class Sighting(NamedTuple):
+    """A record as a run saw it. It tells a later run whether the record has changed."""
 
     identity: bytes
     digest: bytes
     data: str | None = None
     """The record as JSON, before any pipeline."""
     link: bytes | None = None
-    """The key of its own page, if it was joined with one."""
+    """The key of its detail page, if it was joined with one."""
 
 
 class Missed(NamedTuple):
@@ -63,25 +63,25 @@ class Standing(NamedTuple):
     cause: str | None
 
 
-def mark_of(record: Mapping[str, Any], key: str | None, link: bytes | None = None) -> Mark:
+def sighting_of(record: Mapping[str, Any], key: str | None, link: bytes | None = None) -> Sighting:
     # Without `_url`: a record that moves to the next page of a list has not changed.
     values = own_fields(record) | ({UNPARSED: record[UNPARSED]} if UNPARSED in record else {})
     content = digest(json.dumps(values, sort_keys=True, default=str))
     identity = record.get(key) if key else None
     named = content if identity is None else digest(json.dumps(identity, default=str))
-    return Mark(named, content, json.dumps(record, default=str), link)
+    return Sighting(named, content, json.dumps(record, default=str), link)
 
 
 class History(Part):
     @reads
-    def last_seen(self, identities: Collection[bytes]) -> list[Mark]:
+    def last_seen(self, identities: Collection[bytes]) -> list[Sighting]:
         sql = "SELECT identity, digest, data, link FROM baseline WHERE {among} ORDER BY id"
-        return [Mark(*row) for row in self.db.rows_among(sql, "identity", identities)]
+        return [Sighting(*row) for row in self.db.rows_among(sql, "identity", identities)]
 
     @reads
-    def last_joined(self, link: bytes) -> list[Mark]:
+    def last_joined(self, link: bytes) -> list[Sighting]:
         sql = "SELECT identity, digest, data, link FROM baseline WHERE link = ? ORDER BY id"
-        return [Mark(*row) for row in self.db.rows(sql, link)]
+        return [Sighting(*row) for row in self.db.rows(sql, link)]
 
     @writes
     def identify_by(self, key: str | None) -> None:
@@ -89,7 +89,7 @@ class History(Part):
         rows = self.db.rows("SELECT id, data FROM baseline WHERE data IS NOT NULL")
         self.db.run_many(
             "UPDATE baseline SET identity = ? WHERE id = ?",
-            [(mark_of(json.loads(data), key).identity, number) for number, data in rows],
+            [(sighting_of(json.loads(data), key).identity, number) for number, data in rows],
         )
 
     @writes
@@ -103,11 +103,11 @@ class History(Part):
         return self.db.rows("SELECT id, data FROM baseline WHERE digest = ? ORDER BY id", b"")
 
     @writes
-    def renew(self, marks: Mapping[int, Mark]) -> None:
+    def renew(self, sightings: Mapping[int, Sighting]) -> None:
         """Put today's readings in the place of outdated records, by their ids."""
         self.db.run_many(
             "UPDATE baseline SET identity = ?, digest = ?, data = ? WHERE id = ?",
-            [(*mark[:3], number) for number, mark in marks.items()],
+            [(*sighting[:3], number) for number, sighting in sightings.items()],
         )
 
     @reads
@@ -159,10 +159,10 @@ class History(Part):
             "UPDATE baseline SET kept = ? WHERE id = ?", [(why, n) for n, why in rows.items()]
         )
 
-    def add(self, sightings: Sequence[tuple[Mark, int | None, int]]) -> None:
+    def add(self, seen: Sequence[tuple[Sighting, int | None, int]]) -> None:
         """Note records, each with the lease of its page and its stage."""
-        rows = [(*mark, lease, stage) for mark, lease, stage in sightings]
-        self.db.insert("sightings", (*Mark._fields, "lease", "stage"), rows)
+        rows = [(*sighting, lease, stage) for sighting, lease, stage in seen]
+        self.db.insert("sightings", (*Sighting._fields, "lease", "stage"), rows)
 
     def promote(self) -> None:
         """Make the run that has ended the baseline for the next."""

@@ -18,8 +18,8 @@ class Halves:
     """What one page adds to the join."""
 
     listed: list[tuple[bytes | None, Record, str | None]] = field(default_factory=list)
-    """Each record of a list, with the key of its own page, or why it has none to wait for."""
-    own: list[Record] = field(default_factory=list)
+    """Each record of a list, with the key of its detail page, or why it has none to wait for."""
+    detail: list[Record] = field(default_factory=list)
 
 
 class Pair(NamedTuple):
@@ -28,10 +28,10 @@ class Pair(NamedTuple):
     """That of the list's page."""
     link: bytes | None
     listed: Record
-    own_lease: int | None
-    own: list[Record]
+    detail_lease: int | None
+    detail: list[Record]
     cause: str | None
-    """Why `own` is empty, if the store knows."""
+    """Why `detail` is empty, if the store knows."""
 
 
 class Joins(Part):
@@ -41,8 +41,8 @@ class Joins(Part):
             for link, record, cause in halves.listed
         ]
         self.db.insert("list_records", ("lease", "link", "worker", "data", "cause"), rows)
-        if halves.own:
-            data = json.dumps(halves.own, default=str)
+        if halves.detail:
+            data = json.dumps(halves.detail, default=str)
             self.db.run("INSERT INTO own_pages VALUES (?, ?, 0)", lease, data)
 
     @reads
@@ -53,7 +53,7 @@ class Joins(Part):
 
     @reads
     def ready(self, *, in_order: bool = True) -> list[Pair]:
-        """Return some of this worker's list records whose own pages are done with.
+        """Return some of this worker's list records whose detail pages are done with.
 
         `in_order` keeps a record waiting for those that stand before it in the list.
         """
@@ -69,11 +69,11 @@ class Joins(Part):
             self.db.worker,
         )
         pairs = []
-        for is_done, number, lease, link, data, own_lease, own, cause in rows:
+        for is_done, number, lease, link, data, detail_lease, detail, cause in rows:
             if not is_done:
                 break
-            own = json.loads(own or "[]")
-            pairs.append(Pair(number, lease, link, json.loads(data), own_lease, own, cause))
+            detail = json.loads(detail or "[]")
+            pairs.append(Pair(number, lease, link, json.loads(data), detail_lease, detail, cause))
         return pairs
 
     def remove(self, pair: Pair) -> bool:
@@ -81,7 +81,7 @@ class Joins(Part):
         sql = "DELETE FROM list_records WHERE id = ? AND worker = ?"
         if not self.db.run(sql, pair.id, self.db.worker):
             return False
-        self.db.run("UPDATE own_pages SET joined = 1 WHERE lease = ?", pair.own_lease)
+        self.db.run("UPDATE own_pages SET joined = 1 WHERE lease = ?", pair.detail_lease)
         return True
 
     @writes

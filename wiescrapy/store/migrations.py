@@ -6,7 +6,7 @@ import json
 
 from wiescrapy.errors import InputError
 from wiescrapy.store.database import Database
-from wiescrapy.store.history import mark_of
+from wiescrapy.store.history import sighting_of
 from wiescrapy.store.schema import FORMAT, FORMAT_1, FORMAT_2, run_script, stored_format
 from wiescrapy.urls import locate
 
@@ -31,24 +31,29 @@ def _from_format_1(db: Database) -> None:
     db.insert(
         "sightings",
         ("identity", "digest", "data", "lease", "stage"),
-        [(*mark, leases.get(url), 0) for *mark, url in _marks_with_records(db, latest)],
+        [(*sighting, leases.get(url), 0) for *sighting, url in _sightings_with_records(db, latest)],
     )
     db.insert(
         "baseline",
         ("identity", "digest", "data", "url", "page"),
-        [(*mark, mark[3] and locate(mark[3]).key) for mark in _marks_with_records(db, latest - 1)],
+        [
+            (*sighting, sighting[3] and locate(sighting[3]).key)
+            for sighting in _sightings_with_records(db, latest - 1)
+        ],
     )
     db.run("DROP TABLE marks")
 
 
-def _marks_with_records(
+def _sightings_with_records(
     db: Database, run: int
 ) -> list[tuple[bytes, bytes, str | None, str | None]]:
     """Format 1 kept only digests. A record that no pipeline altered is found again by its own."""
     records = {}
     for (data,) in db.rows("SELECT data FROM records WHERE run = ?", run):
         record = json.loads(data)
-        mark = mark_of(record, None)
-        records[mark.digest] = (mark.data, record.get("_url"))
-    marks = db.rows("SELECT identity, digest FROM marks WHERE run = ?", run)
-    return [(identity, digest, *records.get(digest, (None, None))) for identity, digest in marks]
+        sighting = sighting_of(record, None)
+        records[sighting.digest] = (sighting.data, record.get("_url"))
+    sightings = db.rows("SELECT identity, digest FROM marks WHERE run = ?", run)
+    return [
+        (identity, digest, *records.get(digest, (None, None))) for identity, digest in sightings
+    ]

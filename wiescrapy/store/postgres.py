@@ -57,7 +57,7 @@ class Postgres(Database):
         except psycopg.Error:
             # The library's message would quote the URL.
             raise InputError(
-                f"{self.name} is not a PostgreSQL URL. Percent-encode signs in its password."
+                f"{self.name} is not a PostgreSQL URL. Percent-encode its password."
             ) from None
         try:
             self._check_server()
@@ -104,9 +104,9 @@ class Postgres(Database):
     def _plain(self, error: Exception) -> str:
         message = (str(error).splitlines() or [type(error).__name__])[0]
         password = re.search(r"://[^:@/]*:(.*)@", self._url)
-        # A password with an unescaped sign is misread as a host or port, and then quoted back.
+        # A password with an unescaped character is misread as a host or port, and then quoted back.
         if password and unquote(password[1]) != self._options.get("password"):
-            return "its password has a sign that must be percent-encoded"
+            return "its password has a character that must be percent-encoded"
         return redact(message)
 
     def _transact(self, work: Callable[[], T], write: bool, alone: bool) -> T:

@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from wiescrapy.store.database import Database, Part, reads, writes
-from wiescrapy.store.history import History, Mark
+from wiescrapy.store.history import History, Sighting
 from wiescrapy.store.joins import Halves, Joins, Pair
 from wiescrapy.store.schema import THIS_RUN, stored_format
 
@@ -67,14 +67,14 @@ class HeldPage(NamedTuple):
 
 
 @dataclass
-class Harvest:
+class PageRecords:
     """The records of one page."""
 
     count: int = 0
     exported: list[str] = field(default_factory=list)
     """As JSON, the way they left the pipelines."""
     unchanged: list[str] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
     halves: Halves = field(default_factory=Halves)
 
 
@@ -110,22 +110,28 @@ class Results(Part):
 
     @writes
     def add_records(
-        self, harvests: Sequence[tuple[int | None, Harvest]], stage: Stage = Stage.CRAWLING
+        self, pages: Sequence[tuple[int | None, PageRecords]], stage: Stage = Stage.CRAWLING
     ) -> None:
-        """Store records, each harvest with the lease of its page."""
+        """Store records, each page's with its lease."""
         rows = [
             (self.feed, unchanged, data, int(stage))
-            for _, harvest in harvests
-            for unchanged, kept in enumerate((harvest.exported, harvest.unchanged))
+            for _, page_records in pages
+            for unchanged, kept in enumerate((page_records.exported, page_records.unchanged))
             for data in kept
         ]
         run = self.db.value(f"SELECT {THIS_RUN}") if rows else None
         columns = ("run", "feed", "unchanged", "data", "stage")
         self.db.insert("records", columns, [(run, *row) for row in rows])
-        self._history.add([(m, lease, int(stage)) for lease, h in harvests for m in h.marks])
-        for lease, harvest in harvests:
+        self._history.add(
+            [
+                (each, lease, int(stage))
+                for lease, page_records in pages
+                for each in page_records.sightings
+            ]
+        )
+        for lease, page_records in pages:
             if lease is not None:
-                self._joins.add(lease, harvest.halves)
+                self._joins.add(lease, page_records.halves)
 
     @reads
     def has_body(self, digest: bytes) -> bool:
@@ -145,25 +151,22 @@ class Results(Part):
         return None
 
     @writes
-    def release(self, lease: int, harvest: Harvest, found: int | None = None) -> None:
+    def release(self, lease: int, page_records: PageRecords, found: int | None = None) -> None:
         """Swap a held page for its records."""
         if self.db.run("DELETE FROM held WHERE lease = ? AND worker = ?", lease, self.db.worker):
-            self.add_records([(lease, harvest)])
+            self.add_records([(lease, page_records)])
             sql = "UPDATE pages SET records = ?, found = ? WHERE lease = ?"
-            self.db.run(sql, harvest.count, found, lease)
+            self.db.run(sql, page_records.count, found, lease)
 
     @writes
-    def join(self, joined: Sequence[tuple[Pair, Harvest]]) -> None:
+    def join(self, joined: Sequence[tuple[Pair, PageRecords]]) -> None:
         """Swap list records for the whole records that were made of them."""
-        mine = [(pair, harvest) for pair, harvest in joined if self._joins.remove(pair)]
-        self.add_records([(pair.lease, harvest) for pair, harvest in mine])
+        mine = [(pair, page_records) for pair, page_records in joined if self._joins.remove(pair)]
+        self.add_records([(pair.lease, page_records) for pair, page_records in mine])
         self.db.run_many(
             "UPDATE pages SET records = records + ? WHERE lease = ?",
-            [(harvest.count, pair.own_lease) for pair, harvest in mine],
+            [(page_records.count, pair.detail_lease) for pair, page_records in mine],
         )
-
-    def last_runs_marks(self, identities: Sequence[bytes]) -> set[Mark]:
-        return {Mark(*mark[:2]) for mark in self._history.last_seen(identities)}
 
     @reads
     def count_found(self, *, previous: bool = False) -> int:

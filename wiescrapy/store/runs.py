@@ -190,7 +190,7 @@ class Runs(Part):
 
     @reads
     def load_all(self, name: str) -> list[bytes]:
-        """Return what the workers in every seat have saved under a name."""
+        """Return what all workers have saved under a name."""
         sql = "SELECT value FROM meta WHERE name = ? OR substr(name, 1, ?) = ? ORDER BY name"
         return [value for (value,) in self.db.rows(sql, name, len(name) + 1, f"{name}@")]
 
@@ -212,6 +212,6 @@ class Runs(Part):
         return dict(first)
 
 
-def at_seat(name: str, seat: int) -> str:
-    """Return the name under which the worker in a seat saves its own checkpoint."""
-    return f"{name}@{seat}" if seat else name
+def of_worker(name: str, index: int) -> str:
+    """Return the name under which the worker with this index saves its own checkpoint."""
+    return f"{name}@{index}" if index else name

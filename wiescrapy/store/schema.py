@@ -53,6 +53,7 @@ CREATE TABLE marks (
 FORMAT_2 = """
 -- `runs.taken` is the budget that workers have reserved, and `spare` what one has not spent.
 ALTER TABLE workers ADD COLUMN spare BIGINT NOT NULL DEFAULT 0;
+-- `seat` is the worker index.
 ALTER TABLE workers ADD COLUMN seat INTEGER;
 ALTER TABLE runs ADD COLUMN cut_short INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE pages ADD COLUMN found INTEGER;

@@ -108,8 +108,8 @@ class Sqlite(Database):
     def insert(
         self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]], tail: str = ""
     ) -> int:
-        marks = ", ".join("?" * len(columns))
-        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) {tail}"
+        placeholders = ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders}) {tail}"
         return self._connection.executemany(sql, rows).rowcount if rows else 0
 
     def update(

@@ -35,8 +35,8 @@ class Strategy(ABC):
     """Whether the scores of waiting links change as the crawl goes on."""
     reads_links = False
     """Whether it needs `Outlinks.readings`."""
-    reads_marks = False
-    """Whether it needs `Analysis.marked`."""
+    reads_emphasis = False
+    """Whether it needs `Analysis.emphasis`."""
 
     def __init__(
         self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights

@@ -43,7 +43,7 @@ def add_crawl_evidence(
         columns["parent_match"][:] = (
             content * (1 - columns["in_prose"]) * reader.wording.words(judgement.title).match
         )
-        columns["parent_meaning"][:] = judgement.signs.get("meaning", 0)
+        columns["parent_meaning"][:] = judgement.features.get("meaning", 0)
         columns["context_profile"][:] = np.sqrt(scorer.profile.cosines(links.readings["context"]))
 
 

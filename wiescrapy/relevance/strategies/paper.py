@@ -34,7 +34,7 @@ _GAMMA = 2.0
 class _PaperScored(Strategy):
     """Judges a page by the mean, over body, title, bold text and headings, of max(Lin, BM25)."""
 
-    reads_marks = True
+    reads_emphasis = True
 
     def __init__(
         self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
@@ -67,7 +67,7 @@ class _PaperScored(Strategy):
 
     def _fields(self, page: Analysis) -> list[list[str]]:
         tokeniser = self._scorer.topic.tokeniser(page.language)
-        fields = map(tokeniser.words, (page.text[:MAX_CHARACTERS], page.title, *page.marked))
+        fields = map(tokeniser.words, (page.text[:MAX_CHARACTERS], page.title, *page.emphasis))
         return [list(filter(tokeniser.term, words)) for words in fields]
 
     def _field_score(self, language: str, words: list[str], average_length: float) -> float:

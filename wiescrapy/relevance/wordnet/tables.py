@@ -40,8 +40,8 @@ def build_tables(files: Mapping[str, bytes]) -> bytes:
             database.executescript(_SCHEMA)
             for table, rows in _rows(corpus).items():
                 for row in rows:
-                    marks = ", ".join("?" * len(row))
-                    database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+                    placeholders = ", ".join("?" * len(row))
+                    database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({placeholders})", row)
             database.commit()
             return database.serialize()
     except (WordNetError, AssertionError, AttributeError, StopIteration) as error:
