@@ -17,8 +17,10 @@ from benchmarks import unlabelled_peers as peers
 from benchmarks.unlabelled_sites import FOLD_MODELS, Site, in_parallel, scorer, sites, use_fold
 from wiescrapy import Page
 from wiescrapy.page.paging import next_page
+from wiescrapy.teaching import TemplateStream
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records
 from wiescrapy.urls import locate
+from wiescrapy.wrapper import Wrapper, WrapperSet
 
 LISTS, DETAILS = ("named/list", "corpus/list", "wrappers/list"), ("named/detail", "wrappers/detail")
 RIGHT_KINDS = {"list": {"list"}, "product": {"schema", "detail"}, "article": {"article"}}
@@ -163,6 +165,45 @@ def speed(shared: Path) -> dict[str, float]:
     return {"list against a parse": parse / ours, "time at ten times the size": large / small}
 
 
+def _saved_site(stranger: Site, site: Site) -> dict[str, float] | None:
+    """Find the table on a site's first pages, save it, and read the others both ways."""
+    pages, first = site.pages()[:12], min(3, len(site.truth) - 1)
+    stream = TemplateStream(UnlabelledTeacher(), pages.__getitem__)
+    for number in range(first):
+        stream.add(number, pages[number])
+    list(stream.drain())
+    wrappers = WrapperSet(
+        {n: Wrapper.from_bytes(w.to_bytes()) for n, w in stream.wrappers().items()}
+    )
+    if not wrappers.wrappers:
+        return None
+    known, same, parse, ours = set(wrappers.fields) | {"currency"}, [], 0.0, 0.0
+    for page in pages[first:]:
+        parse += _seconds(partial(etree.fromstring, page.html.encode(), etree.HTMLParser()))
+        ours += _seconds(partial(wrappers.best, Page(page.html.encode(), page.url, "utf-8")))
+        if found := stream.read(page):
+            best = wrappers.best(page)
+            sides = (found, best[1].records if best else [])
+            one, other = ([{n: r[n] for n in r.keys() & known} for r in side] for side in sides)
+            same.append(one == other)
+    if VERBOSE and not all(same):
+        print(site.name, same)
+    figures = {"pages of another site that fit": float(bool(wrappers.best(stranger.pages()[0])))}
+    figures |= {"sites with the same rows": float(all(same))} if same else {}
+    return figures | {"speed against a parse": parse / ours}
+
+
+def saved(shared: Path) -> dict[str, float]:
+    """A table that is saved as a wrapper, against the crawl that goes on with it."""
+    group = [s for folder in (*LISTS, *DETAILS) for s in sites(shared, folder) if len(s.truth) > 2]
+    results = list(filter(None, map(_saved_site, group[10:] + group[:10], group)))
+    figures = {"sites": len(results)}
+    for name in dict.fromkeys(name for result in results for name in result):
+        average = median if name.startswith("speed") else mean
+        figures[name] = average(result[name] for result in results if name in result)
+    return figures
+
+
 def _largest_groups(site: Site) -> list[dict]:
     return _lines(site, list(map(peers.largest_group, site.pages())))
 
@@ -204,7 +245,7 @@ def quick(shared: Path) -> dict[str, float]:
 
 PARTS = (
     *(lists, list_fields, details, detail_fields, kinds, next_pages),
-    *(products, recipes, articles, speed, baselines),
+    *(products, recipes, articles, saved, speed, baselines),
 )
 
 if __name__ == "__main__":

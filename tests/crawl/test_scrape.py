@@ -59,7 +59,11 @@ def test_scrape_follows_a_lists_next_pages_and_no_other_link(site, tmp_path):
     assert site.fetched == [f"/shelf/birds/{n}" for n in (1, 2, 3)]
     assert "a list of 10" in said
     scrape(site.shelf, "-O", tmp_path / "again.csv", "-a", f"wrapper={tmp_path}/taught")
-    assert [row["title"] for row in read_feed(tmp_path / "again.csv")] == TITLES
+    again = [
+        {name: value for name, value in row.items() if name not in {"_wrapper", "_confidence"}}
+        for row in read_feed(tmp_path / "again.csv")
+    ]
+    assert again == read_feed(tmp_path / "books.csv")
 
 
 def test_without_a_feed_the_fields_asked_for_are_a_table(site):

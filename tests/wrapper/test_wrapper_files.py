@@ -80,7 +80,7 @@ def test_mangled_examples_give_a_message_or_a_wrapper(folder):
 @pytest.mark.parametrize("make", [detail, listing])
 def test_a_saved_wrapper_is_json_and_reads_the_same(tmp_path, make):
     learn(make).save(tmp_path / "w")
-    assert json.loads((tmp_path / "w").read_text())["version"] == 2
+    assert json.loads((tmp_path / "w").read_text())["version"] == 3
     assert_reads(Wrapper.load(tmp_path / "w"), make)
 
 
@@ -96,7 +96,7 @@ def test_a_wrapper_survives_an_editor():
         (lambda data: b"[]", "is not a wrapper file"),
         (lambda data: data[:-40], "is damaged"),
         (lambda data: data.replace(b"maker", b"baker", 1), "checksum"),
-        (lambda data: data.replace(b'"version":2', b'"version":3'), "format version 3"),
+        (lambda data: data.replace(b'"version":3', b'"version":4'), "format version 4"),
     ],
 )
 def test_a_damaged_wrapper(damage, message):

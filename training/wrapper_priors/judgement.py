@@ -75,7 +75,7 @@ def try_site(site: Site, others: Sequence[Site], weights: Weights) -> Trials:
             continue
         rest = [example for example in examples if all(example is not e for e in taught)]
         trials.readings += [_reading(model, example) for example in rest]
-        if taught is choices[0] and model.method.reads_lists == trials.is_list:
+        if taught is choices[0] and model.reads_lists == trials.is_list:
             foreign = [each.examples(1)[0].page for each in draw.sample(others, 2)]
             pages = [foreign[0], *_other_kinds(model, rest[0].page, foreign[1], draw)]
             trials.others += [signs for page in pages if (signs := model.analyse(page)[0].signs)]
@@ -116,7 +116,7 @@ def _other_kinds(model: Model, page: Page, foreign: Page, draw: random.Random) -
     if viewed is not page or not places:
         return []
     related = []
-    if model.method.reads_lists:
+    if model.reads_lists:
         holder = analysis.records[0].element.getparent()
         if holder is None or holder.getparent() is None:
             return []

@@ -29,7 +29,8 @@ class WrapperExtractor(Extractor):
         self._for_own_pages = WrapperSet({n: w for n, w in wrappers.items() if not w.reads_lists})
         self._named = Path(options.wrapper).is_dir()
         self._monitors = {name: DriftMonitor(wrapper) for name, wrapper in wrappers.items()}
-        self.columns = [*self._all.fields, "_url", "_confidence", *["_wrapper"] * self._named]
+        if not any(each.is_table for each in wrappers.values()):
+            self.columns = [*self._all.fields, "_url", "_confidence", *["_wrapper"] * self._named]
         self.fingerprint = digest(b"".join(each.to_bytes() for each in wrappers.values())).hex()
         self.reads_json = any(each.reads_json for each in wrappers.values())
         self.reads_lists = any(each.reads_lists for each in wrappers.values())

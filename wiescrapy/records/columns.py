@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
 
+from wiescrapy.page import Element
 from wiescrapy.records.alignment import Slot
 from wiescrapy.records.attributes import image_in, link_of
 from wiescrapy.records.markup import around
@@ -57,6 +59,16 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
             }
         return {row: value for row, value in found.items() if value}
 
+    def elements(self, rows: Rows) -> dict[int, Element]:
+        """Return the element that holds each record's value, if one does."""
+        if self.take not in {"price", "old_price"}:
+            return {row: part.element for row, part in rows.parts[self.slot].items()}
+        return {
+            row: rows.records[row].page.texts.holder(price.start, price.end)
+            for row, offer in rows.offers.items()
+            if (price := offer.price if self.take == "price" else offer.former)
+        }
+
     def _text(self, rows: Rows, row: int) -> str:
         part = rows.parts[self.slot][row]
         skipped = [rows.parts[slot][row] for slot in self.skip if row in rows.parts[slot]]
@@ -89,6 +101,11 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
             text = text[len(self.prefix) :].lstrip(":： ")
         match = _IN_BRACKETS.fullmatch(text)
         return (match[1] or match[2]).strip() if match else text
+
+
+def elements_of(sources: Sequence[Source], rows: Rows) -> dict[int, Element]:
+    """Return where each record's value stands. The first source that has one counts."""
+    return {row: e for source in reversed(sources) for row, e in source.elements(rows).items()}
 
 
 def kinds_of(part: Part | Slot) -> tuple[str, str]:

@@ -12,8 +12,11 @@ import msgspec
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.page import Page
 from wiescrapy.records import Record, own_fields
-from wiescrapy.teaching.teacher import Reader
+from wiescrapy.records.readers import Reader
+from wiescrapy.records.templates.shape import Shape
+from wiescrapy.unlabelled import UnlabelledReader
 from wiescrapy.wrapper import Example, Wrapper
+from wiescrapy.wrapper.learning.tables import EXAMPLES_KEPT, table_model
 
 LEAST_PAGES = 3
 """Labelled pages that it takes to test a wrapper on more than its own example."""
@@ -51,10 +54,11 @@ class SavedDistillation(msgspec.Struct):
     attempts: int = 0
 
 
-class _Attempt(NamedTuple):
+class Taught(NamedTuple):
     wrapper: Wrapper | None
     examples: list[LabelledPage]
     agreement: float
+    """The wrapper's record F1 against the reader."""
 
 
 class Distillation:
@@ -99,6 +103,19 @@ class Distillation:
         self.trusted = best.agreement >= _AGREEMENT_TO_TRUST
         self._check_after, self._disagreements = 1, 0.0
 
+    def result(self, shapes: Sequence[Shape], least_pages: int) -> Taught | None:
+        """Return the wrapper to save for a template. A found table is its own wrapper."""
+        if isinstance(self._reader, UnlabelledReader):
+            if self._reader.kind == "none":
+                return None
+            pages = self.labelled or self.examples
+            examples = [Example(each.page, each.records, complete=True) for each in pages]
+            wrapper = Wrapper(table_model(self._reader, shapes, examples))
+            return Taught(wrapper, pages[:EXAMPLES_KEPT], 1.0)
+        if not self.attempts:
+            self.learn(least_pages)
+        return Taught(self.wrapper, self.examples, self.agreement) if self.attempts else None
+
     def read(self, page: Page) -> list[Record] | None:
         """Return the wrapper's records, or None if the page is the reader's to read."""
         if not self._reader.hands_over:
@@ -128,13 +145,13 @@ class Distillation:
             self.trusted = self._disagreements < _MOST_DISAGREEMENTS
 
     @staticmethod
-    def _best_wrapper(labelled: list[LabelledPage]) -> _Attempt:
+    def _best_wrapper(labelled: list[LabelledPage]) -> Taught:
         """Learn from a few pages, and add those that go wrong for as long as that helps."""
         pages = [each.page for each in labelled]
         wanted = [_comparable(each.records) for each in labelled]
         numbers = range(len(labelled))
         chosen = sorted(numbers, key=lambda n: _cost(labelled[n].records))[:_FIRST_EXAMPLES]
-        best = _Attempt(None, [labelled[n] for n in chosen], 0.0)
+        best = Taught(None, [labelled[n] for n in chosen], 0.0)
         while True:
             try:
                 wrapper = Wrapper.learn(
@@ -147,7 +164,7 @@ class Distillation:
             agreement = 2 * shared / sum(map(len, found + wanted))
             if agreement <= best.agreement:
                 return best
-            best = _Attempt(wrapper, [labelled[n] for n in chosen], agreement)
+            best = Taught(wrapper, [labelled[n] for n in chosen], agreement)
             wrong = [n for n in numbers if found[n] != wanted[n] and n not in chosen]
             if not wrong or agreement < _AGREEMENT_TO_ADD_EXAMPLES or len(chosen) >= _MOST_EXAMPLES:
                 return best

@@ -13,11 +13,11 @@ import msgspec
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.records import Record
+from wiescrapy.records.readers import Reader, Teacher
 from wiescrapy.records.templates.clustering import cluster
 from wiescrapy.records.templates.shape import RADIUS, Shape, jaccard_distance, shape_of
-from wiescrapy.teaching.distillation import LEAST_PAGES, Distillation, SavedDistillation
+from wiescrapy.teaching.distillation import LEAST_PAGES, Distillation, SavedDistillation, Taught
 from wiescrapy.teaching.sites import site_of
-from wiescrapy.teaching.teacher import Reader, Teacher
 from wiescrapy.wrapper import Wrapper
 
 FORMAT = 2
@@ -186,7 +186,8 @@ class TemplateStream:
             distillation.collect(page, records)
         if len(self.fits) < _MOST_TEMPLATES:
             self.fits.append(Fit(pages[0].url, reader, any(found)))
-        if len(pages) >= (self._least_pages if any(found) else LEAST_PAGES):
+        least_pages = 1 if reader.stands_alone else self._least_pages
+        if len(pages) >= (least_pages if any(found) else LEAST_PAGES):
             name = self._new_name(site)
             self.templates.append(FittedTemplate(name, site, _spread(shapes), reader, distillation))
             if len(self.templates) > _MOST_TEMPLATES:
@@ -235,12 +236,11 @@ class TemplateStream:
             if taught.agreement < _AGREEMENT_WITHOUT_WARNING
         ]
 
-    def _taught(self) -> Iterator[tuple[str, Distillation]]:
+    def _taught(self) -> Iterator[tuple[str, Taught]]:
         for template in self.templates:
-            if not template.distillation.attempts:
-                template.distillation.learn(min(LEAST_PAGES, self._least_pages))
-            if template.distillation.attempts:
-                yield template.name, template.distillation
+            least_pages = min(LEAST_PAGES, self._least_pages)
+            if taught := template.distillation.result(template.shapes, least_pages):
+                yield template.name, taught
 
     def state(self) -> bytes:
         """Return what is known of fitted templates, as JSON. Held pages are not in it."""
@@ -261,7 +261,7 @@ class TemplateStream:
                 by_name[saved.name] = FittedTemplate(
                     saved.name, saved.site, saved.shapes, reader, Distillation(reader, taught)
                 )
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 "the saved templates are damaged or from another version. "
                 "Start again with a new state."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wiescrapy.page import Element, Page
 from wiescrapy.records.candidates import find_candidates
-from wiescrapy.records.columns import Column, Value
+from wiescrapy.records.columns import Value, elements_of
 from wiescrapy.records.features import compare, describe
 from wiescrapy.records.groups import Survey
 from wiescrapy.records.lists import Locator
@@ -76,19 +76,9 @@ def _columns(page: Page, rows: Rows) -> list[ProposedColumn]:
     columns = []
     for name, column in (chosen | others).items():
         own = {row: v for row, v in column.values.items() if rows.records[row].page is page}
-        elements = {row: each for row, each in _elements(column, rows).items() if row in own}
+        is_text = column.source.take not in {"link", "image"} or column.slots
+        placed = elements_of(column.sources, rows) if is_text else {}
+        elements = {row: each for row, each in placed.items() if row in own}
         if own:
             columns.append(ProposedColumn(name, name in chosen, own, elements))
     return columns
-
-
-def _elements(column: Column, rows: Rows) -> dict[int, Element]:
-    if column.slots:
-        placed = (rows.parts[source.slot].items() for source in reversed(column.sources))
-        return {row: part.element for each in placed for row, part in each}
-    mentions = (
-        (row, offer.price if column.source.take == "price" else offer.former)
-        for row, offer in rows.offers.items()
-        if column.source.take.endswith("price")
-    )
-    return {row: rows.records[row].page.texts.holder(m.start, m.end) for row, m in mentions if m}

@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 
 from wiescrapy.inputs.fields import Field
-from wiescrapy.page import Page
+from wiescrapy.page import Element, Page
 from wiescrapy.records import UNPARSED, Record, own_fields
+from wiescrapy.records.columns import elements_of
 from wiescrapy.records.groups import Survey
 from wiescrapy.records.lists import Locator
 from wiescrapy.records.parts import Part
+from wiescrapy.records.readers import Reader
 from wiescrapy.records.template import Rows
-from wiescrapy.teaching.teacher import Reader
 from wiescrapy.unlabelled.article import article_record
 from wiescrapy.unlabelled.column_types import as_declared
 from wiescrapy.unlabelled.fields import keys_for
@@ -47,8 +48,7 @@ class Plan(msgspec.Struct, omit_defaults=True):
 
 
 class UnlabelledReader(Reader):
-    # It is faster than a wrapper with as many columns, and its values have types.
-    hands_over = False
+    hands_over = False  # it is saved as the wrapper itself
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -62,6 +62,10 @@ class UnlabelledReader(Reader):
     @property
     def kind(self) -> str:
         return self.plan.kind
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.kind == "list"
 
     @property
     def description(self) -> list[str]:
@@ -80,16 +84,39 @@ class UnlabelledReader(Reader):
         if plan.kind == "none" or (page.json is not None and plan.kind != "schema"):
             return None
         if plan.locator and plan.table:
-            parts = plan.locator.parts(page, plan.locator.find(Survey(page)))
+            parts = self._parts(page)
             return list(filter(None, self.from_rows(plan.table.read(parts)))) if parts else None
         marked = [] if plan.kind == "detail" else marked_records(page, plan)
         if plan.table is None:
             return self.from_marked(page, marked, {}) or None
-        rows = plan.table.read([Part.of(page, page.root)])
+        rows = plan.table.read(self._parts(page))
         (own,) = self.from_rows(rows)
         if not marked and not (own and plan.table.fits(rows)):
             return None
         return self.from_marked(page, marked, own) or None
+
+    def _parts(self, page: Page) -> list[Part]:
+        if locator := self.plan.locator:
+            return locator.parts(page, locator.find(Survey(page)))
+        return [Part.of(page, page.root)]
+
+    def has_its_list(self, page: Page) -> bool:
+        """Whether a page in another design has this reader's list in the same place."""
+        if locator := self.plan.locator:
+            return bool(locator.find(Survey(page), in_place=True))
+        return self.plan.address is not None
+
+    def elements(self, page: Page) -> list[dict[str, Element]]:
+        """Return, for each record that `read` gives, the elements that hold its table's values."""
+        if (table := self.plan.table) is None or not (parts := self._parts(page)):
+            return []
+        rows = table.read(parts)
+        held = {name: elements_of(column.sources, rows) for name, column in table.columns.items()}
+        return [
+            {name: held[name][row] for name in texts if row in held[name]}
+            for row, texts in enumerate(table.texts(rows))
+            if table.typed(texts)
+        ]
 
     def from_rows(self, rows: Rows) -> list[Record]:
         table = self.plan.table

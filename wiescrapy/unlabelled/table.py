@@ -49,6 +49,8 @@ class Table(msgspec.Struct):
     """Names that a new column may not take."""
     usual: list[str] = []
     """The columns that most of the first records had."""
+    is_final: bool = False
+    """Whether it takes on no more columns, as in a wrapper."""
 
     @classmethod
     def fit(
@@ -81,9 +83,8 @@ class Table(msgspec.Struct):
         by_value: dict[str, list[str]] = defaultdict(list)
         for name, column in named.items():
             new = Named(column.sources, _type_of(name, column, declared.get(name, ""), language))
-            if self.fields:
-                new.origin = _origin(column)
-            elif column.label and not is_cell(column):
+            new.origin = _origin(column)
+            if not self.fields and column.label and not is_cell(column):
                 alike = by_value[str(next(iter(column.values.items()), ""))]
                 new.twin = next((n for n in alike if _is_twin(column, earlier[n])), "")
                 new.blank = _constant_nothing(column, new.type)
@@ -118,15 +119,24 @@ class Table(msgspec.Struct):
         template = self.template
         size, labels = template.size, set(template.labelled)
         rows = Rows(template, records)
-        if set(template.labelled) > labels or (template.size > size and not template.whole_pages):
+        is_new = set(template.labelled) > labels or (
+            template.size > size and not template.whole_pages
+        )
+        if is_new and (not self.is_final or self._has_gaps(rows)):
             self._grow(rows, size)
         return rows
+
+    def _has_gaps(self, rows: Rows) -> bool:
+        """Whether some records lack a value that others have: it may stand in a new slot."""
+        return len(set(map(frozenset, self.texts(rows)))) > 1
 
     def _grow(self, rows: Rows, known_slots: int) -> None:
         owners = {source.slot: c for c in self.columns.values() for source in c.sources}
         moved, new = late_columns(rows, known_slots, owners.keys() - {0}, bool(self.fields))
         for slot, sources in moved.items():
             owners[slot].sources += sources
+        if self.is_final:
+            return
         if self.fields:
             lacking = [field for field in self.fields if field.name not in self.columns]
             named = find_fields(lacking, new, {}, keys_for(lacking, self.reserved))

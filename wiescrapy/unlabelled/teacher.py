@@ -14,7 +14,7 @@ from wiescrapy.records import Record, own_fields
 from wiescrapy.records.groups import Candidate, Survey
 from wiescrapy.records.lists import Locator
 from wiescrapy.records.parts import Part
-from wiescrapy.teaching.teacher import Teacher
+from wiescrapy.records.readers import Teacher
 from wiescrapy.unlabelled import kinds
 from wiescrapy.unlabelled.fields import keys_for
 from wiescrapy.unlabelled.migration import MigratedReader
@@ -49,7 +49,7 @@ class UnlabelledTeacher(Teacher):
         self.least_pages = 1 if lists and kind in {"list", "schema", "article"} else 2
 
     def restore(self, data: Any) -> UnlabelledReader:
-        if data["format"] == 1:
+        if data.get("format") == 1:
             return MigratedReader(data)
         plan = msgspec.convert(data, Plan)
         if plan.format != FORMAT:

@@ -36,7 +36,7 @@ def explain(wrapper: Wrapper, page: Page) -> Iterator[str]:
         yield "Missing:"
         yield from (f"  {line}" for line in place_lines(wrapper))
     for name, times in extraction.unparsed.items():
-        yield f"{name}: {times} kept as text, not clearly a {wrapper.types[name]}"
+        yield f"{name}: {times} kept as text, not clearly a {wrapper.types.get(name, 'value')}"
 
 
 def place_lines(wrapper: Wrapper) -> list[str]:

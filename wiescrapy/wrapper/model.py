@@ -17,6 +17,7 @@ from wiescrapy.wrapper.reading.embedded import DataMethod
 from wiescrapy.wrapper.reading.fit import LEAST_FIT
 from wiescrapy.wrapper.reading.method import BestPathMethod
 from wiescrapy.wrapper.reading.views import View, ViewedPage
+from wiescrapy.wrapper.saved_table import SavedTable
 from wiescrapy.wrapper.weights import Weights, shipped_weights
 
 
@@ -34,7 +35,7 @@ class StoredExample:
 
 @dataclass
 class Model:
-    """Everything that a wrapper's file holds. Exactly one of the three methods is set."""
+    """Everything that a wrapper's file holds. Exactly one of the four methods is set."""
 
     fields: list[str]
     types: dict[str, str]
@@ -43,6 +44,7 @@ class Model:
     best_path: BestPathMethod | None = None
     published: PublishedMethod | None = None
     data: DataMethod | None = None
+    table: SavedTable | None = None
     view: View | None = None
     reads_json: bool = False
     """Whether the examples were JSON responses."""
@@ -52,21 +54,20 @@ class Model:
     examples: list[StoredExample] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if [self.best_path, self.published, self.data].count(None) != 2:
+        if [self.best_path, self.published, self.data, self.table].count(None) != 3:
             raise ValueError("it has no transducer")
         for name, declared in self.types.items():
             check_type(name, declared)
 
     @property
-    def method(self) -> BestPathMethod | PublishedMethod | DataMethod:
-        method = self.best_path or self.published or self.data
-        assert method is not None
-        return method
+    def reads_lists(self) -> bool:
+        methods = self.best_path, self.published, self.data, self.table
+        return any(method.reads_lists for method in methods if method)
 
     def analyse(self, page: Page) -> tuple[Analysis, list[dict[str, FieldEvidence]], Page]:
         """Return what is found, the evidence for its fields, and the view that was read."""
-        method = self.method
-        assert not isinstance(method, PublishedMethod)
+        method = self.best_path or self.data
+        assert method is not None
         viewed = self.view.of(page) if self.view else page
         analysis = method.analyse(viewed)
         evidence = field_evidence(
@@ -92,7 +93,7 @@ class Model:
             analysis.fit >= LEAST_FIT,
             analysis.fit,
             [record.record() for record in analysis.records],
-            self.confidence.confidences(analysis, evidence, self.method.reads_lists),
+            self.confidence.confidences(analysis, evidence, self.reads_lists),
             locate=locate,
             reason=analysis.reason,
         )

@@ -11,7 +11,7 @@ import msgspec
 from wiescrapy.errors import InputError
 from wiescrapy.wrapper.model import Model
 
-VERSION = 2
+VERSION = 3
 _FORMAT = "wiescrapy-wrapper"
 _START = b'{"format":"wiescrapy-wrapper"'
 _RENAMED_SINCE_1 = {

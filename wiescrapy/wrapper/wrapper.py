@@ -102,12 +102,12 @@ class Wrapper:
     @property
     def reads_lists(self) -> bool:
         """Whether a page may have several records."""
-        return self._model.method.reads_lists
+        return self._model.reads_lists
 
     @property
     def places(self) -> dict[str, str]:
         """Where each field stands, such as `span.price`, for people to read."""
-        method = self._model.best_path or self._model.data
+        method = self._model.best_path or self._model.data or self._model.table
         return dict(method.places()) if method else {}
 
     @property
@@ -115,6 +115,11 @@ class Wrapper:
         """The fields that are pinned, each with its selector."""
         method = self._model.best_path
         return {pin.name: pin.selector for pin in method.pins} if method else {}
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is a table that was found with no labels. Its records may lack or add keys."""
+        return self._model.table is not None
 
     @property
     def reads_json(self) -> bool:
@@ -147,6 +152,8 @@ class Wrapper:
         model = self._model
         if (page.json is not None) != model.reads_json:
             return Extraction(reason=f"the examples were {'JSON' if model.reads_json else 'HTML'}")
+        if model.table:
+            return model.table.read(page, typed, force)
         extraction = model.read(page, 0.0) if force else model.read(page)
         records = [
             {name: record[name] for name in model.fields if name in record}

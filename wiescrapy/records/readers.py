@@ -16,6 +16,11 @@ class Reader(ABC):
     hands_over: bool = True
     """Whether a wrapper that agrees with this reader may read later pages in its place."""
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether one page was enough to fit it for later ones, whatever its teacher asks."""
+        return False
+
     @abstractmethod
     def read(self, page: Page) -> list[Record] | None:
         """Return a page's records, or None if it is not of this template after all."""
