@@ -17,6 +17,12 @@ def test_the_separator_is_found_below_a_title(tmp_path, separator):
     assert read_table(tmp_path / "t.csv", ["page"]) == list(enumerate(ROWS, 4))
 
 
+def test_a_value_that_holds_a_columns_name_is_no_header(tmp_path):
+    (tmp_path / "t.csv").write_text("page;tags\na.html;book, page, ink\n")
+    rows = read_table(tmp_path / "t.csv", ["page"])
+    assert rows == [(2, {"page": "a.html", "tags": "book, page, ink"})]
+
+
 def test_a_formatted_empty_cell_far_away_costs_nothing(tmp_path):
     book = openpyxl.Workbook()
     for row in (["page", "code"], ["a.html", 7], [None, 8]):

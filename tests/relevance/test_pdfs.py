@@ -1,10 +1,11 @@
+import os
 import random
 from contextlib import suppress
 
 import pytest
 
 from tests.relevance.pdfs import encrypted, pdf
-from tests.support import crawl, page, read_lines
+from tests.support import ROOT, crawl, crawl_words, page, read_lines, run
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.inputs import documents
 from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
@@ -111,3 +112,14 @@ def test_a_crawl_judges_follows_and_exports_pdfs(serve, feed):
         "Roof tender",
         "Annex to the roof tender",
     ]
+
+
+@pytest.mark.parametrize("argument", ["documents", "references"])
+def test_without_the_pdf_extra_no_request_is_made(serve, feed, tmp_path, argument):
+    (tmp_path / "pypdfium2.py").write_text("raise ModuleNotFoundError(name='pypdfium2')")
+    (tmp_path / "tender.pdf").write_bytes(TENDER)
+    core = {**os.environ, "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
+    site, value = serve({}), {"documents": True, "references": tmp_path / "tender.pdf"}[argument]
+    done = run(*crawl_words(start=site.url, feed=feed, **{argument: value}), env=core)
+    assert (done.returncode, done.stderr.count("\n"), site.hits) == (2, 1, [])
+    assert "pip install '.[pdf]'" in done.stderr

@@ -1,4 +1,8 @@
-"""The crawl's end of one analysis process, which is started again whenever it dies."""
+"""The crawl's end of one analysis process, which is started again whenever it dies.
+
+Pools built on `multiprocessing` would run the user's script again in each process, and Scrapy's
+scripts start their crawl at the top level.
+"""
 
 from __future__ import annotations
 

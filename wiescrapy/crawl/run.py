@@ -31,6 +31,7 @@ from wiescrapy.crawl.upgrading import note_readings
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import ExtractorError, InputError, StoreError
 from wiescrapy.files import check_writable
+from wiescrapy.inputs.documents import import_pdfium
 from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
@@ -62,6 +63,8 @@ class Run:
         for kind in ("report", "summary", "taught"):
             if path := getattr(options, kind):
                 check_writable(path, kind, folder=kind == "taught")
+        if options.documents:
+            import_pdfium()
         self.extraction = Extraction(
             options, lambda lease: self.store.results.held(lease), own_spider=self.own_spider
         )

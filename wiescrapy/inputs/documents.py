@@ -8,11 +8,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing
 from html import escape
+from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from wiescrapy.errors import LimitExceeded
+from wiescrapy.errors import LimitExceeded, needing_extra
 from wiescrapy.page import Page
 
 MAX_BYTES = 64 * 2**20
@@ -37,10 +38,14 @@ def is_pdf(body: bytes) -> bool:
     return bool(_SIGNATURE.match(body))
 
 
+def import_pdfium() -> Any:
+    with needing_extra("pdf", "reading PDFs"):
+        return import_module("pypdfium2")
+
+
 def read_pdf(body: bytes, url: str | None = None) -> Page:
     """Raises `LimitExceeded` past the limits above, and `UnreadableDocument`."""
-    import pypdfium2
-
+    pypdfium2 = import_pdfium()
     if len(body) > MAX_BYTES:
         raise LimitExceeded("a PDF over the size limit")
     try:

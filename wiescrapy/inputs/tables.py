@@ -13,7 +13,7 @@ import zipfile
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import dropwhile, islice
+from itertools import islice
 from typing import Any
 
 from wiescrapy.errors import InputError
@@ -24,7 +24,6 @@ Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
-_SAMPLE_CHARACTERS = 16_384
 _MERGED = re.compile(r'mergeCell ref="([A-Z\d:]+)"')
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"-\d+(?:[.,]\d+)*")
@@ -73,14 +72,18 @@ def read_table(
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
     is_workbook = data.startswith(b"PK\x03\x04")
-    readings = _sheets(path, data) if is_workbook else [_text_rows(path, data, required)]
     wanted = {name.casefold(): name for name in required}
-    for rows in readings:
+    headers = []
+    for rows in _sheets(path, data) if is_workbook else _text_readings(path, data):
         for line, cells in islice(rows, _HEADER_WITHIN_ROWS):
             names = [wanted.get(name.casefold(), name) for name in map(collapse, cells)]
             if set(required) <= set(names):
-                return list(_records(path, line, names, rows))
-    raise InputError(f"{path} needs a header row with these columns: {', '.join(required)}.")
+                headers.append((line, names, rows))
+                break
+    if not headers:
+        raise InputError(f"{path} needs a header row with these columns: {', '.join(required)}.")
+    # Under a wrong delimiter, a later row may look like the header.
+    return list(_records(path, *min(headers, key=lambda found: 0 if is_workbook else found[0])))
 
 
 def _records(
@@ -103,18 +106,11 @@ def _records(
         yield line, {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
 
-def _text_rows(path: object, data: bytes, required: Sequence[str]) -> Iterator[Row]:
-    import clevercsv
-
+def _text_readings(path: object, data: bytes) -> list[Iterator[Row]]:
+    """Return the rows under each delimiter. The right one is that which gives the header."""
     text = decode_text(data).rstrip("\x1a")
     csv.field_size_limit(MAX_FILE_BYTES)
-    # A title above the header says nothing about the dialect.
-    lines = text[:_SAMPLE_CHARACTERS].replace("\0", "").splitlines(keepends=True)
-    sample = dropwhile(
-        lambda line: any(n.casefold() not in line.casefold() for n in required), lines
-    )
-    dialect = clevercsv.Sniffer().sniff("".join(sample), list(_DELIMITERS))
-    return _csv_rows(path, text, (dialect and dialect.delimiter) or ",")
+    return [_csv_rows(path, text, each) for each in _DELIMITERS if each in text or each == ","]
 
 
 def _csv_rows(path: object, text: str, delimiter: str) -> Iterator[Row]:
