@@ -16,7 +16,7 @@ from sklearn.metrics import f1_score
 
 from benchmarks.data import unpack
 from wiescrapy.relevance.classifier import Classifier
-from wiescrapy.relevance.documents import Document, DocumentReader
+from wiescrapy.relevance.documents import Document
 from wiescrapy.relevance.training import METHODS, train
 
 
@@ -37,10 +37,10 @@ def main():
     table = unpack(options.shared, "dmoz.tsv")
     training, test = read_split(table, "train"), read_split(table, "test")
     categories = sorted({label for label, _ in training})
-    readings = list(map(DocumentReader().read, (document for _, document in test)))
+    readings = [document.terms() for _, document in test]
     print(f"{len(training)} training rows, {len(test)} test rows")
     for method in options.method:
-        started, probabilities = time.process_time(), []
+        started, log_odds = time.process_time(), []
         for category in categories:
             classifier, _ = train(
                 [document for label, document in training if label == category],
@@ -50,8 +50,8 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 classifier.save(Path(folder, "model"))
                 classifier = Classifier.load(Path(folder, "model"))
-            probabilities.append(list(map(classifier.probability, readings)))
-        guesses = [categories[index] for index in np.argmax(probabilities, axis=0)]
+            log_odds.append(list(map(classifier.log_odds, readings)))
+        guesses = [categories[index] for index in np.argmax(log_odds, axis=0)]
         score = f1_score([label for label, _ in test], guesses, average="macro")
         print(f"{method}: macro F1 {score:.3f} in {time.process_time() - started:.0f} CPU seconds")
 

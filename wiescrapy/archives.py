@@ -9,19 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wiescrapy.errors import CutShort, InputError, LimitExceeded
+from wiescrapy.files import PAGE_ENDINGS, visible_files
 from wiescrapy.inputs import warc
 from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
 from wiescrapy.page import Page
 from wiescrapy.urls import is_web_url
 
-PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
-
 _MHTML_ENDINGS = (".mhtml", ".mht")
 _LOCATION = re.compile(rb"(?im)^(?:Snapshot-)?Content-Location:[ \t]*(\S+)")
-# What browsers, in their languages, call the folder of a saved page's pictures and frames.
-_PARTS_FOLDER = re.compile(
-    r"(.+)(?:[_.-](?:files|Dateien|fichiers|archivos|arquivos|bestanden|pliki|file|filer|soubory))"
-)
 
 
 class Saved(NamedTuple):
@@ -42,22 +37,10 @@ def list_files(path: Path) -> list[Path]:
     """Return the file, or those in the folder and below, but no hidden ones or parts of pages."""
     if not path.exists():
         raise InputError(f"the path {path} does not exist. Give a page, a folder or a WARC file.")
-    files = [] if path.is_dir() else [Path(os.path.abspath(path))]
-    for folder, folders, names in os.walk(os.path.abspath(path)):
-        pages = {
-            stem for stem, ending in map(os.path.splitext, names) if ending.lower() in PAGE_ENDINGS
-        }
-        folders[:] = sorted(name for name in folders if not _is_left_out(name, pages))
-        files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
-    files = [file for file in files if file.is_file()]
+    files = visible_files(Path(os.path.abspath(path)))
     if not files:
         raise InputError(f"there is no file in {path}. Give a page, a folder or a WARC file.")
     return files
-
-
-def _is_left_out(folder: str, pages: set[str]) -> bool:
-    parts = _PARTS_FOLDER.fullmatch(folder)
-    return folder.startswith(".") or bool(parts and parts[1] in pages)
 
 
 def is_warc(path: Path) -> bool:

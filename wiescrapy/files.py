@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -14,6 +15,12 @@ from typing import IO
 from wiescrapy.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
+
+# What browsers, in their languages, call the folder of a saved page's pictures and frames.
+_PARTS_FOLDER = re.compile(
+    r"(.+)(?:[_.-](?:files|Dateien|fichiers|archivos|arquivos|bestanden|pliki|file|filer|soubory))"
+)
 
 
 def read_limited(path: str | os.PathLike[str], kind: str, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -31,6 +38,23 @@ def read_limited(path: str | os.PathLike[str], kind: str, limit: int = MAX_FILE_
             f"the {kind} {path} is over the limit of {limit // 2**20} MiB. Is it the right file?"
         )
     return data
+
+
+def visible_files(path: Path) -> list[Path]:
+    """Return the file, or in order those in the folder and below, but no parts of saved pages."""
+    files = [] if path.is_dir() else [path]
+    for folder, folders, names in os.walk(path):
+        split = map(os.path.splitext, names)
+        pages = {stem for stem, ending in split if ending.lower() in PAGE_ENDINGS}
+        folders[:] = sorted(name for name in folders if not _is_left_out(name, pages))
+        files += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+    return [file for file in files if file.is_file()]
+
+
+def _is_left_out(folder: str, pages: set[str]) -> bool:
+    parts = _PARTS_FOLDER.fullmatch(folder)
+    is_hidden = folder.startswith(".") or folder in ("__MACOSX", "__pycache__")
+    return is_hidden or bool(parts and parts[1] in pages)
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

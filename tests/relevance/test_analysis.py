@@ -20,9 +20,9 @@ class Remote(Guide):
         analysis = pickle.loads(pickle.dumps(self.analyser)).analyse(page)
         return super().judge(pickle.loads(pickle.dumps(analysis)))
 
-    def learn(self, page, judgement, evidence, targets, records):
+    def learn(self, judgement, evidence, targets, records):
         targets = [target._replace(links=[]) for target in targets]
-        return super().learn(judgement.reading, judgement, evidence, targets, records)
+        return super().learn(judgement, evidence, targets, records)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -44,16 +44,16 @@ def test_the_urls_to_follow_are_distinct_and_leave_out_nofollow():
 def test_a_target_that_is_not_on_the_page_is_scored_by_its_own_links():
     guide, page = Guide("birds"), Page(html("Home", link("/1", "Cars")), ROOT)
     targets = [Target(f"{ROOT}/2", [Link(f"{ROOT}/2", "Birds")]), Target(f"{ROOT}/1", [])]
-    birds, cars = guide.learn(page, guide.judge(page), None, targets, None)
-    assert birds.priority > cars.priority
-    assert guide.explain(birds.evidence) == "“Birds”: topic words in its anchor"
+    birds, cars = guide.learn(guide.judge(page), None, targets, None)
+    assert guide.priorities([birds]) > guide.priorities([cars])
+    assert guide.explain(birds) == "“Birds”: topic words in its anchor"
 
 
 def test_reading_links_ahead_changes_nothing_that_is_learned():
     class Ahead(Guide):
-        def learn(self, page, judgement, evidence, targets, records):
+        def learn(self, judgement, evidence, targets, records):
             self.expect([None, evidence])
-            return super().learn(page, judgement, evidence, targets, records)
+            return super().learn(judgement, evidence, targets, records)
 
     plain, ahead = (Walk(kind("bird species"), SHOP).go(15) for kind in (Guide, Ahead))
     assert (plain.order, plain.guide.state()) == (ahead.order, ahead.guide.state())

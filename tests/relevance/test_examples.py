@@ -12,7 +12,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.relevance import Guide
 from wiescrapy.relevance.classifier import Classifier
-from wiescrapy.relevance.documents import Document, DocumentReader, read_documents
+from wiescrapy.relevance.documents import Document, read_documents
 from wiescrapy.relevance.labelled_table import read_labelled_table
 from wiescrapy.relevance.references import References
 from wiescrapy.relevance.training import METHODS, train
@@ -70,9 +70,9 @@ def test_each_exported_page_names_its_best_documents(serve, feed, tmp_path):
 
 
 def test_scores_are_those_of_the_reference_bm25(tmp_path):
-    reader, folder = DocumentReader(), write(tmp_path, NOTES)
-    corpus = [reader.read(each).all for each in read_documents(folder, "references")]
-    query = reader.read(Document("", "The song of gulls, and the song of small birds."))
+    folder = write(tmp_path, NOTES)
+    corpus = [each.terms().all for each in read_documents(folder, "references")]
+    query = Document("", "The song of gulls, and the song of small birds.").terms()
     expected = BM25Plus(corpus, delta=0).get_scores(query.all)
     assert References(folder).scores(query) == pytest.approx(expected, rel=1e-5)
 

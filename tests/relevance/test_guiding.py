@@ -140,8 +140,9 @@ def test_minibatch_sgd_finds_the_telling_feature_and_key():
 
 
 def test_a_sitemaps_urls_are_ranked_by_their_words():
-    birds, cars = Guide("bird species").suggest([f"{ROOT}/bird-species/owl", f"{ROOT}/cars/van"])
-    assert birds.priority > cars.priority
+    guide, urls = Guide("bird species"), [f"{ROOT}/bird-species/owl", f"{ROOT}/cars/van"]
+    birds, cars = guide.priorities(guide.describe_unlinked(urls))
+    assert birds > cars
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -75,8 +75,9 @@ class Walk:
         ]
         judgement = self.guide.judge(page)
         records = int(self.has_records(path)) if self.has_records else None
-        scores = self.guide.learn(page, judgement, evidence, targets, records)
+        blobs = self.guide.learn(judgement, evidence, targets, records)
         self.values[path], self.relevance[path] = judgement.value, judgement.relevance
-        for to, scored in zip(links, scores, strict=True):
-            if scored is not None:
-                self.waiting[to] = (scored.priority, scored.evidence)
+        changed = {to: blob for to, blob in zip(links, blobs, strict=True) if blob}
+        priorities = self.guide.priorities(list(changed.values()))
+        for (to, blob), priority in zip(changed.items(), priorities, strict=True):
+            self.waiting[to] = (priority, blob)

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from training.links.simulation import BEST, USEFUL, USELESS
-from wiescrapy.relevance.arrays import sigmoid
+from wiescrapy.records.models import sigmoid
 from wiescrapy.relevance.features import FEATURES, REASONS
 from wiescrapy.relevance.page_scorer import MEANING_FEATURES, WORD_FEATURES
 from wiescrapy.relevance.site_statistics import CONTEXT

@@ -120,13 +120,15 @@ class Simulation:
             for to, url in urls.items()
         ]
         judgement, wanted = guide.judge(analysis), path in self._case.relevant
-        scores = guide.learn(analysis, judgement, evidence, targets, int(wanted))
+        blobs = guide.learn(judgement, evidence, targets, int(wanted))
+        changed = {to: blob for to, blob in zip(urls, blobs, strict=True) if blob}
+        priorities = guide.priorities(list(changed.values()))
         self._values[path] = judgement.value
         self.recording.judged.append((judgement.features, judgement.relevance, wanted))
         self._rescore()
-        for to, scored in zip(urls, scores, strict=True):
-            if scored is not None and to not in self._case.seeds:
-                waiting[to] = (scored.priority, scored.evidence)
+        for (to, blob), priority in zip(changed.items(), priorities, strict=True):
+            if to not in self._case.seeds:
+                waiting[to] = (priority, blob)
 
     def _rescore(self):
         """As the store does: the best half, and the next part of a sweep."""

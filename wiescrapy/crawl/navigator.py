@@ -174,14 +174,12 @@ class Navigator:
             ]
 
     def _describe(self, visit: Visit, offers: Offers, known: dict[bytes, Known]) -> Iterator[Entry]:
-        assert visit.analysis and visit.analysis.features and visit.judgement
+        assert visit.judgement is not None
         targets = [
             Target(links[0].url if links else entry.url, links, *_as_target(known.get(key)))
             for key, (entry, links) in offers.items()
         ]
-        blobs = self.guide.take_in(
-            visit.analysis.features, visit.judgement, visit.lease.evidence, targets, visit.found
-        )
+        blobs = self.guide.learn(visit.judgement, visit.lease.evidence, targets, visit.found)
         for (key, (entry, _)), blob in zip(offers.items(), blobs, strict=True):
             old = known.get(key)
             if blob is not None and not (old and old.fetched):
@@ -203,7 +201,7 @@ class Navigator:
         return [entry._replace(evidence=blob) for entry, blob in zip(entries, blobs, strict=True)]
 
     def rescore(self, due: dict[int, bytes]) -> dict[int, float]:
-        return dict(zip(due, map(float, self.guide.rescore(list(due.values()))), strict=True))
+        return dict(zip(due, self.guide.rescore(list(due.values())), strict=True))
 
     def _entry(self, url: str, depth: int, parent: str) -> Entry:
         address = locate(url)

@@ -15,14 +15,7 @@ from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import code, language_code
 from wiescrapy.relevance.link_reader import LinkReader, Parent
 from wiescrapy.relevance.meaning import Embedding, EncoderChoice
-from wiescrapy.relevance.outlinks import (
-    Outlinks,
-    anchors_of,
-    by_url,
-    forms_of,
-    most_telling,
-    unread,
-)
+from wiescrapy.relevance.outlinks import ANCHOR_CHARACTERS, Outlinks, forms_of, most_telling, unread
 from wiescrapy.relevance.terms import LEAD_TERMS, Terms, opening
 from wiescrapy.relevance.titles import likely_own_parts
 from wiescrapy.relevance.topic import Concept, Topic
@@ -98,14 +91,8 @@ class Analyser:
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
         parent = Parent(url, next_page(page), terms, len(page.text))
         outlinks = self.read_links(links, language, parent)
-        analysis = Analysis(
-            url,
-            page.title[:300],
-            page.text[:SAMPLE_CHARACTERS],
-            language,
-            outlinks,
-            parent.next_url,
-        )
+        title, text = page.title[:300], page.text[:SAMPLE_CHARACTERS]
+        analysis = Analysis(url, title, text, language, outlinks, parent.next_url)
         if terms is not None:
             analysis.content = self._content(page, terms, language)
         if self.reads_emphasis:
@@ -116,13 +103,13 @@ class Analyser:
         return analysis
 
     def read_links(self, links: list[Link], language: str, parent: Parent) -> Outlinks:
-        grouped = by_url(links)
-        chosen = list(map(most_telling, grouped.values()))
+        chosen = most_telling(links)
+        urls = [link.url for link in chosen]
         readings = unread(len(chosen))
         if self.reads_links:
             readings = self.reader(language).read(chosen, links, parent)
-        forms = forms_of(list(grouped), parent.url, parent.next_url)
-        return Outlinks(list(grouped), anchors_of(chosen), forms, readings)
+        anchors = [link.anchor[:ANCHOR_CHARACTERS] for link in chosen]
+        return Outlinks(urls, anchors, forms_of(urls, parent.url, parent.next_url), readings)
 
     def reader(self, language: str) -> LinkReader:
         if language not in self._readers:

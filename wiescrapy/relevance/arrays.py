@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 import zlib
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,22 @@ Arrays = dict[str, NDArray[Any]]
 _MAX_BYTES = 2**30
 
 
-def sigmoid(logit: Any) -> Any:
-    return 0.5 + 0.5 * np.tanh(0.5 * logit)
+class Learner:
+    """Holds all that it learns in arrays, so that a state is restored by writing into them."""
+
+    stored: ClassVar[tuple[str, ...]] = ()
+    """The attributes that are such arrays, or other learners. States know them by these names."""
+
+    def arrays(self) -> Arrays:
+        arrays: Arrays = {}
+        for attribute in self.stored:
+            name, held = attribute.removeprefix("_"), getattr(self, attribute)
+            arrays |= prefixed(name, held) if isinstance(held, Learner) else {name: held}
+        return arrays
+
+
+def prefixed(prefix: str, learner: Learner | None) -> Arrays:
+    return {f"{prefix}.{k}": array for k, array in learner.arrays().items()} if learner else {}
 
 
 def unit(vector: Floats) -> Floats:
@@ -45,7 +59,3 @@ def unpack(header: bytes, data: bytes) -> Arrays:
             return {name: archive[name] for name in archive.files}
     except (zlib.error, zipfile.BadZipFile, EOFError, OSError, TypeError, MemoryError) as error:
         raise ValueError("damaged") from error
-
-
-def prefixed(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}

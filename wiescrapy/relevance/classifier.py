@@ -15,7 +15,7 @@ from scipy.sparse import csc_array
 
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited, write_atomically
-from wiescrapy.relevance.arrays import Floats, pack, sigmoid, unpack
+from wiescrapy.relevance.arrays import Floats, pack, unpack
 from wiescrapy.relevance.languages import SLOTS, slot
 from wiescrapy.relevance.terms import Terms
 
@@ -72,9 +72,6 @@ class Classifier:
                 vector[slot(feature[1:])] = salience
         vector /= np.abs(vector).max() + 1e-9
         return vector
-
-    def probability(self, reading: Terms) -> float:
-        return float(sigmoid(self.log_odds(reading)))
 
     def log_odds(self, reading: Terms) -> float:
         counts = features(reading)

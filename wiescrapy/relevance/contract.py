@@ -12,14 +12,13 @@ from wiescrapy.relevance.meaning import Embedding
 
 @dataclass(slots=True)
 class Judgement:
+    analysis: Analysis
     relevance: float
     """From 0 to 1; 1 when there is no topic."""
     references: list[str] = field(default_factory=list)
     """The names of the user's documents that match the page best."""
     value: float = 0.0
     """What fetching the page was worth, records counted. `Guide.learn` sets it."""
-    reading: Analysis | None = None
-    """The analysis that was judged."""
     match: float = 0.0
     """How well the page matches what the user gave, leaving aside what the crawl has learned."""
     title: str = ""
@@ -40,9 +39,3 @@ class Target(NamedTuple):
     fetched: bool = False
     value: float | None = None
     """Its `Judgement.value`, if it was fetched."""
-
-
-class Scored(NamedTuple):
-    evidence: bytes
-    priority: float
-    """Higher is fetched first."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError, LimitExceeded
-from wiescrapy.files import read_limited
+from wiescrapy.files import PAGE_ENDINGS, read_limited, visible_files
 from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.page import Page, decode_text, language_of
 from wiescrapy.relevance.languages import Tokeniser, language_code
@@ -18,13 +18,13 @@ from wiescrapy.relevance.terms import MAX_CHARACTERS, Terms
 
 logger = logging.getLogger(__name__)
 
-_HTML = {".html", ".htm", ".xhtml", ".shtml"}
 _MARKDOWN = {".md", ".markdown"}
 _TEXT = {".txt", ".text", ".rst", ""}
 _NOT_TEXT = {".docx", ".zip", ".gz", ".mp4", ".mov", ".iso", ".svg", ".js", ".json"}
 _LOOKS_LIKE_HTML = re.compile(rb"<(?:!doctype html|html|head|title|body)[\s>]", re.IGNORECASE)
 _ADDRESS = re.compile(r"\]\([^)\s]{0,500}\)|https?://\S+")
 _MARKDOWN_TITLE = re.compile(r"(?:^|[\r\n])# +([^\r\n]+)")
+_tokeniser = cache(Tokeniser)
 
 
 class Document(NamedTuple):
@@ -33,18 +33,9 @@ class Document(NamedTuple):
     title: str = ""
     language: str | None = None
 
-
-class DocumentReader:
-    """Turns documents into terms, each in its own language."""
-
-    def __init__(self) -> None:
-        self._tokenisers: dict[str, Tokeniser] = {}
-
-    def read(self, document: Document, limit: int = MAX_CHARACTERS) -> Terms:
-        language = language_code(document.language or language_of(document.text or document.title))
-        if language not in self._tokenisers:
-            self._tokenisers[language] = Tokeniser(language)
-        return Terms(self._tokenisers[language], document.text, document.title, limit=limit)
+    def terms(self, limit: int = MAX_CHARACTERS) -> Terms:
+        language = language_code(self.language or language_of(self.text or self.title))
+        return Terms(_tokeniser(language), self.text, self.title, limit)
 
 
 def read_documents(path: str | os.PathLike[str], kind: str) -> list[Document]:
@@ -53,7 +44,7 @@ def read_documents(path: str | os.PathLike[str], kind: str) -> list[Document]:
     if not root.exists():
         raise InputError(f"cannot read the {kind} {path}: no such file or folder. Check the path.")
     documents, skipped = [], []
-    for file in _files(root) if root.is_dir() else [root]:
+    for file in visible_files(root) if root.is_dir() else [root]:
         name = file.relative_to(root).as_posix() if root.is_dir() else file.name
         name = os.fsencode(name).decode(errors="replace")
         try:
@@ -84,7 +75,9 @@ def read_document(file: Path, name: str) -> Document | None:
     if suffix in _NOT_TEXT:
         return None
     data = read_limited(file, "document")
-    is_html = suffix in _HTML or (suffix not in _MARKDOWN and _LOOKS_LIKE_HTML.search(data[:500]))
+    is_html = suffix in PAGE_ENDINGS or (
+        suffix not in _MARKDOWN and _LOOKS_LIKE_HTML.search(data[:500])
+    )
     if is_html or suffix == ".pdf" or (not suffix and is_pdf(data)):
         page = Page(data) if is_html else read_pdf(data)
         return Document(name, page.text, page.title, page.language)
@@ -95,13 +88,3 @@ def read_document(file: Path, name: str) -> Document | None:
         return None
     title = _MARKDOWN_TITLE.search(text) if suffix in _MARKDOWN else None
     return Document(name, _ADDRESS.sub(" ", text), title[1] if title else "")
-
-
-def _files(root: Path) -> Iterator[Path]:
-    """In a fixed order, without hidden files and the assets that browsers save beside a page."""
-    for folder, folders, names in os.walk(root):
-        assets = {f"{Path(name).stem}_files" for name in names}
-        folders[:] = sorted(f for f in folders if f not in assets and not f.startswith((".", "__")))
-        for name in sorted(names):
-            if not name.startswith(".") and Path(folder, name).is_file():
-                yield Path(folder, name)

@@ -11,9 +11,9 @@ from wiescrapy.errors import InputError
 from wiescrapy.page import Link, Page
 from wiescrapy.relevance import released
 from wiescrapy.relevance.analysis import Analyser, Analysis
-from wiescrapy.relevance.arrays import Arrays, Floats, pack, prefixed, unpack
+from wiescrapy.relevance.arrays import Arrays, Floats, Learner, pack, prefixed, unpack
 from wiescrapy.relevance.blobs import HEAD, BlobFormat
-from wiescrapy.relevance.contract import Judgement, Scored, Target
+from wiescrapy.relevance.contract import Judgement, Target
 from wiescrapy.relevance.encoder import chosen_name
 from wiescrapy.relevance.link_reader import Parent
 from wiescrapy.relevance.meaning import Given
@@ -27,7 +27,6 @@ from wiescrapy.relevance.strategies.simple import BreadthFirst
 from wiescrapy.relevance.topic import Topic, topic_words
 from wiescrapy.relevance.traps import Traps
 from wiescrapy.relevance.urls import parse_url
-from wiescrapy.relevance.weights import load_weights
 from wiescrapy.relevance.wordnet import load_wordnet
 
 if TYPE_CHECKING:
@@ -47,15 +46,16 @@ _SAMPLED_ONE_IN = 6
 _QUERY_WORDS = 3
 
 
-class Guide:
+class Guide(Learner):
     """Decides which pages are wanted and which links come first.
 
     With no topic, references, classifier or records to find, it orders links breadth first.
     `encoder` is a sentence encoder's name or folder, `none`, or None for the default choice.
 
     Most of the work on a page is `analyser.analyse(page)`, which may run in another process.
-    `judge` and `learn` take its result wherever they take a page.
     """
+
+    stored = ("_pages", "_rescored_at", "_traps_changed", "_traps")
 
     def __init__(
         self,
@@ -84,7 +84,7 @@ class Guide:
         )
         self.query: str | None = None
         """The words to give a search engine."""
-        self._scorer, self._semantics, weights = None, None, load_weights()
+        self._scorer, self._semantics = None, None
         if has_topic:
             examples = analyser.classifier or analyser.references
             keywords = examples.keywords if examples else {}
@@ -98,8 +98,8 @@ class Guide:
                 self._semantics = Semantics(name, Given(described, openings, wordnet))
                 analyser.encoders = self._semantics.choice
             alone = not topic and not references
-            self._scorer = PageScorer(analyser, self._semantics, weights.pages, alone)
-        self._strategy: Strategy = chosen(analyser, self._scorer, wants_records, weights)
+            self._scorer = PageScorer(analyser, self._semantics, alone)
+        self._strategy: Strategy = chosen(analyser, self._scorer, wants_records)
         self._blobs = BlobFormat(chosen)
         self._traps = Traps()
         self._pages = np.zeros((), np.int64)
@@ -113,37 +113,22 @@ class Guide:
         judgement.value = judgement.relevance
         return judgement
 
-    def learn(
-        self,
-        page: Page | Analysis,
-        judgement: Judgement,
-        evidence: bytes | None,
-        targets: Sequence[Target],
-        records: int | None,
-    ) -> list[Scored | None]:
-        """Take in a page, reached by a link with this evidence, and score the links on it.
-
-        The result is aligned with `targets`; None means no change.
-        """
-        blobs = self.take_in(page, judgement, evidence, targets, records)
-        priorities = iter(self.priorities(list(filter(None, blobs))))
-        return [Scored(blob, next(priorities)) if blob else None for blob in blobs]
-
     def expect(self, evidence: Sequence[bytes | None]) -> None:
         """Read the links that led to the next few pages in one pass, which is cheaper."""
         self._strategy.expect([link.notes for link in map(self._blobs.open, evidence) if link])
 
-    def take_in(
+    def learn(
         self,
-        page: Page | Analysis,
         judgement: Judgement,
         evidence: bytes | None,
         targets: Sequence[Target],
         records: int | None,
     ) -> list[bytes | None]:
-        """As `learn`, but return the links' evidence alone, to be scored with other pages'."""
-        if not isinstance(page, Analysis):
-            page = judgement.reading or self.analyser.analyse(page)
+        """Take in a page that a link with this evidence led to.
+
+        Return each target's new evidence, for `priorities`, or None if it has not changed.
+        """
+        page = judgement.analysis
         self._pages += 1
         arrival, links = self._blobs.open(evidence), self._links_to(targets, page)
         if self._strategy.wants_records:
@@ -172,13 +157,8 @@ class Guide:
             results[row] = None if blob == before else blob
         return results
 
-    def suggest(self, urls: Sequence[str]) -> list[Scored]:
-        """Score URLs that no page links to, such as a sitemap's."""
-        blobs = self.describe_unlinked(urls)
-        return list(map(Scored, blobs, self.priorities(blobs)))
-
     def describe_unlinked(self, urls: Sequence[str]) -> list[bytes]:
-        """As `suggest`, but return their evidence alone."""
+        """Return the evidence on URLs that no page links to, such as a sitemap's."""
         links = self._links_to([Target(url, []) for url in urls], None)
         return self._describe(links, [None] * len(urls), None, 1, False)
 
@@ -236,14 +216,14 @@ class Guide:
         return self._scorer.profile.strongest_words(n) if self._scorer else []
 
     def state(self) -> bytes:
-        return pack(_STATE_HEADER, self._arrays())
+        return pack(_STATE_HEADER, self.arrays())
 
     def restore(self, data: bytes) -> None:
         """What was learned with another encoder, or other features, is learned afresh."""
         try:
             is_released = data.startswith(released.STATE_HEADER)
             saved = released.read_state(data) if is_released else unpack(_STATE_HEADER, data)
-            if _learners(saved) != _learners(self._arrays()):
+            if _learners(saved) != _learners(self.arrays()):
                 raise ValueError("another strategy or kind of topic")
         except ValueError as error:
             raise InputError(
@@ -251,26 +231,16 @@ class Guide:
             ) from error
         if self._semantics and saved.get("scorer.meaning.changed"):
             self._semantics.become_multilingual()
-        for name, array in self._arrays().items():
-            if name in saved and (saved[name].shape, saved[name].dtype) == (
-                array.shape,
-                array.dtype,
-            ):
-                array[...] = saved[name]
+        for name, array in self.arrays().items():
+            old = saved.get(name)
+            if old is not None and (old.shape, old.dtype) == (array.shape, array.dtype):
+                array[...] = old
         if self._semantics and self._semantics.profile:
             self._semantics.profile.after_restore()
 
-    def _arrays(self) -> Arrays:
-        return (
-            {
-                "pages": self._pages,
-                "rescored_at": self._rescored_at,
-                "traps_changed": self._traps_changed,
-            }
-            | prefixed("traps", self._traps.arrays())
-            | prefixed(self._strategy.name, self._strategy.arrays())
-            | prefixed("scorer", self._scorer.arrays() if self._scorer else {})
-        )
+    def arrays(self) -> Arrays:
+        order = prefixed(self._strategy.name, self._strategy)
+        return super().arrays() | order | prefixed("scorer", self._scorer)
 
     def _weight_as_in_link(self, judgement: Judgement) -> int:
         pages = int(self._pages)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats, unit
+from wiescrapy.relevance.arrays import Floats, Learner, unit
 from wiescrapy.relevance.encoder import Encoder
 from wiescrapy.relevance.languages import split_words
 from wiescrapy.relevance.wordnet import WordNet
@@ -64,8 +64,10 @@ def _encoder(folder: Path, process: int) -> Encoder:
     return Encoder(folder)
 
 
-class SemanticProfile:
+class SemanticProfile(Learner):
     """The topic in one encoder's space, and what the crawl's pages and links have shown there."""
+
+    stored = ("_keys", "_encoded", "_link_sums", "_page_sums")
 
     def __init__(self, folder: Path, given: Given) -> None:
         topic, examples, wordnet = given
@@ -86,14 +88,6 @@ class SemanticProfile:
         # Sums of vectors weighted by reward, and by its lack; the last column sums the weights.
         self._link_sums = np.zeros((2, size + 1), np.float32)
         self._page_sums = np.zeros((2, size + 1), np.float32)
-
-    def arrays(self) -> Arrays:
-        return {
-            "keys": self._keys,
-            "encoded": self._encoded,
-            "link_sums": self._link_sums,
-            "page_sums": self._page_sums,
-        }
 
     def after_restore(self) -> None:
         self._rows = {key: row for row, key in enumerate(self._keys.tolist()) if key}

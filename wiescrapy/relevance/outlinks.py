@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,28 +54,17 @@ def _unpickled(urls: list[str], anchors: list[str], forms: bytes, rows: bytes | 
     return Outlinks(urls, anchors, np.frombuffer(forms, FORM), readings)
 
 
-def by_url(links: Iterable[Link]) -> dict[str, list[Link]]:
-    grouped: dict[str, list[Link]] = {}
+def most_telling(links: Iterable[Link]) -> list[Link]:
+    """Return, for each URL in page order, the link whose anchor says most."""
+    best: dict[str, Link] = {}
     for link in links:
-        grouped.setdefault(link.url, []).append(link)
-    return grouped
+        if link.url not in best or _says(link) > _says(best[link.url]):
+            best[link.url] = link
+    return list(best.values())
 
 
-def most_telling(links: Sequence[Link]) -> Link:
-    """Of the links to one URL, the one whose anchor says most."""
-    if len(links) == 1:
-        return links[0]
-    return max(
-        links,
-        key=lambda link: (
-            bool(link.anchor) and not link.in_navigation,
-            min(len(link.anchor), _TELLING_CHARACTERS),
-        ),
-    )
-
-
-def anchors_of(links: Iterable[Link]) -> list[str]:
-    return [link.anchor[:ANCHOR_CHARACTERS] for link in links]
+def _says(link: Link) -> tuple[bool, int]:
+    return bool(link.anchor) and not link.in_navigation, min(len(link.anchor), _TELLING_CHARACTERS)
 
 
 def forms_of(urls: list[str], parent_url: str, next_url: str | None) -> NDArray[np.void]:

@@ -7,8 +7,9 @@ from collections import Counter
 
 import numpy as np
 
+from wiescrapy.records.models import Linear, sigmoid, weigh
 from wiescrapy.relevance.analysis import Analyser, Analysis, Content, count_of
-from wiescrapy.relevance.arrays import Arrays, Floats, prefixed, sigmoid
+from wiescrapy.relevance.arrays import Arrays, Floats, Learner, prefixed
 from wiescrapy.relevance.bm25 import saturation
 from wiescrapy.relevance.contract import Judgement
 from wiescrapy.relevance.languages import TREATED_LANGUAGES, slot
@@ -19,18 +20,12 @@ from wiescrapy.relevance.semantics import Semantics
 from wiescrapy.relevance.terms import LEAD_TERMS, MAX_CHARACTERS, opening
 from wiescrapy.relevance.titles import Titles
 from wiescrapy.relevance.urls import parse_url
+from wiescrapy.relevance.weights import load_weights
 
 THRESHOLD = 0.25
 WORD_FEATURES = (
-    "density",
-    "lead",
-    "coverage",
-    "title",
-    "main_page",
-    "gloss",
-    "lin",
-    "named",
-    "profile",
+    *("density", "lead", "coverage", "title", "main_page"),
+    *("gloss", "lin", "named", "profile"),
 )
 MEANING_FEATURES = ("meaning", "meaning_profile")
 # These come from what the crawl has learned, and so have no part in a page's `match`.
@@ -47,16 +42,13 @@ _MOST_RESEMBLANCE = 0.3
 _USUAL_LIKENESS = 0.27
 
 
-class PageScorer:
-    def __init__(
-        self,
-        analyser: Analyser,
-        semantics: Semantics | None,
-        weights: dict[str, dict[str, float]],
-        classifier_decides: bool,
-    ) -> None:
+class PageScorer(Learner):
+    stored = ("_languages_met", "_pages", "_pages_naming", "profile", "_titles")
+
+    def __init__(self, analyser: Analyser, semantics: Semantics | None, classifier_decides: bool):
         assert analyser.topic is not None
-        self.topic, self.semantics, self._weights = analyser.topic, semantics, weights
+        self.topic, self.semantics = analyser.topic, semantics
+        self._weights: dict[str, Linear] = load_weights()["pages"]
         self._classifier_decides = classifier_decides
         self.threshold = _CLASSIFIER_THRESHOLD if classifier_decides else THRESHOLD
         examples = analyser.classifier or analyser.references
@@ -71,22 +63,13 @@ class PageScorer:
         self._refresh()
 
     def arrays(self) -> Arrays:
-        return (
-            {
-                "languages_met": self._languages_met,
-                "pages": self._pages,
-                "pages_naming": self._pages_naming,
-            }
-            | prefixed("profile", self.profile.arrays())
-            | prefixed("titles", self._titles.arrays())
-            | prefixed("terms", self.term_rewards.arrays())
-            | prefixed("meaning", self.semantics.arrays() if self.semantics else {})
-        )
+        own = super().arrays()
+        return own | prefixed("terms", self.term_rewards) | prefixed("meaning", self.semantics)
 
     def judge(self, page: Analysis) -> Judgement:
         content = page.content
         assert content is not None
-        judgement = Judgement(0.0, content.references, reading=page)
+        judgement = Judgement(page, 0.0, content.references)
         judgement.title = self._titles.own_part(page.title, parse_url(page.url).host)
         features = judgement.features = self._word_features(page, content, judgement.title)
         if self.semantics and (space := self.semantics.profile_for(page.language)):
@@ -95,19 +78,18 @@ class PageScorer:
             features["meaning_profile"] = min(float(space.likeness(vector)), _MOST_RESEMBLANCE)
             judgement.embedding = Embedding(space.name, vector)
         weights = self._weights["meaning" if "meaning" in features else "words"]
-        logit = weights["bias"] + sum(weights[name] * sign for name, sign in features.items())
-        given = [name for name in features if name not in _LEARNED_FEATURES]
-        match = sum(weights[name] * features[name] for name in given)
-        match /= sum(weights[name] for name in given)
+        logit = weights["bias"] + weigh(weights, features)
+        given = {name: value for name, value in features.items() if name not in _LEARNED_FEATURES}
+        match = weigh(weights, given) / sum(weights[name] for name in given)
         if content.likeness is not None:
             evidence = min(math.log((content.likeness + 0.02) / _USUAL_LIKENESS), 1)
             logit += 1.3 * evidence
-            match *= float(sigmoid(2 * evidence + 1))
-        relevance = float(sigmoid(logit))
+            match *= sigmoid(2 * evidence + 1)
+        relevance = sigmoid(logit)
         if content.verdicts:
             verdict = content.verdicts.get(judgement.title, next(iter(content.verdicts.values())))
-            match = float(sigmoid(0.6 * verdict + 0.7 * logit + 0.5))
-            relevance = float(sigmoid(verdict)) if self._classifier_decides else match
+            match = sigmoid(0.6 * verdict + 0.7 * logit + 0.5)
+            relevance = sigmoid(verdict) if self._classifier_decides else match
         judgement.relevance, judgement.match = relevance, match
         return judgement
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots, unit
+from wiescrapy.relevance.arrays import Floats, Learner, Slots, unit
 from wiescrapy.relevance.languages import SLOTS
 
 _BEST = 96
@@ -21,8 +21,13 @@ _EXAMPLES_WEIGHT = 1.0
 _SHARPNESS = 3.0
 
 
-class TopicProfile:
+class TopicProfile(Learner):
     """Made from a bounded sample: the best pages so far, and the latest as their background."""
+
+    stored = (
+        *("vector", "idf", "_pages_with", "_pages"),
+        *("_slots", "_frequencies", "_matches", "_best_match", "_words"),
+    )
 
     def __init__(self) -> None:
         self.vector = np.zeros(SLOTS, np.float32)
@@ -35,19 +40,6 @@ class TopicProfile:
         self._matches = np.zeros(_BEST + _LATEST, np.float32)
         self._best_match = np.zeros((), np.float64)
         self._words = np.zeros((_BEST, _NAMED_TERMS), "S32")
-
-    def arrays(self) -> Arrays:
-        return {
-            "vector": self.vector,
-            "idf": self.idf,
-            "pages_with": self._pages_with,
-            "pages": self._pages,
-            "slots": self._slots,
-            "frequencies": self._frequencies,
-            "matches": self._matches,
-            "best_match": self._best_match,
-            "words": self._words,
-        }
 
     def best_match(self) -> float:
         """The mean match of the three best pages so far."""

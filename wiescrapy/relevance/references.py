@@ -11,7 +11,7 @@ from rank_bm25 import BM25Plus
 
 from wiescrapy.errors import InputError
 from wiescrapy.relevance.bm25 import K1, B
-from wiescrapy.relevance.documents import DocumentReader, read_documents
+from wiescrapy.relevance.documents import read_documents
 from wiescrapy.relevance.languages import SLOTS, is_vague
 from wiescrapy.relevance.terms import Terms, opening
 
@@ -24,9 +24,8 @@ _MAX_CHARACTERS = 300_000
 
 class References:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        reader = DocumentReader()
         documents = read_documents(path, "references")
-        read = {each.name: reader.read(each, _MAX_CHARACTERS) for each in documents}
+        read = {each.name: each.terms(_MAX_CHARACTERS) for each in documents}
         read = {name: terms for name, terms in read.items() if terms.all}
         if not read:
             raise InputError(f"the references {path} have only stop words and numbers. Add text.")

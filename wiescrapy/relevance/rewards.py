@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots
+from wiescrapy.relevance.arrays import Floats, Learner, Slots
 from wiescrapy.relevance.languages import SLOTS
 
 # A mean starts from this many pages of the overall mean, so that one page does not decide it.
@@ -18,20 +18,14 @@ _FREE_PAGES = 2
 _PAGES_PER_REWARD = 6
 
 
-class MeanRewards:
+class MeanRewards(Learner):
+    stored = ("counts", "_sums", "pages", "_total")
+
     def __init__(self) -> None:
         self.counts = np.zeros(SLOTS, np.float32)
         self._sums = np.zeros(SLOTS, np.float32)
         self.pages = np.zeros((), np.float64)
         self._total = np.zeros((), np.float64)
-
-    def arrays(self) -> Arrays:
-        return {
-            "counts": self.counts,
-            "sums": self._sums,
-            "pages": self.pages,
-            "total": self._total,
-        }
 
     def add(self, slots: Slots, value: float) -> None:
         used = slots[slots > 0]

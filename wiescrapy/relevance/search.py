@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from wiescrapy.errors import InputError
 from wiescrapy.page import Link, Page, resolve
 from wiescrapy.relevance.languages import split_words
+from wiescrapy.urls import is_web_url
 
 RESULTS = 12
 """As many as the paper takes."""
@@ -38,7 +39,7 @@ def search_results(body: bytes, url: str, charset: str | None = None) -> list[st
         found = _listed(json.loads(body), url)
     except (ValueError, RecursionError):
         found = [link.url for link in _result_links(Page(body, url, charset), url)]
-    return list(dict.fromkeys(filter(_is_web, found)))[:RESULTS]
+    return list(dict.fromkeys(filter(is_web_url, found)))[:RESULTS]
 
 
 def _listed(answer: object, base: str) -> list[str]:
@@ -60,7 +61,7 @@ def _result_links(page: Page, url: str) -> list[Link]:
         searches_again = target[:3] == search[:3] and (
             not target.query or any(value in values for _, value in parse_qsl(target.query))
         )
-        if _is_web(link.url) and link.anchor and not link.in_navigation and not searches_again:
+        if is_web_url(link.url) and link.anchor and not link.in_navigation and not searches_again:
             # Ancestors' classes are left out, as rows often alternate between two.
             groups[_CLASS.sub("", link.place)].setdefault(link.url, link)
 
@@ -81,7 +82,3 @@ def _result_links(page: Page, url: str) -> list[Link]:
 def _stems(text: str) -> set[str]:
     words = split_words(text)
     return {word[:_STEM_CHARACTERS] for word in words if len(word) > 2 or not word.isascii()}
-
-
-def _is_web(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://"))

@@ -5,18 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from wiescrapy.page import language_of
-from wiescrapy.relevance.arrays import Arrays, prefixed
+from wiescrapy.relevance.arrays import Arrays, Learner, prefixed
 from wiescrapy.relevance.encoder import ENGLISH, MULTILINGUAL, encoder_folder, load_encoder
 from wiescrapy.relevance.languages import is_vague, split_words
 from wiescrapy.relevance.meaning import EncoderChoice, Given, SemanticProfile
 from wiescrapy.relevance.wordnet import WordNet
 
 
-class Semantics:
+class Semantics(Learner):
     """By default English serves until half the pages are in other languages, and then no more.
 
     `name` is the user's own choice of encoder, which serves for every language.
     """
+
+    stored = ("_foreign_lead", "_changed")
 
     def __init__(self, name: str | None, given: Given) -> None:
         self._given = given
@@ -33,8 +35,7 @@ class Semantics:
         self.profile = self._open(name or ENGLISH)
 
     def arrays(self) -> Arrays:
-        own = {"foreign_lead": self._foreign_lead, "changed": self._changed}
-        return own | (prefixed(self.profile.name, self.profile.arrays()) if self.profile else {})
+        return super().arrays() | prefixed(self.profile.name if self.profile else "", self.profile)
 
     def profile_for(self, language: str) -> SemanticProfile | None:
         """Count a page in this language, and return the profile if its encoder can read that."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots, sigmoid
+from wiescrapy.records.models import sigmoid
+from wiescrapy.relevance.arrays import Floats, Learner, Slots
 from wiescrapy.relevance.languages import SLOTS
 
 MEMORY = 512
@@ -17,12 +18,17 @@ DENSE_STIFFNESS = 6.0
 KEY_STIFFNESS = 2.0
 
 
-class OnlineModel:
+class OnlineModel(Learner):
     """Scores rows of dense features and hashed keys. Weights are drawn towards their priors.
 
     Each step learns from the newest examples and a sample of those remembered, whose labels may
     be raised later, when a page turns out to have led somewhere.
     """
+
+    stored = (
+        *("weights", "key_weights", "key_counts", "bias"),
+        *("labels", "seen", "_offsets", "_dense", "keys"),
+    )
 
     def __init__(self, prior: Floats, key_strengths: Floats) -> None:
         self._prior = np.array(prior, np.float32)
@@ -36,19 +42,6 @@ class OnlineModel:
         self._offsets = np.zeros(MEMORY, np.float32)
         self._dense = np.zeros((MEMORY, len(prior)), np.float32)
         self.keys = np.zeros((MEMORY, len(key_strengths)), np.uint16)
-
-    def arrays(self) -> Arrays:
-        return {
-            "weights": self.weights,
-            "key_weights": self.key_weights,
-            "key_counts": self.key_counts,
-            "bias": self.bias,
-            "labels": self.labels,
-            "seen": self.seen,
-            "offsets": self._offsets,
-            "dense": self._dense,
-            "keys": self.keys,
-        }
 
     def scores(self, dense: Floats, keys: Slots) -> Floats:
         """Log-odds less the bias, which drifts and would make old priorities incomparable."""

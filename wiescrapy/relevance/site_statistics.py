@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots, prefixed
+from wiescrapy.relevance.arrays import Floats, Learner, Slots
 from wiescrapy.relevance.evidence import Columns, Records
 from wiescrapy.relevance.rewards import MeanRewards
 
@@ -17,7 +17,12 @@ _HALF_HUB = 3
 _FEW_LINKS = 10
 
 
-class SiteStatistics:
+class SiteStatistics(Learner):
+    stored = (
+        *("by_key", "by_gloss", "new_links"),
+        *("miss_rate", "top", "best_match", "_links", "_prose_links"),
+    )
+
     def __init__(self) -> None:
         self.by_key, self.by_gloss, self.new_links = MeanRewards(), MeanRewards(), MeanRewards()
         self.miss_rate = np.array(0.5)
@@ -28,16 +33,6 @@ class SiteStatistics:
         """How nearly any anchor so far has named the topic."""
         self._links = np.zeros(())
         self._prose_links = np.zeros(())
-
-    def arrays(self) -> Arrays:
-        own = {"miss_rate": self.miss_rate, "top": self.top, "best_match": self.best_match}
-        return (
-            own
-            | {"links": self._links, "prose_links": self._prose_links}
-            | prefixed("by_key", self.by_key.arrays())
-            | prefixed("by_gloss", self.by_gloss.arrays())
-            | prefixed("new_links", self.new_links.arrays())
-        )
 
     def context(self) -> Floats:
         """`CONTEXT`: the miss rate, and the share of the links so far that stood in prose."""

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wiescrapy.page import collapse
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import Tokeniser, slot, slot_of
 
@@ -19,7 +20,7 @@ _OPENING_CHARACTERS = 320
 
 def opening(title: str, text: str) -> str:
     """What a sentence encoder reads of a text. Its first words often repeat its title."""
-    start = " ".join(text[: 4 * _OPENING_CHARACTERS].split())
+    start = collapse(text[: 4 * _OPENING_CHARACTERS])
     return (start if start[:20] == title[:20] else f"{title[:100]}. {start}")[:_OPENING_CHARACTERS]
 
 

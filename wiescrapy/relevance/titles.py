@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from wiescrapy.records.templates.constants import find_constants, text_key
-from wiescrapy.relevance.arrays import Arrays
+from wiescrapy.relevance.arrays import Learner
 
 _SEPARATOR = re.compile(r" [-|–—·•»/] | ?:: ?|[|｜]|: |(?<![\x00-\x7f])[-_]")
 _REMEMBERED = 16
@@ -24,15 +24,14 @@ def _parts(title: str) -> list[str]:
     return [part.strip() for part in _SEPARATOR.split(title[:300], _MOST_PARTS - 1)]
 
 
-class Titles:
+class Titles(Learner):
     """The site's name is the part of a title that is constant text on its host's latest pages."""
+
+    stored = ("_latest",)
 
     def __init__(self) -> None:
         # Each row is a host's key, then the keys of a title's parts.
         self._latest = np.zeros((_REMEMBERED, 1 + _MOST_PARTS), np.uint32)
-
-    def arrays(self) -> Arrays:
-        return {"latest": self._latest}
 
     def own_part(self, title: str, host: str) -> str:
         parts = _parts(title)

@@ -16,9 +16,10 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import SVC, OneClassSVM
 
 from wiescrapy.errors import InputError
+from wiescrapy.records.scores import f1_score
 from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.classifier import Classifier, features
-from wiescrapy.relevance.documents import Document, DocumentReader
+from wiescrapy.relevance.documents import Document
 from wiescrapy.relevance.terms import Terms
 
 Labels = NDArray[np.bool_]
@@ -43,9 +44,7 @@ class HeldOut(NamedTuple):
 
     @property
     def f1(self) -> float | None:
-        if self.precision is None:
-            return None
-        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
+        return None if self.precision is None else f1_score(self.precision, self.recall)
 
 
 class _Model(NamedTuple):
@@ -100,9 +99,8 @@ def train(
 
 def _distinct(documents: Sequence[Document], kind: str) -> list[Terms]:
     """Copies would stand on both sides of a fold and flatter the scores."""
-    reader = DocumentReader()
     distinct = {(each.title, each.text): each for each in documents}.values()
-    texts = [terms for terms in map(reader.read, distinct) if terms.all]
+    texts = [terms for terms in map(Document.terms, distinct) if terms.all]
     if documents and len(texts) < 2:
         raise InputError(
             f"training needs at least two different {kind} examples with words in them, "
@@ -141,11 +139,15 @@ def _gram(rows: Any) -> Floats:
     return gram
 
 
+def _weights(labels: Labels) -> Floats:
+    """Halfway to balanced: a rare class is learned without flooding the results."""
+    return np.where(labels, np.sqrt((~labels).sum() / labels.sum()), 1.0)
+
+
 def _fit(rows: Any, labels: Labels, method: str) -> _Model:
     if labels.all():
         return _fit_one_class(rows[:: rows.shape[0] // _MAX_SVM_EXAMPLES + 1])
-    # Halfway to balanced: a rare class is learned without flooding the results.
-    weights = np.where(labels, np.sqrt((~labels).sum() / labels.sum()), 1.0)
+    weights = _weights(labels)
     weights /= weights.mean()
     sgd = SGDClassifier(
         "modified_huber", alpha=1 / max(len(labels), 100), max_iter=30, tol=None, random_state=0
@@ -183,8 +185,7 @@ def _calibrate(margins: Floats, labels: Labels) -> tuple[float, float]:
         return 8 / typical, -8 * ONE_CLASS_CUT
     if min(labels.sum(), (~labels).sum()) < 10:
         return 6.0, 0.0
-    weights = np.where(labels, np.sqrt((~labels).sum() / labels.sum()), 1.0)
-    platt = LogisticRegression(C=10).fit(margins[:, None], labels, weights)
+    platt = LogisticRegression(C=10).fit(margins[:, None], labels, _weights(labels))
     return max(float(platt.coef_[0, 0]), 1.0), float(platt.intercept_[0])
 
 

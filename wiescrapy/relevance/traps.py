@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots
+from wiescrapy.relevance.arrays import Floats, Learner, Slots
 from wiescrapy.relevance.languages import SLOTS, slot
 from wiescrapy.relevance.urls import Url
 
@@ -48,15 +48,14 @@ def _is_variant(url: Url, parent: Url) -> bool:
     )
 
 
-class Traps:
+class Traps(Learner):
     """A suspect page is barren if it has no new text and no new link out of its own family."""
+
+    stored = ("_barren", "_phrases")
 
     def __init__(self) -> None:
         self._barren = np.zeros(SLOTS, np.float32)
         self._phrases = np.zeros(2**17, np.uint16)
-
-    def arrays(self) -> Arrays:
-        return {"barren": self._barren, "phrases": self._phrases}
 
     def demotions(self, families: Slots, oddness: NDArray[Any]) -> Floats:
         demotions: Floats = np.maximum(self._barren[families] - _FREE_BARREN_PAGES, 0) ** 2

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wiescrapy.records.models import sigmoid
 from wiescrapy.relevance.analysis import Analyser
-from wiescrapy.relevance.arrays import Arrays, Floats, Slots, prefixed, sigmoid
+from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.evidence import RECORD, Columns, Records, merge, page_id
 from wiescrapy.relevance.features import FEATURES, KEY_STRENGTHS, REASONS, features_of, keys_of
 from wiescrapy.relevance.meaning import SemanticProfile
@@ -18,7 +19,7 @@ from wiescrapy.relevance.sgd import MEMORY, OnlineModel
 from wiescrapy.relevance.site_statistics import SiteStatistics
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 from wiescrapy.relevance.strategies.crawl_evidence import add_crawl_evidence
-from wiescrapy.relevance.weights import Weights
+from wiescrapy.relevance.weights import LinkNetwork, load_weights
 
 # The most that a page can be worth for leading to others, when records or a topic are the goal.
 _HUB_WORTH_RECORDS = 0.7
@@ -40,15 +41,17 @@ _HAS_MEANING = FEATURES.index("has_meaning")
 class Adaptive(Strategy):
     name, notes_size, notes_format = "Adaptive", RECORD.itemsize, 3
     learns = reads_links = True
+    stored = (
+        *("_online", "_site", "_allowance", "_contending_score"),
+        *("_pages", "_parents", "_gains"),
+    )
 
-    def __init__(
-        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
-    ) -> None:
-        super().__init__(analyser, scorer, wants_records, weights)
+    def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
+        super().__init__(analyser, scorer, wants_records)
         goals = [goal for goal, on in (("topic", scorer), ("records", wants_records)) if on]
         self._networks = [
             (network, np.array([FEATURES.index(name) for name in network.features]))
-            for network in map(weights.links.__getitem__, goals)
+            for network in (LinkNetwork(load_weights()["links"][goal]) for goal in goals)
         ]
         self._online = OnlineModel(np.zeros(len(FEATURES)), KEY_STRENGTHS)
         self._trust = 1.0 if wants_records else TRUST_IN_RELEVANCE
@@ -61,14 +64,6 @@ class Adaptive(Strategy):
         self._contending_score = np.array(-np.inf)
         self._expected: dict[bytes, tuple[Floats, Slots, float]] = {}
         """By a link's notes: its features, keys and prior, from before its outcome was known."""
-
-    def arrays(self) -> Arrays:
-        return (
-            {"pages": self._pages, "parents": self._parents, "gains": self._gains}
-            | {"allowance": self._allowance, "contending_score": self._contending_score}
-            | prefixed("online", self._online.arrays())
-            | prefixed("site", self._site.arrays())
-        )
 
     @property
     def _space(self) -> SemanticProfile | None:

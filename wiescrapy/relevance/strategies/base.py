@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from wiescrapy.relevance.analysis import Analyser, Analysis
-from wiescrapy.relevance.arrays import Arrays, Floats
+from wiescrapy.relevance.arrays import Floats, Learner
 from wiescrapy.relevance.contract import Judgement, Target
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.page_scorer import PageScorer
-from wiescrapy.relevance.weights import Weights
 
 
 class JudgedPage(NamedTuple):
@@ -26,7 +25,7 @@ class JudgedPage(NamedTuple):
     """How many pages it stands for as an in-link of links that are already waiting."""
 
 
-class Strategy(ABC):
+class Strategy(Learner, ABC):
     name: ClassVar[str]
     """Its name in stored states, which must never change."""
     notes_size: ClassVar[int]
@@ -38,14 +37,12 @@ class Strategy(ABC):
     reads_emphasis = False
     """Whether it needs `Analysis.emphasis`."""
 
-    def __init__(
-        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
-    ) -> None:
+    def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
         self.analyser, self.scorer, self.wants_records = analyser, scorer, wants_records
         self.threshold = scorer.threshold if scorer else 0.5
 
     def judge(self, page: Analysis) -> Judgement:
-        return self.scorer.judge(page) if self.scorer else Judgement(1.0, reading=page)
+        return self.scorer.judge(page) if self.scorer else Judgement(page, 1.0)
 
     @abstractmethod
     def describe(
@@ -65,12 +62,8 @@ class Strategy(ABC):
     def explain(self, notes: bytes) -> str:
         """The strongest reason to follow a link, in a few words."""
 
-    def expect(self, notes: Sequence[bytes]) -> None:  # noqa: B027
+    def expect(self, notes: Sequence[bytes]) -> None:
         """Prepare for the outcomes of these links, which come next."""
 
-    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:  # noqa: B027
+    def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
         """Take in the outcome of a link: a page, or None for an error or another kind of file."""
-
-    def arrays(self) -> Arrays:
-        """All that it has learned, as the very arrays that hold it."""
-        return {}

@@ -6,11 +6,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from wiescrapy.records.models import sigmoid
+from wiescrapy.records.networks import squared_distances
 from wiescrapy.relevance.analysis import Analyser, Analysis
-from wiescrapy.relevance.arrays import Arrays, Floats, prefixed, sigmoid
+from wiescrapy.relevance.arrays import Floats
 from wiescrapy.relevance.bm25 import saturation
 from wiescrapy.relevance.contract import Judgement
 from wiescrapy.relevance.languages import slot
@@ -21,7 +25,6 @@ from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 from wiescrapy.relevance.strategies.simple import FixedScore
 from wiescrapy.relevance.terms import MAX_CHARACTERS
 from wiescrapy.relevance.urls import parse_url
-from wiescrapy.relevance.weights import Weights
 
 THRESHOLD = 0.5
 _LIN_WORDS = 20
@@ -35,11 +38,10 @@ class _PaperScored(Strategy):
     """Judges a page by the mean, over body, title, bold text and headings, of max(Lin, BM25)."""
 
     reads_emphasis = True
+    stored: ClassVar[tuple[str, ...]] = ("_field_lengths", "_pages")
 
-    def __init__(
-        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
-    ) -> None:
-        super().__init__(analyser, scorer, wants_records, weights)
+    def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
+        super().__init__(analyser, scorer, wants_records)
         assert scorer is not None
         self._scorer = scorer
         self._field_lengths = np.zeros(4)
@@ -61,9 +63,6 @@ class _PaperScored(Strategy):
         if page is not None:
             self._field_lengths += [len(each) for each in self._fields(page.analysis)]
             self._pages += 1
-
-    def arrays(self) -> Arrays:
-        return {"field_lengths": self._field_lengths, "pages": self._pages}
 
     def _fields(self, page: Analysis) -> list[list[str]]:
         tokeniser = self._scorer.topic.tokeniser(page.language)
@@ -101,7 +100,7 @@ class Paper(_PaperScored, FixedScore):
         return f"on a page that scored {np.frombuffer(notes, '<f4')[0]:.2f}"
 
 
-class _Learner(_PaperScored):
+class _LinkModel(_PaperScored):
     """Notes a link's inherited score, its text's Lin, topic share and TF-IDF cosine, and terms."""
 
     notes_size = _RECORD.itemsize
@@ -132,15 +131,14 @@ class _Learner(_PaperScored):
         return f"page score {inherited:.2f}, Lin {lin:.2f}, TF-IDF cosine {cosine**2:.2f}"
 
 
-class Sgd(_Learner):
+class Sgd(_LinkModel):
     """A linear model, learned by minibatch SGD, over those scores, unigrams and bigrams."""
 
     name = "Sgd"
+    stored = (*_LinkModel.stored, "_model")
 
-    def __init__(
-        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
-    ) -> None:
-        super().__init__(analyser, scorer, wants_records, weights)
+    def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
+        super().__init__(analyser, scorer, wants_records)
         self._model = OnlineModel(np.ones(4), np.full(_TERMS, 1 / math.sqrt(2)))
 
     def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
@@ -155,23 +153,19 @@ class Sgd(_Learner):
         scores: Floats = sigmoid(self._model.scores(records["dense"], records["terms"]))
         return scores
 
-    def arrays(self) -> Arrays:
-        return super().arrays() | prefixed("model", self._model.arrays())
 
-
-class Svm(_Learner):
+class Svm(_LinkModel):
     """An RBF-SVM over those scores, which tells links to the better of the fetched pages."""
 
     name = "Svm"
+    stored = (*_LinkModel.stored, "_examples", "_values", "_seen", "_supports", "_dual", "_bias")
 
-    def __init__(
-        self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool, weights: Weights
-    ) -> None:
-        super().__init__(analyser, scorer, wants_records, weights)
+    def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
+        super().__init__(analyser, scorer, wants_records)
         self._examples = np.zeros((MEMORY, 4), np.float32)
         self._values = np.zeros(MEMORY, np.float32)
         self._seen = np.zeros((), np.int64)
-        self._supports = np.zeros((MEMORY, 4), np.float32)
+        self._supports: NDArray[Any] = np.zeros((MEMORY, 4), np.float32)
         self._dual = np.zeros(MEMORY, np.float32)
         self._bias = np.zeros((), np.float32)
 
@@ -184,16 +178,6 @@ class Svm(_Learner):
             self._seen += 1
             if self._seen % _REFIT_EVERY == 0:
                 self._refit(min(int(self._seen), MEMORY))
-
-    def arrays(self) -> Arrays:
-        return super().arrays() | {
-            "examples": self._examples,
-            "values": self._values,
-            "seen": self._seen,
-            "supports": self._supports,
-            "dual": self._dual,
-            "bias": self._bias,
-        }
 
     def _refit(self, held: int) -> None:
         from sklearn.svm import SVC
@@ -209,8 +193,7 @@ class Svm(_Learner):
     def score(self, notes: bytes, depths: Floats) -> Floats:
         dense = np.frombuffer(notes, _RECORD)["dense"]
         used = np.flatnonzero(self._dual)
-        supports = self._supports[used]
-        distances = (dense**2).sum(axis=1)[:, None] - 2 * dense @ supports.T + (supports**2).sum(1)
+        distances = squared_distances(dense, self._supports[used])
         margins = np.exp(-_GAMMA * distances) @ self._dual[used] + self._bias
         scores: Floats = sigmoid(margins + dense.sum(axis=1))
         return scores
@@ -220,6 +203,7 @@ class Hybrid(Sgd, Svm):
     """The mean of both."""
 
     name = "Hybrid"
+    stored = Sgd.stored + Svm.stored
 
     def score(self, notes: bytes, depths: Floats) -> Floats:
         return (Sgd.score(self, notes, depths) + Svm.score(self, notes, depths)) / 2

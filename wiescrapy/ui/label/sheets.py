@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from wiescrapy.archives import PAGE_ENDINGS, list_files
+from wiescrapy.archives import list_files
 from wiescrapy.errors import InputError
-from wiescrapy.files import read_limited, write_atomically
+from wiescrapy.files import PAGE_ENDINGS, read_limited, write_atomically
 from wiescrapy.page import Page
 from wiescrapy.records import Record as Record
 from wiescrapy.urls import digest, is_web_url, redact
