@@ -5,13 +5,12 @@ from __future__ import annotations
 import asyncio
 from contextlib import suppress
 from time import monotonic
-from typing import Self
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
-from scrapy.crawler import Crawler
 
 from wiescrapy.crawl import causes, seeding
+from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.logins import is_login_url
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
@@ -29,11 +28,11 @@ _LONGEST_FILLING_SECONDS = 0.08
 _BEAT_SECONDS = 0.5
 
 
-class Scheduler(BaseScheduler):
+class Scheduler(Component, BaseScheduler):
     """A task leases from the store and another commits to it; the engine takes from memory."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
+        super().__init__(run)
         self._concurrency = run.crawler.settings.getint("CONCURRENT_REQUESTS") or 2**31
         self._visits: set[Visit] = set()
         self._ready: list[Visit] = []
@@ -51,12 +50,8 @@ class Scheduler(BaseScheduler):
         self._next_beat = 0.0
         self._reconnections = 0
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Run.of(crawler))
-
     def open(self, spider: Spider) -> None:
-        run = self._run
+        run = self.run
         self._teaching = run.crawler.get_item_pipeline(TeachingPipeline)
         self._joining = run.crawler.get_item_pipeline(JoiningPipeline)
         self._forget = intercept_finished_requests(run.crawler, self._on_done)
@@ -66,7 +61,7 @@ class Scheduler(BaseScheduler):
             self._tasks.append(run.spawn(self._seed(spider)))
 
     async def _seed(self, spider: BaseSpider) -> None:
-        run = self._run
+        run = self.run
         while not run.crawler.engine.running:
             await asyncio.sleep(0.005)
         if run.search:
@@ -77,29 +72,29 @@ class Scheduler(BaseScheduler):
         self._stir()
 
     def _on_idle(self) -> None:
-        self._run.ran_out = True
+        self.run.ran_out = True
 
     def close(self, reason: str) -> None:
         for task in self._tasks:
             task.cancel()
-        self._run.rest_on_leaving = self._run.pacing.longest_rest()
+        self.run.rest_on_leaving = self.run.pacing.longest_rest()
 
     def has_pending_requests(self) -> bool:
         return bool(self._may_have_work or self._is_seeding or self._visits or self._unstored)
 
     def next_request(self) -> Request | None:
-        now, hosts = monotonic(), self._run.pacing.hosts
+        now, hosts = monotonic(), self.run.pacing.hosts
         for visit in self._ready:
             if hosts[locate(visit.request.url).host].paused_until <= now:
                 self._ready.remove(visit)
                 visit.sent = visit.sent or now
-                self._run.visits[visit.request] = visit
-                self._run.page_records[visit.request] = visit.page_records
+                self.run.visits[visit.request] = visit
+                self.run.page_records[visit.request] = visit.page_records
                 return visit.request
         return None
 
     def enqueue_request(self, request: Request) -> bool:
-        run = self._run
+        run = self.run
         origin = run.origins.pop(request, None)
         if origin is not None and origin.successor is request:
             origin.request = request
@@ -118,30 +113,30 @@ class Scheduler(BaseScheduler):
     def _stir(self) -> None:
         self._changes += 1
         self._may_have_work = True
-        self._run.ran_out = False
+        self.run.ran_out = False
         self._stirred.set()
 
     def _on_done(self, request: Request) -> None:
-        visit = self._run.visits.pop(request, None)
+        visit = self.run.visits.pop(request, None)
         if visit is None or visit.abandoned:
             self._forget(request)
         elif visit.request is request:
             self._finish(visit, request)
         else:
-            self._run.spawn(self._go_on(visit, request))
+            self.run.spawn(self._go_on(visit, request))
 
     async def _go_on(self, visit: Visit, done: Request) -> None:
         """Follow a redirect or a retry under the same lease."""
-        with self._run.aborting_on_error():
+        with self.run.aborting_on_error():
             if await self._may_follow(visit, done):
                 self._ready.append(visit)
                 self._forget(done)
-                wake_engine(self._run.crawler)
+                wake_engine(self.run.crawler)
                 return
         self._finish(visit, done)
 
     async def _may_follow(self, visit: Visit, done: Request) -> bool:
-        run, request = self._run, visit.request
+        run, request = self.run, visit.request
         target = locate(request.url)
         if run.own_spider and is_login_url(request.url) and not is_login_url(done.url):
             visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
@@ -158,19 +153,19 @@ class Scheduler(BaseScheduler):
         self._finished.append((visit, done))
         if not self._is_committing:
             self._is_committing = True
-            self._run.spawn(self._keep_committing())
+            self.run.spawn(self._keep_committing())
 
     async def _keep_committing(self) -> None:
         """Store visits in batches, which grow with the load."""
         while self._finished:
             await self._let_batch_fill()
             batch, self._finished = self._finished, []
-            with self._run.aborting_on_error():
-                if not self._run.aborted:
+            with self.run.aborting_on_error():
+                if not self.run.aborted:
                     await self._commit([visit for visit, _ in batch])
             for _, done in batch:
                 self._forget(done)
-            wake_engine(self._run.crawler)
+            wake_engine(self.run.crawler)
         self._is_committing = False
 
     async def _let_batch_fill(self) -> None:
@@ -182,7 +177,7 @@ class Scheduler(BaseScheduler):
             await asyncio.sleep(_LONGEST_FILLING_SECONDS / 8)
 
     async def _commit(self, visits: list[Visit]) -> None:
-        run = self._run
+        run = self.run
         await self._store_unstored()  # an errback's requests, before its lease is gone
         await run.commit(visits)
         # Held pages and halves of a join are now safe in the store, so their pipelines can go on.
@@ -201,12 +196,12 @@ class Scheduler(BaseScheduler):
             # Since they were queued, the store may have been asked and found empty. Stirred before,
             # so that the engine waits for them, and after, so that the store is asked again.
             self._stir()
-            await self._run.in_store(self._run.store.frontier.add, entries)
+            await self.run.in_store(self.run.store.frontier.add, entries)
             self._stir()
 
     async def _keep_leasing(self) -> None:
-        engine = self._run.crawler.engine
-        while not self._run.aborted:
+        engine = self.run.crawler.engine
+        while not self.run.aborted:
             self._stirred.clear()
             if engine.running:
                 await self._store_unstored()
@@ -216,13 +211,13 @@ class Scheduler(BaseScheduler):
                 if not engine.needs_backout():
                     await self._lease()
                 if self._ready:
-                    wake_engine(self._run.crawler)
+                    wake_engine(self.run.crawler)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_SECONDS):
                     await self._stirred.wait()
 
     async def _beat(self) -> None:
-        run, store = self._run, self._run.store
+        run, store = self.run, self.run.store
         if store.db.shared:
             self._surplus = await run.in_store(store.fleet.beat)
             if self._reconnections != store.db.reconnections:
@@ -236,10 +231,10 @@ class Scheduler(BaseScheduler):
         self._next_beat = monotonic() + _BEAT_SECONDS
 
     async def _hand_over(self) -> None:
-        pacing = self._run.pacing
+        pacing = self.run.pacing
         if idle := {name for name in self._surplus if not pacing.hosts[name].visits}:
             rests = {name: pacing.rest(name) for name in idle}
-            await self._run.in_store(self._run.store.fleet.hand_over, rests)
+            await self.run.in_store(self.run.store.fleet.hand_over, rests)
             self._surplus -= idle
 
     def _free_places(self) -> int:
@@ -249,11 +244,11 @@ class Scheduler(BaseScheduler):
         prompt = sum(not is_slow(visit, now) for visit in self._visits)
         return min(
             self._concurrency - len(self._visits) + (paused if self._concurrency > 1 else 0),
-            self._run.navigator.max_in_flight() - prompt,
+            self.run.navigator.max_in_flight() - prompt,
         )
 
     async def _lease(self) -> None:
-        run, count = self._run, self._free_places()
+        run, count = self.run, self._free_places()
         if count <= 0:
             return
         rooms = run.pacing.rooms(run.navigator.max_backlog()) | dict.fromkeys(self._surplus, 0)
@@ -283,17 +278,17 @@ class Scheduler(BaseScheduler):
     def _lease_from_store(
         self, count: int, rooms: dict[str, int], awaited: set[str]
     ) -> tuple[list[Lease], set[bytes]]:
-        store = self._run.store
+        store = self.run.store
         leases = store.frontier.lease(count, rooms, awaited)
         keys = [lease.key for lease in leases]
         return leases, store.joins.awaited(keys) if self._joining else set()
 
     def _has_work(self) -> bool:
-        store = self._run.store
+        store = self.run.store
         return store.frontier.has_work() or (store.db.shared and store.fleet.others_hold_pages())
 
     def _begin(self, lease: Lease, is_detail_page: bool) -> None:
-        run = self._run
+        run = self.run
         row = PageRow(lease.id, lease.url, cause="dropped by the spider", parent=lease.parent)
         visit = Visit(lease, run.requests.request(lease), row, is_detail_page)
         self._sitemaps += lease.depth == SITEMAP_DEPTH

@@ -60,13 +60,8 @@ class Command(crawl.Command):
 
     def _keep(self, item: Record) -> None:
         assert self._rows is not None
-        self._rows.append(
-            flatten(
-                own_fields(item) | {UNPARSED: item[UNPARSED]}
-                if UNPARSED in item
-                else own_fields(item)
-            )
-        )
+        unparsed = {UNPARSED: item[UNPARSED]} if UNPARSED in item else {}
+        self._rows.append(flatten(own_fields(item) | unparsed))
 
 
 def _print_table(rows: list[Record]) -> None:

@@ -13,38 +13,25 @@ from typing import IO, Any
 
 from lxml import etree
 from scrapy.exporters import JsonItemExporter, JsonLinesItemExporter
+from scrapy.utils.misc import load_object
 
+from wiescrapy.crawl import defaults
 from wiescrapy.errors import InputError
-from wiescrapy.feeds.databases import (
-    ParquetExporter,
-    SqliteExporter,
-    check_parquet,
-    read_parquet,
-    read_sqlite,
-)
-from wiescrapy.feeds.exporters import (
-    CsvExporter,
-    TableExporter,
-    XlsxExporter,
-    XmlExporter,
-    csv_header,
-)
+from wiescrapy.feeds.databases import check_parquet, read_parquet, read_sqlite
+from wiescrapy.feeds.exporters import TableExporter, csv_header
 from wiescrapy.files import read_limited, replacing
 from wiescrapy.inputs.tables import decode_cell, read_table
 from wiescrapy.page import Element, decode_text
 from wiescrapy.records import Record
 
 _LARGEST_EMPTY_FEED = 2**16
+_ESCAPED = re.compile(r"_x([0-9A-F]{4,5})_")
 _NOT_BLANK = re.compile(r"[^\s\x1a]")
 
 EXPORTERS: dict[str, Any] = {
     **dict.fromkeys(("jsonl", "jsonlines", "jl"), JsonLinesItemExporter),
     "json": JsonItemExporter,
-    "xml": XmlExporter,
-    "csv": CsvExporter,
-    "xlsx": XlsxExporter,
-    "parquet": ParquetExporter,
-    **dict.fromkeys(("sqlite", "sqlite3", "db"), SqliteExporter),
+    **{kind: load_object(path) for kind, path in defaults.EXPORTERS.items()},
 }
 
 
@@ -159,9 +146,5 @@ def _from_xml(element: Element) -> Any:
         return element.text
     if all(child.tag == "value" for child in children):
         return [_from_xml(child) for child in children]
-    return {
-        re.sub(r"_x([0-9A-F]{4,5})_", lambda code: chr(int(code[1], 16)), child.tag): _from_xml(
-            child
-        )
-        for child in children
-    }
+    names = (_ESCAPED.sub(lambda code: chr(int(code[1], 16)), child.tag) for child in children)
+    return dict(zip(names, map(_from_xml, children), strict=True))

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.run import Run
 from wiescrapy.page import resolve
 
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -26,18 +27,14 @@ class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
         return super().process_response(request, response) if may_refresh else response
 
 
-class RefreshMiddleware:
+class RefreshMiddleware(Component):
     """It makes the response a redirect, which Scrapy's own middleware then follows."""
 
-    def __init__(self, longest_delay: float) -> None:
-        self._longest_delay = longest_delay
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> RefreshMiddleware:
-        settings = crawler.settings
+    def __init__(self, run: Run) -> None:
+        settings = run.crawler.settings
         if not (settings.getbool("METAREFRESH_ENABLED") and settings.getbool("REDIRECT_ENABLED")):
             raise NotConfigured
-        return cls(settings.getfloat("METAREFRESH_MAXDELAY"))
+        self._longest_delay = settings.getfloat("METAREFRESH_MAXDELAY")
 
     def process_response(self, request: Request, response: Response) -> Response:
         header = response.headers.get("Refresh")

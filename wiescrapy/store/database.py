@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import secrets
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial, wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec, TypeVar
 
 T = TypeVar("T")
@@ -14,6 +14,7 @@ P = ParamSpec("P")
 Row = tuple[Any, ...]
 
 _VALUES_A_QUERY = 20_000  # SQLite takes 32,766
+_ROWS_A_QUERY = 500
 
 
 class Database(ABC):
@@ -60,6 +61,16 @@ class Database(ABC):
             among, parameters = self.among(column, listed[start : start + _VALUES_A_QUERY])
             found += self.rows(sql.format(among=among), *before, *parameters)
         return found
+
+    def stream(self, sql: str, *parameters: object) -> Iterator[Row]:
+        """Yield any number of rows, and let other threads have turns meanwhile.
+
+        The query is ordered by its first column, and its first `?` is the last value of that.
+        """
+        sql, after = f"{sql} LIMIT {_ROWS_A_QUERY}", 0
+        while rows := self.transact(partial(self.rows, sql, after, *parameters), write=False):
+            yield from rows
+            after = rows[-1][0]
 
     def value(self, sql: str, *parameters: object) -> Any:
         rows = self.rows(sql, *parameters)
@@ -131,7 +142,7 @@ S = TypeVar("S", bound=Part)
 def _transactional(
     method: Callable[Concatenate[S, P], T], write: bool, alone: bool = False
 ) -> Callable[Concatenate[S, P], T]:
-    @functools.wraps(method)
+    @wraps(method)
     def wrapped(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self.db.transact(lambda: method(self, *args, **kwargs), write=write, alone=alone)
 

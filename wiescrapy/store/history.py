@@ -18,7 +18,6 @@ _PAGE_OF_BASELINE = (
     "LEFT JOIN urls ON urls.key = baseline.page"
     " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id)"
 )
-_ROWS_A_QUERY = 2000
 
 
 class Sighting(NamedTuple):
@@ -119,25 +118,18 @@ class History(Part):
         )
 
     def missed(self) -> Iterator[Missed]:
-        after = 0
-        while rows := self._missed_after(after):
-            yield from (Missed(*row) for row in rows)
-            after = rows[-1][0]
-
-    @reads
-    def _missed_after(self, after: int) -> list[tuple[Any, ...]]:
         sighted = "SELECT 1 FROM sightings WHERE sightings.identity = baseline.identity"
         same = f"{sighted} AND sightings.digest = baseline.digest"
-        return self.db.rows(
+        rows = self.db.stream(
             "SELECT baseline.id, baseline.identity, baseline.data, baseline.url, baseline.doubts,"
             f" EXISTS ({sighted}), EXISTS ({sighted}) AND NOT EXISTS ({same})"
             " AND NOT EXISTS (SELECT 1 FROM baseline other"
             " WHERE other.identity = baseline.identity AND other.digest <> baseline.digest),"
             f" urls.id IS NOT NULL, outcome, cause, found FROM baseline {_PAGE_OF_BASELINE}"
             f" WHERE baseline.id > ? AND NOT EXISTS ({same} AND sightings.lease = pages.lease)"
-            f" ORDER BY baseline.id LIMIT {_ROWS_A_QUERY}",
-            after,
+            " ORDER BY baseline.id"
         )
+        return (Missed(*row) for row in rows)
 
     @reads
     def standings(self) -> list[Standing]:

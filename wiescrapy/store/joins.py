@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wiescrapy.records import Record
-from wiescrapy.store.database import Part, Row, reads, writes
+from wiescrapy.store.database import Part, reads, writes
 
-_ROWS_A_QUERY = 200
+_MOST_READY = 200
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Joins(Part):
             " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id)"
             " LEFT JOIN own_pages ON own_pages.lease = pages.lease"
             f" WHERE listed.worker = ? AND listed.cause IS NULL {'' if in_order else f'AND {done}'}"
-            f" ORDER BY listed.id LIMIT {_ROWS_A_QUERY}",
+            f" ORDER BY listed.id LIMIT {_MOST_READY}",
             self.db.worker,
         )
         pairs = []
@@ -94,26 +94,11 @@ class Joins(Part):
         self.db.run("UPDATE list_records SET worker = ?", self.db.worker)
 
     def unjoined(self) -> Iterator[Pair]:
-        after = 0
-        sql = (
-            "SELECT id, lease, link, data, cause FROM list_records WHERE id > ?"
-            f" ORDER BY id LIMIT {_ROWS_A_QUERY}"
-        )
-        while rows := self._rows(sql, after):
-            for after, lease, link, data, cause in rows:
-                yield Pair(after, lease, link, json.loads(data), None, [], cause)
+        sql = "SELECT id, lease, link, data, cause FROM list_records WHERE id > ? ORDER BY id"
+        for number, lease, link, data, cause in self.db.stream(sql):
+            yield Pair(number, lease, link, json.loads(data), None, [], cause)
 
     def unclaimed(self) -> Iterator[tuple[int, list[Record]]]:
         """Yield the lease and records of each page that is in no list."""
-        after = 0
-        sql = (
-            "SELECT lease, data FROM own_pages WHERE joined = 0 AND lease > ?"
-            f" ORDER BY lease LIMIT {_ROWS_A_QUERY}"
-        )
-        while rows := self._rows(sql, after):
-            for after, data in rows:
-                yield after, json.loads(data)
-
-    @reads
-    def _rows(self, sql: str, after: int) -> list[Row]:
-        return self.db.rows(sql, after)
+        sql = "SELECT lease, data FROM own_pages WHERE joined = 0 AND lease > ? ORDER BY lease"
+        return ((lease, json.loads(data)) for lease, data in self.db.stream(sql))

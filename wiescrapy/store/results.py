@@ -195,37 +195,19 @@ class Results(Part):
         self, *, previous: bool = False, unchanged: bool = False, feed: str | None = None
     ) -> Iterator[dict[str, Any]]:
         """Yield the records of the latest run, or of the last good one before it, as they came."""
-        after = 0
-        while rows := self._records_after(after, previous, unchanged, feed):
-            yield from (json.loads(data) for _, data in rows)
-            after = rows[-1][0]
-
-    @reads
-    def _records_after(
-        self, after: int, previous: bool, unchanged: bool, feed: str | None
-    ) -> list[tuple[Any, ...]]:
         run = LAST_GOOD_RUN if previous else THIS_RUN
-        return self.db.rows(
+        rows = self.db.stream(
             f"SELECT id, data FROM records WHERE id > ? AND run = {run}"
-            " AND unchanged <= ? AND (feed = ? OR ? = 1) ORDER BY id LIMIT 500",
-            *(after, int(unchanged), feed or "", int(feed is None)),
+            " AND unchanged <= ? AND (feed = ? OR ? = 1) ORDER BY id",
+            *(int(unchanged), feed or "", int(feed is None)),
         )
+        return (json.loads(data) for _, data in rows)
 
     def pages(self, outcome: Outcome | None = None) -> Iterator[PageRow]:
         """Yield the run's pages in the order of fetching."""
-        after = 0
-        while rows := self._pages_after(after, outcome):
-            yield from (PageRow(row[1], row[2], Outcome(row[3]), *row[4:]) for row in rows)
-            after = rows[-1][0]
-
-    @reads
-    def _pages_after(self, after: int, outcome: Outcome | None) -> list[tuple[Any, ...]]:
         among, values = self.db.among("outcome", [str(o) for o in Outcome if outcome in (o, None)])
-        return self.db.rows(
-            f"SELECT * FROM pages WHERE id > ? AND {among} ORDER BY id LIMIT 2000",
-            after,
-            *values,
-        )
+        rows = self.db.stream(f"SELECT * FROM pages WHERE id > ? AND {among} ORDER BY id", *values)
+        return (PageRow(row[1], row[2], Outcome(row[3]), *row[4:]) for row in rows)
 
     @reads
     def tally(self) -> list[tuple[Outcome, str | None, int, int, int]]:

@@ -7,7 +7,8 @@ from wiescrapy.store.database import Database
 
 FORMAT = 2
 
-WAITING, LEASED, DONE = range(3)
+WAITING = 0
+"""The `status` of a waiting URL. That of a leased one is 1, and 2 when it is done."""
 THIS_RUN = "(SELECT max(id) FROM runs)"
 
 FORMAT_1 = """
