@@ -16,7 +16,6 @@ from lxml import etree
 from benchmarks import unlabelled_peers as peers
 from benchmarks.unlabelled_sites import FOLD_MODELS, Site, in_parallel, scorer, sites, use_fold
 from wiescrapy import Page
-from wiescrapy.page.paging import next_page
 from wiescrapy.teaching import TemplateStream
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records
 from wiescrapy.urls import locate
@@ -220,7 +219,7 @@ def baselines(shared: Path) -> dict[str, float]:
 
 def next_pages(shared: Path) -> dict[str, float]:
     def is_right(site: Site, line: dict) -> bool:
-        found = next_page(site.page(line))
+        found = site.page(line).next_url
         return (
             locate(found).key in {locate(u).key for u in line["next"]}
             if found

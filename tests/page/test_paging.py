@@ -5,7 +5,6 @@ import pytest
 
 from tests.unlabelled.pages import URL, framed
 from wiescrapy import Page
-from wiescrapy.page.paging import next_page
 from wiescrapy.relevance import Guide
 
 
@@ -25,7 +24,7 @@ from wiescrapy.relevance import Guide
     ],
 )
 def test_the_next_page(pager, expected):
-    found = next_page(Page(framed(pager), URL))
+    found = Page(framed(pager), URL).next_url
     assert found == (expected and urljoin(URL, expected))
 
 
@@ -77,4 +76,4 @@ ROWS = [{"id": 1}, {"id": 2}]
 )
 def test_the_next_page_of_a_response(query, body, following):
     page = Page(json.dumps(body), f"http://a.test/api{query}")
-    assert next_page(page) == (following and f"http://a.test/api{following}")
+    assert page.next_url == (following and f"http://a.test/api{following}")

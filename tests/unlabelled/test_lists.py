@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from examples import shop
 from wiescrapy import Page
 from wiescrapy.errors import InputError
-from wiescrapy.page.paging import next_page
 from wiescrapy.unlabelled import UnlabelledTeacher, find_records, record_link
 
 URL = "http://birds.test/list"
@@ -80,7 +79,7 @@ def test_a_json_response_gives_its_objects():
     birds = [dict(zip(("name", "family", "mass"), bird, strict=True)) for bird in BIRDS]
     page = Page(json.dumps({"page": 1, "total_pages": 2, "birds": birds}), URL)
     assert find_records(page) == birds
-    assert next_page(page) == f"{URL}?page=2"
+    assert page.next_url == f"{URL}?page=2"
 
 
 def test_later_pages_keep_the_columns_and_may_add_one():
@@ -155,4 +154,4 @@ def test_no_page_makes_a_reader_raise(first, second, kind):
     reader = UnlabelledTeacher(kind).fit(pages[:1])
     records = reader.read_member(pages[0]) + (reader.read(pages[1]) or [])
     assert all(value not in ("", [], None) for record in records for value in record.values())
-    assert next_page(pages[0]) is None
+    assert pages[0].next_url is None

@@ -26,7 +26,7 @@ class Site:
             page = Page(html, url_of(path))
             views = {
                 name: getattr(page, name)
-                for name in ("title", "text", "language", "links", "bold", "headings")
+                for name in ("title", "text", "language", "links", "next_url", "bold", "headings")
             }
             self._views[path] = pickle.dumps(SimpleNamespace(url=page.url, **views))
             targets[path] = {link.url for link in page.links if not link.nofollow}

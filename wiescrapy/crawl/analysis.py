@@ -120,9 +120,8 @@ class Analyser:
         return download.page(self.options.encoding) if download.is_html else None
 
     def _find_links(self, page: Page, analysis: Analysis) -> None:
-        assert analysis.features is not None
         if page.json is not None or self.options.links == "next":
-            analysis.next_url = analysis.features.next_url
+            analysis.next_url = page.next_url
         if self.options.links == "next":
             return
         offers: dict[bytes, Offer] = {}

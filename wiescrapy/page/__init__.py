@@ -14,6 +14,7 @@ from wiescrapy.page.labels import label_before, tidy_label
 from wiescrapy.page.language import language_of
 from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
 from wiescrapy.page.nodes import TextNode, collapse, text_in, text_nodes
+from wiescrapy.page.paging import next_page
 from wiescrapy.page.pairs import Pair, find_pairs
 from wiescrapy.page.paths import Paths, class_step
 from wiescrapy.page.regions import Regions
@@ -185,6 +186,17 @@ class Page:
     def routes(self) -> list[Link]:
         """The links to views of an app, such as `#/shop` and `#!/shop`, with their fragments."""
         return find_links(self.root, self._layout, self.base_url, self.encoding, routes=True)
+
+    @cached_property
+    def next_url(self) -> str | None:
+        """The next page of a list. A bare "More" leads anywhere, and is not one.
+
+        >>> Page("<b>1</b> <a href=?p=2>2</a> <a href=?p=3>3</a>", "http://a.test/").next_url
+        'http://a.test/?p=2'
+        >>> Page('{"rows": [{"id": 1}], "next_token": "x"}', "http://a.test/").next_url
+        'http://a.test/?next_token=x'
+        """
+        return next_page(self)
 
     @cached_property
     def robots(self) -> frozenset[str]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from wiescrapy.page import Page
 from wiescrapy.page.json_paging import next_request
 from wiescrapy.page.links import resolve, route_of
 from wiescrapy.page.nodes import text_in
 from wiescrapy.page.tree import Element
 from wiescrapy.values.lexicon import meanings_of, words_of
+
+if TYPE_CHECKING:
+    from wiescrapy.page import Page
 
 _ARROW = re.compile(r"[>›→❯〉▶►]|(»|>>)")
 _PAGER_WORDS = re.compile(r"pagin|pager|paging|pages\b|page-?n(?:av|um)", re.IGNORECASE)
@@ -24,13 +27,6 @@ _LEAST_EVIDENCE = 2
 
 
 def next_page(page: Page) -> str | None:
-    """Return the URL of a list's next page. A bare "More" leads anywhere, and is not one.
-
-    >>> next_page(Page("<b>1</b> <a href=?p=2>2</a> <a href=?p=3>3</a>", "http://a.test/"))
-    'http://a.test/?p=2'
-    >>> next_page(Page('{"rows": [{"id": 1}], "next_token": "x"}', "http://a.test/"))
-    'http://a.test/?next_token=x'
-    """
     here, best, most = page.url or "", None, 0.0
     if page.json is not None:
         return next_request(here, page.json)

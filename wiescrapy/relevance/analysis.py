@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from wiescrapy.page import Link, Page
-from wiescrapy.page.paging import next_page
 from wiescrapy.relevance.arrays import Floats, Slots
 from wiescrapy.relevance.languages import code, language_code
 from wiescrapy.relevance.link_reader import LinkReader, Parent
@@ -89,10 +88,10 @@ class Analyser:
         url, links = page.url or "", [link for link in page.links if not link.nofollow]
         language = language_code(page.language) if self.topic or self.reads_links else "en"
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
-        parent = Parent(url, next_page(page), terms, len(page.text))
+        parent = Parent(url, page.next_url, terms, len(page.text))
         outlinks = self.read_links(links, language, parent)
         title, text = page.title[:300], page.text[:SAMPLE_CHARACTERS]
-        analysis = Analysis(url, title, text, language, outlinks, parent.next_url)
+        analysis = Analysis(url, title, text, language, outlinks, page.next_url)
         if terms is not None:
             analysis.content = self._content(page, terms, language)
         if self.reads_emphasis:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from wiescrapy.page import Element, Page
-from wiescrapy.page.paging import next_page
 from wiescrapy.records.groups import Candidate, Survey
 from wiescrapy.records.markup import buy_buttons, heading_at
 from wiescrapy.unlabelled.offers import shown_offer
@@ -89,7 +88,7 @@ def kind_features(page: Page, best: Candidate | None) -> dict[str, float]:
             "heading_length": len(title),
             "heading_in_title": bool(title) and title in page.title,
             "title_length": len(page.title),
-            "has_next": next_page(page) is not None,
+            "has_next": page.next_url is not None,
             "is_paged": any(
                 _PAGED.search(e.get("class", "")) for e in page.root.iter("div", "ul", "nav")
             ),

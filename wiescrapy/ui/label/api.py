@@ -9,7 +9,6 @@ from typing import Any
 
 from wiescrapy.errors import InputError
 from wiescrapy.launch.fetch import Fetcher
-from wiescrapy.page.paging import next_page
 from wiescrapy.ui.label import guesses, results, view
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.ui.label.sheets import Record, Sheet
@@ -138,7 +137,7 @@ class Api:
         sheet, counts = self._sheet(asked), []
         for _ in range(_PAGES_TRIED):
             with self._turn():
-                url = next_page(sheet.page)
+                url = sheet.page.next_url
             if not url or not is_web_url(url):
                 break
             sheet = self._labelling.sheets[self._fetch(url)]
