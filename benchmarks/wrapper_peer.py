@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from autoscraper import AutoScraper
 
 from wiescrapy.page import collapse, decode_text
+from wiescrapy.records.scores import Tally
 from wiescrapy.wrapper.schema import leaves
-from wiescrapy.wrapper.scoring import Tally
 
 _MOST_VALUES = 12
 _LONGEST_AFFIX = 24

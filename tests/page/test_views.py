@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiescrapy import Page
-from wiescrapy.page import TextNode, is_visible, text_in, text_nodes
-from wiescrapy.page.nodes import nodes_before, nodes_from
+from wiescrapy.page import is_visible, text_in, text_nodes
+from wiescrapy.page.nodes import Position, nodes_before, nodes_from
 from wiescrapy.records.templates.constants import find_constants, text_key
 from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 
@@ -165,7 +165,7 @@ def test_every_way_through_a_page_meets_the_same_nodes(html):
     page = Page(html)
     nodes = page.texts.nodes
     assert list(text_nodes(page.root, hidden=True)) == nodes
-    assert list(nodes_from(TextNode(page.root))) == nodes
+    assert list(nodes_from(Position(page.root))) == nodes
     assert list(text_nodes(page.root)) == [node for node in nodes if is_visible(node.element)]
     for number, node in enumerate(nodes):
         assert list(nodes_before(node)) == nodes[:number][::-1]

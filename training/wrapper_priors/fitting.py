@@ -33,7 +33,7 @@ class Choice(NamedTuple):
 def fit_ranking(
     choices: Sequence[Choice], start: Array, ridge: float, free: Sequence[bool] = ()
 ) -> Array:
-    """Fit a conditional logit, drawn towards `start` and keeping its signs unless `free`."""
+    """Fit a conditional logit, drawn towards `start` and keeping its features unless `free`."""
     rows = np.vstack([choice.rows for choice in choices])
     right = np.concatenate([choice.right for choice in choices])
     sizes = [len(choice.rows) for choice in choices]
@@ -65,8 +65,8 @@ def fit_logistic(
     """Fit to features with a label and a weight each, as `fit_ranking` does to choices."""
     names, start = list(START[part]), np.array(list(START[part].values()), float)
     choices = [
-        Choice(matrix([signs, {}], names), np.array([label, not label]), weight)
-        for signs, label, weight in examples
+        Choice(matrix([features, {}], names), np.array([label, not label]), weight)
+        for features, label, weight in examples
     ]
     free = [name in {"bias", "is_list"} for name in names]
     return named(names, fit_ranking(choices, start, ridge, free))

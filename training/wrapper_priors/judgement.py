@@ -60,7 +60,7 @@ class Trials:
     is_list: bool
     readings: list[Reading] = field(default_factory=list)
     others: list[dict[str, float]] = field(default_factory=list)
-    """The signs of pages of other kinds."""
+    """The features of pages of other kinds."""
     weight: float = 1.0
 
 
@@ -78,7 +78,9 @@ def try_site(site: Site, others: Sequence[Site], weights: Weights) -> Trials:
         if taught is choices[0] and model.reads_lists == trials.is_list:
             foreign = [each.examples(1)[0].page for each in draw.sample(others, 2)]
             pages = [foreign[0], *_other_kinds(model, rest[0].page, foreign[1], draw)]
-            trials.others += [signs for page in pages if (signs := model.analyse(page)[0].signs)]
+            trials.others += [
+                features for page in pages if (features := model.analyse(page)[0].features)
+            ]
     return trials
 
 
@@ -88,7 +90,9 @@ def try_shops(weights: Weights) -> Iterator[Trials]:
         model = learn_model([shop.page(wanted) for _ in range(pages)], Settings(weights=weights))
         unlike = [shop.page(kind)[0] for kind in Shop.KINDS * _SHOP_PAGES if kind != wanted]
         unlike += [Shop(s, _SHOP_SEED).page(wanted)[0] for s in Shop.SKINS if s != skin]
-        trials.others = [signs for html in unlike if (signs := model.analyse(Page(html))[0].signs)]
+        trials.others = [
+            features for html in unlike if (features := model.analyse(Page(html))[0].features)
+        ]
         for html, _ in (shop.page(wanted) for _ in range(_SHOP_PAGES)):
             analysis = replace(model.analyse(Page(disguise(html)))[0], records=[])
             trials.readings.append(Reading(analysis, replace(model.confidence), []))
@@ -103,7 +107,7 @@ def _reading(model: Model, example: Example) -> Reading:
         own = Counter(pairs(found.record()))
         twin = max(truths, key=lambda truth: (truth & own).total(), default=Counter())
         wrong = {name for name, _ in (own - twin) + (twin - own)}
-        judged = {name: (signs, name not in wrong) for name, signs in fields.items()}
+        judged = {name: (features, name not in wrong) for name, features in fields.items()}
         records.append((found.strength, not wrong, judged))
     confidence = replace(model.confidence, field_weights={}, record_weights={})
     return Reading(replace(analysis, records=[]), confidence, records)
@@ -142,10 +146,10 @@ def _common(elements: Sequence[Element]) -> Element:
 def fit_pages(sites: Sequence[Trials], is_list: bool) -> Linear:
     examples = []
     for site in (site for site in sites if site.is_list == is_list):
-        own = [reading.analysis.signs for reading in site.readings if reading.analysis.signs]
-        examples += [(signs, True, _OWN_WEIGHT * len(own) ** -0.5) for signs in own]
+        own = [reading.analysis.features for reading in site.readings if reading.analysis.features]
+        examples += [(features, True, _OWN_WEIGHT * len(own) ** -0.5) for features in own]
         examples += [
-            (signs, False, site.weight * len(site.others) ** -0.5) for signs in site.others
+            (features, False, site.weight * len(site.others) ** -0.5) for features in site.others
         ]
     return fit_logistic(examples, "list_fit" if is_list else "single_fit", _FIT_RIDGE)
 
@@ -161,21 +165,23 @@ def fit_confidence(sites: Sequence[Trials], weights: Weights) -> tuple[Linear, L
         for pair in judged.values():
             merged[pair] += weight
     fields = fit_logistic(
-        [(signs._asdict(), ok, w) for (signs, ok), w in merged.items()], "field_confidence", _RIDGE
+        [(features._asdict(), ok, w) for (features, ok), w in merged.items()],
+        "field_confidence",
+        _RIDGE,
     )
     records = []
     for is_list, reading, fit, (strength, right, judged), weight in rows:
         total = sum(math.log(sigmoid(weigh(fields, s._asdict()))) for s, _ in judged.values())
         records.append(
-            (reading.confidence.record_signs(total, strength, fit, is_list), right, weight)
+            (reading.confidence.record_features(total, strength, fit, is_list), right, weight)
         )
     return fields, fit_logistic(records, "record_confidence", _RIDGE)
 
 
 def _given(site: Trials, weights: Weights) -> Iterator[tuple[Reading, float, Any]]:
     for reading in site.readings:
-        fit, signs = reading.analysis.fit, reading.analysis.signs
-        if signs and reading.analysis.reason != FOREIGN:
-            fit = sigmoid(weigh(weights.list_fit if site.is_list else weights.single_fit, signs))
+        fit, features = reading.analysis.fit, reading.analysis.features
+        if features and reading.analysis.reason != FOREIGN:
+            fit = sigmoid(weigh(weights.list_fit if site.is_list else weights.single_fit, features))
         if fit >= LEAST_FIT:
             yield from ((reading, fit, record) for record in reading.records)

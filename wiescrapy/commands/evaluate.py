@@ -11,7 +11,8 @@ from wiescrapy.errors import InputError
 from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 
 if TYPE_CHECKING:
-    from wiescrapy.wrapper.scoring import Score, Tally
+    from wiescrapy.records.scores import Tally
+    from wiescrapy.wrapper.scoring import Score
 
 
 class Command(Tool):

@@ -11,7 +11,8 @@ from wiescrapy.euwc.cues import Cue, cue_of, has_address_form, plain_label, read
 from wiescrapy.euwc.declared import Declared, declared_places, words_of
 from wiescrapy.euwc.evidence import ADDRESS, Opinion, Opinions
 from wiescrapy.euwc.lines import Line, Piece, read_lines
-from wiescrapy.page import Element, Page, TextNode
+from wiescrapy.page import Element, Page
+from wiescrapy.page.nodes import Position
 from wiescrapy.records.templates.constants import text_key
 
 _MOST_LINES_A_VALUE = 6
@@ -82,7 +83,7 @@ def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]
     for place in declared:
         if not words_of(place.street) <= shown and not place.is_publisher:
             for number, text in enumerate((place.name, place.address)):
-                pieces = [Piece(0, len(text), TextNode(page.root))]
+                pieces = [Piece(0, len(text), Position(page.root))]
                 yield Line(page.root, False, text, pieces, number=number, declared=True)
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from lxml import etree
 
 from wiescrapy.euwc.cues import IDEOGRAPH
-from wiescrapy.page import Element, Page, TextNode
+from wiescrapy.page import Element, Page
+from wiescrapy.page.nodes import Position
 from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides
 
 _IN_A_LINE = INLINE | {"label", "img", "input", "svg", "script", "o:p"}
@@ -26,7 +27,7 @@ class Piece(NamedTuple):
 
     start: int
     end: int
-    node: TextNode
+    node: Position
 
 
 @dataclass(slots=True)
@@ -53,7 +54,7 @@ def read_lines(page: Page) -> list[Line]:
     reader = _LineReader(page.root)
     for title in page.root.iterfind("head/title"):
         reader.start_line(title, hidden=False)
-        reader.add(TextNode(title), page.title)
+        reader.add(Position(title), page.title)
     opened = [(page.root, False, False)]
     walk = etree.iterwalk(page.root, events=("start", "end"))
     for event, element in walk:
@@ -63,7 +64,7 @@ def read_lines(page: Page) -> list[Line]:
             hidden = hidden or (tag not in _NOT_READ and hides(element))
             block = block if tag in _IN_A_LINE or tag == "br" else element
             opened.append((block, hidden, preformatted or tag == "pre"))
-            node = TextNode(element)
+            node = Position(element)
             if tag in _NOT_READ:
                 walk.skip_subtree()
                 text = None
@@ -71,7 +72,7 @@ def read_lines(page: Page) -> list[Line]:
                 text = element.get("value")
         else:
             opened.pop()
-            node, text = TextNode(element.getparent(), element), element.tail
+            node, text = Position(element.getparent(), element), element.tail
         block, hidden, preformatted = opened[-1]
         if opened[-1] != before or (tag == "br" and event == "end"):
             reader.start_line(block, hidden, blank=tag == "br")
@@ -109,7 +110,7 @@ class _LineReader:
             self._numbers[block] = 0
         self._block, self._hidden, self._space = block, hidden, ""
 
-    def add(self, node: TextNode, text: str) -> None:
+    def add(self, node: Position, text: str) -> None:
         words = text.split()
         if not words:
             self._space += text
@@ -132,7 +133,7 @@ class _LineReader:
         self._length += len(joined)
         self._space = text[len(text.rstrip()) :]
 
-    def _is_seam(self, node: TextNode, text: str) -> bool:
+    def _is_seam(self, node: Position, text: str) -> bool:
         """Whether two spans touch only in the markup, and a style sheet sets them apart."""
         last, other = self._words[-1], self._line.pieces[-1].node.element
         return (

@@ -1,4 +1,4 @@
-"""One record from a list's record and that of its own page."""
+"""One record from a list's record and that of its detail page."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from wiescrapy.values.agreement import agree, completes
 JOIN_FIELDS = ("_list_url", "_unjoined")
 
 Halves = tuple[Record, Sequence[Record]]
-"""A list's record, and the records of its own page."""
+"""A list's record, and the records of its detail page."""
 
 _MOSTLY = 0.7
 _DULL_NAME = re.compile(r"(?:text|number|amount)(?:_\d+)?")
@@ -22,7 +22,7 @@ _LONGEST_COMPLETION = 4
 
 
 def place_columns(pairs: Sequence[Halves], known: Mapping[str, str]) -> dict[str, str]:
-    """Return the joined record's name for each column of the own pages that is not yet `known`.
+    """Return the joined record's name for each column of the detail pages that is not yet `known`.
 
     A column that agrees with one of the list's in most records is that column. Another one whose
     name the list has used gets a name of its own, as `page_title`.
@@ -66,7 +66,7 @@ def _are_one_column(rows: list[tuple[Record, Record]], listed_name: str, name: s
 
 
 def joined(listed: Record, own: Sequence[Record], names: Mapping[str, str] | None) -> Record:
-    """Return the whole record. Several records on the own page become its field `items`.
+    """Return the whole record. Several records on the detail page become its field `items`.
 
     `names` is from `place_columns`. Without it, a name means the same on both pages.
     """
@@ -93,7 +93,7 @@ def joined(listed: Record, own: Sequence[Record], names: Mapping[str, str] | Non
 
 
 def _replaces(value: Any, listed: Any, is_named_by_user: bool) -> bool:
-    """The own page's value wins, unless that would change a column's type or cut a text short."""
+    """The detail page's value wins, unless that changes a column's type or cuts a text short."""
     if is_named_by_user:
         return True
     is_alike = type(value) is type(listed) or {type(value), type(listed)} == {int, float}

@@ -22,7 +22,7 @@ class Found:
 
     records: list[Record]
     is_list: bool = False
-    """Whether the records are items of a list, which may have own pages and a next page."""
+    """Whether the records are items of a list, which may have detail pages and a next page."""
     observation: Any = None
     """Anything that pickles, for `Extractor.observe`."""
 

@@ -57,7 +57,7 @@ class UnlabelledExtractor(TeachingExtractor):
             link = options.follow if isinstance(options.follow, str) else "link"
             fields += [link] * (link not in options.field_names)
         teacher = UnlabelledTeacher(kind if kind == "auto" else "list", fields, options.choice)
-        # A list is read at once, so that the budget is not spent before its own pages are known.
+        # A list is read at once, so that the budget is not spent before its detail pages are known.
         return TemplateStream(teacher, load, quorum=1)
 
     def is_list(self, stream: TemplateStream, records: Sequence[Record]) -> bool:

@@ -26,7 +26,9 @@ class WrapperExtractor(Extractor):
         assert options.wrapper is not None
         self._all = WrapperSet.load(options.wrapper)
         wrappers = self._all.wrappers
-        self._for_own_pages = WrapperSet({n: w for n, w in wrappers.items() if not w.reads_lists})
+        self._for_detail_pages = WrapperSet(
+            {n: w for n, w in wrappers.items() if not w.reads_lists}
+        )
         self._named = Path(options.wrapper).is_dir()
         self._monitors = {name: DriftMonitor(wrapper) for name, wrapper in wrappers.items()}
         if not any(each.is_table for each in wrappers.values()):
@@ -34,14 +36,13 @@ class WrapperExtractor(Extractor):
         self.fingerprint = digest(b"".join(each.to_bytes() for each in wrappers.values())).hex()
         self.reads_json = any(each.reads_json for each in wrappers.values())
         self.reads_lists = any(each.reads_lists for each in wrappers.values())
-        self.reads_own_pages = bool(self._for_own_pages.wrappers)
 
     @classmethod
     def from_options(cls, options: Options) -> Self | None:
         return cls(options) if options.wrapper else None
 
-    def extract(self, page: Page, own_page: bool = False) -> Found | None:
-        best = (self._for_own_pages if own_page else self._all).best(page)
+    def extract(self, page: Page, detail_page: bool = False) -> Found | None:
+        best = (self._for_detail_pages if detail_page else self._all).best(page)
         if best is None:
             return None
         name, read = best
@@ -54,7 +55,7 @@ class WrapperExtractor(Extractor):
         return Found(records, self._all.wrappers[name].reads_lists, observation)
 
     def extract_own_page(self, page: Page) -> Found | None:
-        return self.extract(page, own_page=True)
+        return self.extract(page, detail_page=True)
 
     def observe(self, found: Found, notes: Counter[str]) -> None:
         from wiescrapy.wrapper import Extraction

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,21 +11,20 @@ from wiescrapy.page.data import EmbeddedData
 from wiescrapy.page.decoding import check_encoding, decode, decode_text
 from wiescrapy.page.grids import Cell, Grid
 from wiescrapy.page.json_tree import JSON_START, json_tree
-from wiescrapy.page.labels import label_before, tidy_label
+from wiescrapy.page.labels import tidy_label
 from wiescrapy.page.language import language_of
 from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
-from wiescrapy.page.nodes import TextNode, collapse, text_in, text_nodes
+from wiescrapy.page.nodes import Position, collapse
 from wiescrapy.page.paging import next_page
 from wiescrapy.page.pairs import Pair, find_pairs
 from wiescrapy.page.paths import Paths, class_step
 from wiescrapy.page.regions import Regions
 from wiescrapy.page.repeats import Repeat, find_repeats
 from wiescrapy.page.shadow import flatten_shadow_roots
-from wiescrapy.page.text import Layout, lay_out
-from wiescrapy.page.texts import Texts
+from wiescrapy.page.texts import Texts, text_in, text_nodes
 from wiescrapy.page.tokens import Token, tokenise
-from wiescrapy.page.tree import Element, parse
-from wiescrapy.page.visibility import is_visible, striking_classes
+from wiescrapy.page.tree import Element, around, parse
+from wiescrapy.page.visibility import HEADINGS, is_visible, striking_classes
 
 if TYPE_CHECKING:
     from parsel import Selector
@@ -33,7 +33,7 @@ __all__ = [
     "Element",
     "Link",
     "Page",
-    "TextNode",
+    "Position",
     "Token",
     "check_encoding",
     "collapse",
@@ -109,10 +109,6 @@ class Page:
         except (ValueError, RecursionError):
             return None
 
-    @cached_property
-    def _layout(self) -> Layout:
-        return lay_out(self.root)
-
     @property
     def html(self) -> str:
         return self._decoded[0]
@@ -158,34 +154,47 @@ class Page:
     @cached_property
     def text(self) -> str:
         """The visible text without navigation, unless that is all the page has."""
-        return self._layout.without(self._layout.hidden, self._layout.navigation) or self.full_text
+        numbers = (n for n, node in enumerate(self.texts.nodes) if self._is_content(node.element))
+        return self._visible_text(numbers) or self.full_text
 
     @property
     def full_text(self) -> str:
         """The visible text, navigation included."""
-        return self._layout.without(self._layout.hidden)
+        return self._visible_text(range(len(self.texts.nodes)))
 
     @cached_property
     def headings(self) -> list[str]:
-        return self._layout.content(self._layout.headings)
+        return self._content_in(HEADINGS)
 
     @cached_property
     def bold(self) -> list[str]:
-        return self._layout.content(self._layout.bold)
+        return self._content_in(("b", "strong"))
+
+    def _is_content(self, element: Element) -> bool:
+        return self.regions[element] == "content"
+
+    def _visible_text(self, numbers: Iterable[int]) -> str:
+        hidden = self.texts.hidden
+        return "".join(self.texts.pieces([n for n in numbers if not hidden[n]])).lstrip()
+
+    def _content_in(self, tags: Sequence[str]) -> list[str]:
+        spans = self.texts.spans
+        found = (e for e in self.root.iter(*tags) if e in spans and self._is_content(e))
+        return [text for each in found if (text := self._visible_text(range(*spans[each])))]
 
     @cached_property
     def tokens(self) -> list[Token]:
-        """The tags, words, numbers and marks, in page order."""
+        """The tags, words, numbers and marks, as the published transducer reads them."""
         return tokenise(self.root)
 
     @cached_property
     def links(self) -> list[Link]:
-        return find_links(self.root, self._layout, self.base_url, self.encoding)
+        return find_links(self)
 
     @cached_property
     def routes(self) -> list[Link]:
         """The links to views of an app, such as `#/shop` and `#!/shop`, with their fragments."""
-        return find_links(self.root, self._layout, self.base_url, self.encoding, routes=True)
+        return find_links(self, routes=True)
 
     @cached_property
     def next_url(self) -> str | None:
@@ -275,9 +284,23 @@ class Page:
             return ""
         return tidy_label(grid.column_header(cell.column) or grid.row_header(cell))
 
-    def label(self, node: TextNode) -> str:
+    def label(self, node: Position) -> str:
         """Return what the page calls a text: its column's header, or the label before it."""
         found = self.cell(node.element)
         if found and found[0].header_rows:
             return self.header(node.element)
-        return label_before(node) or self.header(node.element)
+        if pair := self.pair_of(node):
+            return pair.label
+        # Tables that are laid out anew for phones name each cell's column.
+        named = (each.get("data-label") or each.get("data-th") for each in around(node.element, 3))
+        return tidy_label(next(filter(None, named), "")) or self.header(node.element)
+
+    def pair_of(self, node: Position) -> Pair | None:
+        """Return the pair whose value a text is part of."""
+        return self._pairs_by_node.get(node)
+
+    @cached_property
+    def _pairs_by_node(self) -> dict[Position, Pair]:
+        return {
+            node: each for each in self.pairs for node in self.texts.nodes[each.start : each.end]
+        }

@@ -12,7 +12,7 @@ from typing import Any
 
 from wiescrapy.page.json_tree import json_tree
 from wiescrapy.page.links import resolve
-from wiescrapy.page.nodes import text_in
+from wiescrapy.page.texts import text_in
 from wiescrapy.page.tree import Element
 
 Thing = dict[str, Any]

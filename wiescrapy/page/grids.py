@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from wiescrapy.page.nodes import text_in
+from wiescrapy.page.texts import text_in
 from wiescrapy.page.tree import Element
 
 _WIDEST_SPAN = 1000  # HTML's limit for colspan

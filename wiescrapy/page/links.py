@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
 from string import punctuation
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urljoin
 
 from ada_url import join_url, normalize_url
 from w3lib.url import safe_url_string
 
 from wiescrapy.page.nodes import collapse
-from wiescrapy.page.text import Layout
 from wiescrapy.page.tree import Element
+from wiescrapy.page.visibility import HEADINGS
 
+if TYPE_CHECKING:
+    from wiescrapy.page import Page
+
+_TARGETS = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _CONTEXT_CHARACTERS = 120
 _HEADING_CHARACTERS = 200
 _PLACE_DEPTH = 5
@@ -84,40 +87,44 @@ def route_of(url: str) -> str:
     return fragment if _ROUTE.match(fragment) else ""
 
 
-def find_links(
-    root: Element, layout: Layout, base: str, encoding: str, routes: bool = False
-) -> list[Link]:
+def find_links(page: Page, routes: bool = False) -> list[Link]:
     """Return the links to pages; with `routes`, only those to an app's views, fragment and all."""
-    text = "".join(layout.pieces)
-    offsets = [0, *accumulate(map(len, layout.pieces))]
-    follow_none = bool({"nofollow", "none"} & robots_rules(root))
+    root, spans, base, encoding = page.root, page.texts.spans, page.base_url, page.encoding
+    # Hidden text is kept, as the links of a closed menu need their words.
+    pieces = page.texts.pieces(range(len(page.texts.nodes)))
+    text, offsets = "".join(pieces), [0, *accumulate(map(len, pieces))]
+    follow_none = bool({"nofollow", "none"} & page.robots)
     places: dict[Element, _Place] = {}
-    headings = sorted(layout.headings)
-    starts = [start for start, _ in headings]
-    titles = ["", *(layout.text(*span)[:_HEADING_CHARACTERS] for span in headings)]
-    links = []
-    for element, target, (first, last) in layout.links:
+    links, heading = [], ""
+    for element in root.iter(*_TARGETS, *HEADINGS):
+        if element not in spans:
+            continue
+        start, end = offsets[spans[element][0]], offsets[spans[element][1]]
+        if element.tag in HEADINGS:
+            heading = text[start:end].lstrip()[:_HEADING_CHARACTERS]
+            continue
+        if (target := element.get(_TARGETS[element.tag])) is None:
+            continue
         route = route_of(target) if routes else ""
         if not route and (routes or target.startswith("#")):
             continue
         url = resolve(base, target, encoding)
         if not url or url.lower().startswith(("javascript:", "mailto:", "tel:", "data:")):
             continue
-        start, end = offsets[first], offsets[last]
         rel = (element.get("rel") or "").lower()
         depth, steps = _place(element, places)
         link = Link(
             url + route,
-            collapse(text[start:end]) or _described(element),
-            collapse(text[max(0, start - _CONTEXT_CHARACTERS) : start]),
-            collapse(text[end : end + _CONTEXT_CHARACTERS]),
+            text[start:end].lstrip() or _described(element),
+            text[max(0, start - _CONTEXT_CHARACTERS) : start].lstrip(),
+            text[end : end + _CONTEXT_CHARACTERS].strip(),
             "/".join(steps),
-            bool(layout.navigation[first]),
+            page.regions[element] != "content",
             rel,
             follow_none or "nofollow" in rel,
             start / (len(text) or 1),
             depth,
-            titles[bisect_right(starts, first)],
+            heading,
         )
         links.append(link)
     for element in () if routes else root.iterfind("head/link[@rel='next'][@href]"):

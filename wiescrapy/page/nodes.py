@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml import etree
-
+from wiescrapy.page.attributes import attribute_text
 from wiescrapy.page.tree import Element
-from wiescrapy.page.visibility import CODE, INLINE, hides
+from wiescrapy.page.visibility import CODE
 
 _LONG_TEXT = 1000
 _MOST_STEPS = 80
@@ -25,53 +24,25 @@ def collapse(text: str) -> str:
     return " ".join(text.split())
 
 
-class TextNode(NamedTuple):
-    """The text at the start of `element`, or `after` one of its children.
+class Position(NamedTuple):
+    """A text node: the start of `element`, the text `after` one of its children, or an attribute.
 
-    Two nodes are equal when they are the same place, whatever they say.
+    Two positions are equal when they are the same place, whatever they say.
     """
 
     element: Element
     after: Element | None = None
+    attribute: str | None = None
 
     @property
     def text(self) -> str:
         """As written, white space included."""
+        if self.attribute:
+            return attribute_text(self.element, self.attribute)
         return (self.element.text if self.after is None else self.after.tail) or ""
 
 
-def text_nodes(element: Element, hidden: bool = False) -> Iterator[TextNode]:
-    """Yield the visible nodes in an element that are not blank; with `hidden`, those too."""
-    walk = etree.iterwalk(element, events=("start", "end"))
-    for event, inner in walk:
-        if event == "start":
-            if inner.tag in CODE or (not hidden and inner is not element and hides(inner)):
-                walk.skip_subtree()
-            elif (text := inner.text) and not text.isspace():
-                yield TextNode(inner)
-        elif inner is not element and (text := inner.tail) and not text.isspace():
-            yield TextNode(inner.getparent(), inner)
-
-
-def text_in(element: Element, hidden: bool = False) -> str:
-    """Return an element's visible text as one line; with `hidden`, all of its text."""
-    if not len(element):
-        return "" if element.tag in CODE else collapse(element.text or "")
-    pieces = []
-    walk = etree.iterwalk(element, events=("start", "end"))
-    for event, inner in walk:
-        if inner.tag not in INLINE:
-            pieces.append(" ")
-        if event == "end":
-            pieces.append("" if inner is element else inner.tail or "")
-        elif inner.tag in CODE or (not hidden and inner is not element and hides(inner)):
-            walk.skip_subtree()
-        else:
-            pieces.append(inner.text or "")
-    return collapse("".join(pieces))
-
-
-def nodes_before(start: TextNode, root: Element | None = None) -> Iterator[TextNode]:
+def nodes_before(start: Position, root: Element | None = None) -> Iterator[Position]:
     """Yield the nearest nodes before `start` inside `root`, hidden ones too, nearest first."""
     element, inside = (start.element, False) if start.after is None else (start.after, True)
     for _ in range(_MOST_STEPS):
@@ -88,10 +59,10 @@ def nodes_before(start: TextNode, root: Element | None = None) -> Iterator[TextN
         element, inside = (parent, False) if other is None else (other, True)
         text = element.tail if inside else element.text
         if text and not text.isspace():
-            yield TextNode(parent, other)
+            yield Position(parent, other)
 
 
-def nodes_from(start: TextNode, root: Element | None = None) -> Iterator[TextNode]:
+def nodes_from(start: Position, root: Element | None = None) -> Iterator[Position]:
     """Yield `start` unless it is blank, and the nearest nodes after it, hidden ones too."""
     element, inside = (start.element, True) if start.after is None else (start.after, False)
     for _ in range(_MOST_STEPS):
@@ -106,5 +77,5 @@ def nodes_from(start: TextNode, root: Element | None = None) -> Iterator[TextNod
                 return
             text, parent, other = element.tail, above, element.getnext()
         if text and not text.isspace():
-            yield TextNode(parent, None if inside else element)
+            yield Position(parent, None if inside else element)
         element, inside = (parent, False) if other is None else (other, True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wiescrapy.page.json_paging import next_request
 from wiescrapy.page.links import resolve, route_of
-from wiescrapy.page.nodes import text_in
+from wiescrapy.page.texts import text_in
 from wiescrapy.page.tree import Element
 from wiescrapy.values.lexicon import meanings_of, words_of
 

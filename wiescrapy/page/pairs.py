@@ -36,8 +36,9 @@ _NOT_FIELDS = frozenset(
 class Pair(NamedTuple):
     label: str
     form: Form
-    """How the label is marked: by a colon; by its tag; as a column's header; by its class; as the
-    first half of each of several like rows; by its word alone; or by a colon in the value's text.
+    """How the label is marked: by a colon; by its tag; as a column's header; by its class or
+    bold type; as the first half of each of several like rows; by its word alone; or by a colon in
+    the value's text.
     """
     label_start: int
     start: int
@@ -96,9 +97,11 @@ def _labels(page: Page) -> dict[int, Form]:
                 found[number] = "word" if is_known else "class"
             if own and (row := _row_opened_by(page, own[-1], number)) is not None:
                 rows[row.getparent(), f"{row.tag} {class_step(own[-1])}"].append(number)
-    for numbers in rows.values():
+    for (_, kind), numbers in rows.items():
         if len({texts.strings[number] for number in numbers}) == len(numbers) > 1:
             found |= {number: "row" for number in numbers if found.get(number) != "tag"}
+        elif len(numbers) == 1 and kind.startswith(("li b", "li strong")):
+            found.setdefault(numbers[0], "class")
     return dict(sorted(found.items()))
 
 

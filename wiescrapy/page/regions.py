@@ -38,11 +38,6 @@ def declared_region(element: Element) -> Region | None:
     return "footer" if role == "contentinfo" else None
 
 
-def is_menu(element: Element, linked: int, length: int) -> bool:
-    """Whether an element is named like navigation and, by `linked` of `length`, mostly links."""
-    return linked > length * _LEAST_LINK_SHARE and _is_named_like_a_menu(element)
-
-
 class Regions(dict[Element, Region]):
     """`regions[element]` looks at the element's ancestors alone, each once."""
 
@@ -77,7 +72,7 @@ def _named_region(element: Element) -> Region:
     if not _is_named_like_a_menu(element):
         return "content"
     linked, length = _length(_LINKED_TEXTS(element)), _length(_TEXTS(element))
-    return "navigation" if is_menu(element, linked, length) else "content"
+    return "navigation" if linked > length * _LEAST_LINK_SHARE else "content"
 
 
 def _length(texts: Any) -> int:

@@ -1,16 +1,21 @@
-"""A page's text nodes, numbered by one walk, and any range of them as a reader sees it."""
+"""The one walk for text: it numbers the text nodes, and gives any of them as a reader sees them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from lxml import etree
 
-from wiescrapy.page.nodes import TextNode
+from wiescrapy.page.nodes import Position, collapse, nodes_before, nodes_from
 from wiescrapy.page.tree import Element
 from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides, hides_by_class
 from wiescrapy.values.prices import CURRENCY
+
+# Lone surrogates never occur in parsed text, so they can stand for the tags inside a text.
+INLINE_EDGE = "\ud800"
+BLOCK_EDGE = "\ud801"
 
 _HIDING = frozenset({"hidden", "style"})
 _IN_A_LINE = INLINE | {"img", "svg", "label", "input", "picture", "meta", "link", "script", "style"}
@@ -22,10 +27,13 @@ _MOST_NODES_OF_A_PRICE = 5
 
 
 class Texts:
-    """All text nodes of a page that are not blank, numbered in page order."""
+    """The text nodes in a page or an element that are not blank, numbered in page order.
 
-    def __init__(self, root: Element) -> None:
-        self.nodes: list[TextNode] = []
+    With `is_price`, raised digits are cents even if no currency stands beside them.
+    """
+
+    def __init__(self, root: Element, is_price: bool = False) -> None:
+        self.nodes: list[Position] = []
         self.strings: list[str] = []
         """Each node's text, collapsed."""
         self.hidden = bytearray()
@@ -34,7 +42,12 @@ class Texts:
         self.opens_line = bytearray()
         self.spans: dict[Element, tuple[int, int]] = {}
         """The numbers of the nodes inside each element, as a range. Inner elements come first."""
+        self.cents: set[int] = set()
+        """The nodes that go on with the price before them."""
         self._spaced: list[str] = []
+        self._edges: list[str] = []
+        """Before each node, the strongest edge and any blank text."""
+        self._root, self._is_price = root, is_price
         self._walk(root)
         for number, text in enumerate(self.strings):
             if len(text) < 9 and number and (cents := _CENTS.fullmatch(text)):
@@ -44,36 +57,44 @@ class Texts:
         nodes, strings, spans = self.nodes, self.strings, self.spans
         opened: list[tuple[Element, int, bool, bool]] = []
         hidden = unseen = gap = breaks = False
+        edge, blank = INLINE_EDGE, ""
         walk = etree.iterwalk(root, events=("start", "end"))
         for event, element in walk:
             tag = element.tag
             if tag not in INLINE:
-                gap, breaks = True, breaks or tag not in _IN_A_LINE
+                gap, edge, breaks = True, BLOCK_EDGE, breaks or tag not in _IN_A_LINE
             if event == "start":
                 opened.append((element, len(nodes), hidden, unseen))
-                if tag in CODE or tag == "svg":
+                if tag in CODE:
+                    walk.skip_subtree()
+                    continue
+                if tag == "svg" and element.find(".//text") is None:
+                    spans.update(dict.fromkeys(element.iterdescendants(), (len(nodes),) * 2))
                     walk.skip_subtree()
                     continue
                 # Most elements have no attribute that could hide them.
-                if not hidden and (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(element.keys())):
-                    hidden = hides(element)
-                if not unseen and len(opened) > 2:
-                    unseen = hides_by_class(element.get("class", ""))
+                if ((names := element.keys()) or tag in HIDDEN_TAGS) and element is not root:
+                    if not hidden and (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(names)):
+                        hidden = hides(element)
+                    if not unseen and tag != "body":
+                        unseen = hides_by_class(element.get("class", ""))
                 text, after = element.text, None
             else:
                 _, start, hidden, unseen = opened.pop()
                 spans[element] = start, len(nodes)
                 text, after = element.tail, element
             if text and opened:
-                if not text.isspace():
-                    nodes.append(TextNode(opened[-1][0], after))
-                    strings.append(words := " ".join(text.split()))
-                    self.hidden.append(hidden)
-                    self.unseen.append(hidden or unseen)
-                    self.opens_line.append(breaks)
-                    self._spaced.append(" " + words if gap or text[0].isspace() else words)
-                    breaks = False
-                gap = text[-1].isspace()
+                if text.isspace():
+                    gap, blank = True, text
+                    continue
+                nodes.append(Position(opened[-1][0], after))
+                strings.append(words := collapse(text))
+                self.hidden.append(hidden)
+                self.unseen.append(hidden or unseen)
+                self.opens_line.append(breaks)
+                self._spaced.append(" " + words if gap or text[0].isspace() else words)
+                self._edges.append(blank + edge)
+                gap, edge, blank, breaks = text[-1].isspace(), INLINE_EDGE, "", False
 
     def _attach_cents(self, number: int, mark: str) -> None:
         """Two digits apart from a price's others are its cents, as in `$619<sup>00</sup>`."""
@@ -86,15 +107,16 @@ class Texts:
         if not self._stands_as_cents(number, last, is_marked):
             return
         for between in range(last + 1, number + 1):
+            self.cents.add(between)
             self._spaced[between] = strings[between].replace(f"{mark} ", mark, bool(mark))
         if not is_marked or (last < number - 1 and self.unseen[number - 1] > self.unseen[number]):
             self._spaced[number] = ("," if units[1] == "." else ".") + strings[number]
 
     def _stands_as_cents(self, number: int, units: int, is_marked: bool) -> bool:
-        holder, after = self.nodes[number]
+        holder, after, _ = self.nodes[number]
         if after is None and _CENTS_CLASS.search(holder.get("class", "")):
             return True
-        if not any(map(_SIGN.search, self.strings[max(0, units - 1) : number + 2])):
+        if not self._is_price and not any(map(_SIGN.search, self._around(units, number))):
             return False
         if after is None and holder.tag == "sup":
             return True
@@ -104,6 +126,15 @@ class Texts:
         is_alone = end - start <= _MOST_NODES_OF_A_PRICE and not any(map(str.isalpha, rest))
         has_one_sign = len(_SIGN.findall(" ".join(self.strings[start:end]))) < 2
         return not self.opens_line[number] and (is_marked or (is_alone and has_one_sign))
+
+    def _around(self, first: int, last: int) -> list[str]:
+        """Return some nodes' texts with the one on either side, even if outside the root."""
+        texts, root = self.strings[max(0, first - 1) : last + 2], self._root
+        if (parent := root.getparent()) is not None:
+            before = islice(nodes_before(Position(root)), int(first == 0))
+            behind = islice(nodes_from(Position(parent, root)), int(last + 1 == len(self.nodes)))
+            texts += [node.text for node in (*before, *behind)]
+        return texts
 
     def join(self, start: int, end: int) -> str:
         """Return a range of nodes as one line, without the unseen ones unless all are."""
@@ -115,14 +146,37 @@ class Texts:
 
     def join_some(self, numbers: Iterable[int]) -> str:
         """As `join`, for nodes that need not be neighbours."""
+        return "".join(self.pieces(self.seen(numbers))).lstrip()
+
+    def seen(self, numbers: Iterable[int]) -> list[int]:
+        """Return the nodes that are seen. If none is, all are, as a click shows a tab."""
         numbers = list(numbers)
+        return [each for each in numbers if not self.unseen[each]] or numbers
+
+    def pieces(self, numbers: Iterable[int]) -> list[str]:
+        """Return each node's text as it stands among these, with any space or mark before it."""
         pieces, last = [], -1
-        for number in [each for each in numbers if not self.unseen[each]] or numbers:
+        for number in numbers:
             piece = self._spaced[number]
             is_apart = number != last + 1 and self._spaced[last + 1][0] == " " != piece[0]
             pieces.append(" " + piece if is_apart else piece)
             last = number
-        return "".join(pieces).lstrip()
+        return pieces
+
+    def with_edges(self, numbers: Iterable[int], marks_cents: bool) -> str:
+        """Return some nodes as they are written, with an edge for the tags between any two."""
+        parts: list[str] = []
+        last = -1
+        for number in numbers:
+            text = self.nodes[number].text
+            if marks_cents and number in self.cents and parts:
+                parts[-1] = parts[-1].rstrip()
+                text = self._spaced[number] + " " * text[-1].isspace()
+            elif parts:
+                parts += self._edges[last + 1 : number + 1]
+            parts.append(text)
+            last = number
+        return "".join(parts)
 
     def holder(self, start: int, end: int) -> Element:
         """Return the innermost element that holds a range of nodes."""
@@ -130,3 +184,18 @@ class Texts:
         while self.spans[element][1] < end and (parent := element.getparent()) is not None:
             element = parent
         return element
+
+
+def text_in(element: Element, hidden: bool = False) -> str:
+    """Return an element's text as a reader sees it, as one line; with `hidden`, all of it."""
+    if not len(element):
+        return "" if element.tag in CODE else collapse(element.text or "")
+    texts = Texts(element)
+    numbers = range(len(texts.nodes))
+    return "".join(texts.pieces(numbers)).lstrip() if hidden else texts.join(0, len(numbers))
+
+
+def text_nodes(element: Element, hidden: bool = False) -> list[Position]:
+    """Return the visible nodes in an element that are not blank; with `hidden`, those too."""
+    texts = Texts(element)
+    return [node for n, node in enumerate(texts.nodes) if hidden or not texts.hidden[n]]

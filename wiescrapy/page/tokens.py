@@ -1,4 +1,4 @@
-"""A page as a sequence of tags, words, numbers and marks."""
+"""The tokens that the published method reads: tags, words, numbers and marks."""
 
 from __future__ import annotations
 

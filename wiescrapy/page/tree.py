@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import TypeAlias
 
 from lxml import etree
@@ -135,3 +136,8 @@ class _FlatteningBuilder:
         if self._text:
             add_text(self._parents[-1], "".join(self._text))
             self._text.clear()
+
+
+def around(element: Element, levels: int) -> list[Element]:
+    """Return an element and its nearest ancestors."""
+    return [element, *islice(element.iterancestors(), levels)]

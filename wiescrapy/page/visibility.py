@@ -23,6 +23,8 @@ INLINE = frozenset(
 )
 """Tags that leave no gap in the text."""
 
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
 _STRUCK = frozenset({"del", "s", "strike"})
 _HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _ONE_CLASS = re.compile(r"\s*\w*\.([\w-]+)\s*")
@@ -59,6 +61,11 @@ def hides_by_class(classes: str) -> bool:
     return bool(_OFF_SCREEN.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
+def is_unseen(element: Element) -> bool:
+    """Whether an element itself is hidden, or by its class meant for screen readers or phones."""
+    return hides(element) or hides_by_class(element.get("class", ""))
+
+
 def is_visible(element: Element) -> bool:
     return not (hides(element) or any(map(hides, element.iterancestors())))
 
@@ -75,14 +82,19 @@ def striking_classes(root: Element) -> frozenset[str]:
     return frozenset(names)
 
 
+def strike_mark(element: Element, striking: frozenset[str] = frozenset()) -> str:
+    """Return what strikes an element itself out, if anything: its tag, `style`, or a `.class`."""
+    if element.tag in _STRUCK:
+        return element.tag
+    if "line-through" in element.get("style", ""):
+        return "style"
+    names = element.get("class", "").split()
+    return next((f".{name}" for name in names if name in striking or "line-through" in name), "")
+
+
 def is_struck(element: Element, striking: frozenset[str] = frozenset()) -> bool:
     """Whether an element's text is struck out, as a former price is."""
-    return any(
-        each.tag in _STRUCK
-        or "line-through" in f"{each.get('style')} {each.get('class')}"
-        or not striking.isdisjoint(each.get("class", "").split())
-        for each in (element, *element.iterancestors())
-    )
+    return any(strike_mark(each, striking) for each in (element, *element.iterancestors()))
 
 
 def is_code(element: Element) -> bool:

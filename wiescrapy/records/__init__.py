@@ -30,3 +30,7 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> Record:
         else:
             flat[f"{prefix}{name}"] = value
     return flat
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]

@@ -18,7 +18,8 @@ from wiescrapy.page.visibility import INLINE
 from wiescrapy.records.parts import BREAK, PIECE, TEXT, Part, in_lines, separator_of
 from wiescrapy.values.dates import is_one_moment
 from wiescrapy.values.lexicon import words_of
-from wiescrapy.values.looks import looks_of, shape_of_text
+from wiescrapy.values.looks import looks_of
+from wiescrapy.values.shapes import shape_of_text
 
 _PARTS_IN_A_PROFILE = 5
 _MOST_LIKE_SIBLINGS = 12

@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from wiescrapy.page import Element, resolve, route_of
+from wiescrapy.page.attributes import image_address
 from wiescrapy.records.parts import Part
 
-# Lazy loaders keep the real address in one of the first, and a placeholder in `src`.
-_SOURCES = ("data-src", "data-original", "data-lazy-src", "data-lazy", "src")
-_SOURCE_SETS = ("data-srcset", "srcset")
 _NOT_PAGES = ("javascript:", "mailto:", "tel:", "data:", "sms:")
 _ICON_PIXELS = 40
 
@@ -39,10 +37,8 @@ def image_in(record: Part, whole_page: bool) -> str:
         width = image.get("width", "")
         if width.isdecimal() and len(width) < 4 and int(width) < _ICON_PIXELS:
             continue
-        sets = ("".join(image.get(name, "").split()[:1]).rstrip(",") for name in _SOURCE_SETS)
-        for source in (*(image.get(name, "").strip() for name in _SOURCES), *sets):
-            if source and not source.startswith("data:") and not source.endswith(".svg"):
-                return resolve(record.page.base_url, source, record.page.encoding) or ""
+        if (source := image_address(image)) and not source.endswith(".svg"):
+            return resolve(record.page.base_url, source, record.page.encoding) or ""
     return ""
 
 

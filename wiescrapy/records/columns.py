@@ -10,9 +10,9 @@ from typing import Literal
 import msgspec
 
 from wiescrapy.page import Element
+from wiescrapy.page.tree import around
 from wiescrapy.records.alignment import Slot
 from wiescrapy.records.attributes import image_in, link_of
-from wiescrapy.records.markup import around
 from wiescrapy.records.parts import PIECE, Part
 from wiescrapy.records.template import Rows
 

@@ -7,7 +7,8 @@ from collections import Counter
 
 from wiescrapy.page import Element, Page
 from wiescrapy.page.repeats import Item
-from wiescrapy.records.markup import around, heading_at, meanings_of_markup
+from wiescrapy.page.tree import around
+from wiescrapy.records.markup import heading_at, meanings_of_markup
 
 _HEADINGS = ("h2", "h3", "h4")
 _MOST_CARDS = 6

@@ -12,16 +12,18 @@ from typing import Any
 
 from wiescrapy.page import Element, Page, collapse
 from wiescrapy.page.labels import LONGEST_LABEL, tidy_label
+from wiescrapy.page.tree import around
 from wiescrapy.page.visibility import is_struck
 from wiescrapy.records.alignment import Slot
 from wiescrapy.records.candidates import Candidates
 from wiescrapy.records.columns import Column
-from wiescrapy.records.markup import around, heading_at, meanings_of_markup, names_of
+from wiescrapy.records.markup import heading_at, meanings_of_markup, names_of
 from wiescrapy.records.parts import AT_BRACKET, AT_DATE, PIECE, STRONG_SEPARATORS, TEXT, Part
 from wiescrapy.records.template import HEADING, LABELLED, Rows
 from wiescrapy.values.lexicon import meanings_in, meanings_of, terms_of, words_of
-from wiescrapy.values.looks import looks_of, shape_of_text
+from wiescrapy.values.looks import looks_of
 from wiescrapy.values.numbers import NUMBER
+from wiescrapy.values.shapes import shape_of_text
 
 Features = dict[str, float]
 
@@ -333,16 +335,16 @@ def _punctuation(column: Column, rows: Rows) -> Features:
     def is_typed(child: Slot) -> bool:
         return not _TYPED.isdisjoint(looks_of(next(iter(rows.parts[child.number].values())).text))
 
-    signs = (
+    evidence = (
         (len(counts) > 1) + (marks["comma"] > marks["none"]) + (column.covers[0].tag in {"a", "li"})
     )
     return {
         **{f"between_{mark}": times / marks.total() for mark, times in marks.items()},
         "child_counts": len(counts),
         "shapes_of_entries": len({is_typed(child) for child in column.covers}),
-        "entries_alike": are_alike * (1 + signs),
-        "listing": (are_alike and is_short and column.is_list) * (1 + signs),
-        "run_together": (are_alike and not column.is_list) * signs,
+        "entries_alike": are_alike * (1 + evidence),
+        "listing": (are_alike and is_short and column.is_list) * (1 + evidence),
+        "run_together": (are_alike and not column.is_list) * evidence,
     }
 
 

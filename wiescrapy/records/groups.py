@@ -69,7 +69,7 @@ class Survey:
         if item[1:] in self._kinds_in:
             return self._kinds_in[item[1:]]
         known, found = self._kinds, self._kinds_in.setdefault(item[1:], set())
-        for element, _ in self.texts.nodes[item.start : item.end]:
+        for element, _, _ in self.texts.nodes[item.start : item.end]:
             kind = known.get(element)
             if kind is None:
                 parent = element.getparent()

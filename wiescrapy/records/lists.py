@@ -11,10 +11,10 @@ import msgspec
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.paths import class_step
 from wiescrapy.page.repeats import Item, groups_in
+from wiescrapy.page.tree import around
 from wiescrapy.page.visibility import INLINE
 from wiescrapy.records.featured import featured_cards
 from wiescrapy.records.groups import Candidate, Profile, Survey
-from wiescrapy.records.markup import around
 from wiescrapy.records.parts import Part
 
 LEAST_SCORE = 0.08

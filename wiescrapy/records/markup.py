@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.visibility import strike_mark
 from wiescrapy.values.lexicon import meanings_in
 
 _NAMING = ("itemprop", "data-testid", "data-test", "data-qa", "data-label", "rel", "id", "class")
@@ -18,6 +18,8 @@ _UTILITY = re.compile(
     r"|(?:text|font|background|border|bg|line)[-_]*(?:colou?r|size|weight|height|style)",
     re.IGNORECASE,
 )
+_OF_THE_HOLDER = re.compile(r"has|with|no-|is-")
+_FORMER_PRICE = frozenset({"former", "price"})
 _LONGEST_BUTTON = 30
 
 
@@ -38,9 +40,13 @@ def _meanings(*names: str) -> frozenset[str]:
     return frozenset().union(*map(meanings_in, names))
 
 
-def around(element: Element, levels: int) -> list[Element]:
-    """Return an element and its nearest ancestors."""
-    return [element, *islice(element.iterancestors(), levels)]
+def former_mark(element: Element, page: Page) -> str:
+    """Return what shows an element's amount to be a former one: a tag, `style`, or a `.class`."""
+    # A class such as `has-old-price` is on what holds both prices.
+    names = (n for n in element.get("class", "").split() if not _OF_THE_HOLDER.match(n))
+    # Alone, a word such as `alt` or `original` has other senses.
+    named = (f".{n}" for n in names if "struck" in _meanings(n) or _meanings(n) >= _FORMER_PRICE)
+    return strike_mark(element, page.striking_classes) or next(named, "")
 
 
 @lru_cache(maxsize=4)

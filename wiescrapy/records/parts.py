@@ -148,7 +148,7 @@ class Part:
     def _elements_in_range(self) -> Iterator[Element]:
         """Yield the children that a range meets, without a walk over all the others."""
         texts = self.page.texts
-        first, after = texts.nodes[self.start]
+        first, after, _ = texts.nodes[self.start]
         child: Element | None = first
         if first is self.element:
             child = next(iter(first), None) if after is None else after.getnext()

@@ -10,8 +10,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from wiescrapy.page import Page
+from wiescrapy.page.tree import around
 from wiescrapy.page.visibility import is_struck
-from wiescrapy.records.markup import around, buy_buttons, heading_at, meanings_of_markup
+from wiescrapy.records.markup import buy_buttons, heading_at, meanings_of_markup
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import Part
 from wiescrapy.values.lexicon import meanings_in
@@ -29,8 +30,8 @@ _HAS_DIGIT = re.compile(r"\d")
 _TO = re.compile(r"\W*?(?:[-–—~〜]|to|bis|à|a|до)\W*")
 _LOWER_BOUND = re.compile(r"(?<![\w.,])\d[\d., ]*?(?:[-–—~]|to|bis|до) ?$")
 _UPPER_BOUND = re.compile(r" ?(?:[-–—~]|to) ?\d[\d.,]*+(?! ?[%\w])")
-_CUES = ("former", "regular", "current", "lowest", "instalment", "each", "member", "discount")
-_CUES_NEARBY = (*_CUES, "price", "delivery", "fee", "tax", "salary", "basket", "others")
+_MEANINGS = ("former", "regular", "current", "lowest", "instalment", "each", "member", "discount")
+_MEANINGS_NEARBY = (*_MEANINGS, "price", "delivery", "fee", "tax", "salary", "basket", "others")
 
 
 @dataclass(eq=False)
@@ -261,7 +262,10 @@ def _features(mention: Mention, record: Part) -> dict[str, float]:
         "near": meanings_of_markup(elements[:4]),
     }
     features: dict[str, float] = {
-        f"{place}_{cue}": 1 for place, found in said.items() for cue in _CUES_NEARBY if cue in found
+        f"{place}_{meaning}": 1
+        for place, found in said.items()
+        for meaning in _MEANINGS_NEARBY
+        if meaning in found
     }
     is_beside = said["before"] | said["behind"] | said["own"]
     struck = is_struck(elements[0], page.striking_classes)

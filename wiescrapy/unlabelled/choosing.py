@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection
 
+from wiescrapy.page.tree import around
 from wiescrapy.records.candidates import find_candidates
 from wiescrapy.records.columns import Column, Source
 from wiescrapy.records.features import compare, describe
-from wiescrapy.records.markup import around, meanings_of_markup
+from wiescrapy.records.markup import meanings_of_markup
 from wiescrapy.records.template import Rows
 from wiescrapy.unlabelled.concepts import head_of, price_role
 from wiescrapy.unlabelled.division import divide
 from wiescrapy.unlabelled.merging import merge
 from wiescrapy.unlabelled.naming import as_name, name_columns
-from wiescrapy.unlabelled.selection import MOSTLY, containment, is_cell, rate, select
+from wiescrapy.unlabelled.selection import is_cell, is_stray, rate, select
 
 _ROWS_LOOKED_AT = 8
-_DULL = re.compile(r"text|number|amount|subtitle|breadcrumb|\w+_\d+")
-_LEAST_WORTH_IF_DULL, _LEAST_WORTH_IF_SAID = 0.1, 0.6
 
 
 def divided_columns(rows: Rows) -> list[Column]:
@@ -76,7 +74,7 @@ def choose(columns: list[Column], rows: Rows) -> dict[str, Column]:
     names = name_columns(kept, prices | ({"currency"} if prices else set()))
     if whole_pages:
         names = {
-            column: name for column, name in names.items() if not _is_stray(column, name, names)
+            column: name for column, name in names.items() if not is_stray(column, name, names)
         }
     for name, column in special.items():
         names[column] = name if name not in names.values() else f"{name}_url"
@@ -84,18 +82,6 @@ def choose(columns: list[Column], rows: Rows) -> dict[str, Column]:
     if not any(map(is_cell, kept)):
         ordered.sort(key=lambda column: names[column] != "title")
     return {names[column]: column for column in ordered}
-
-
-def _is_stray(column: Column, name: str, names: dict[Column, str]) -> bool:
-    """Whether a text of a whole page is nothing that can be named, and unlikely or said already."""
-    if column.label or not _DULL.fullmatch(name):
-        return False
-    namesake = next((other for other in names if names[other] == name.rpartition("_")[0]), None)
-    if namesake and containment(column.values, namesake.values)[0] >= MOSTLY:
-        return True
-    others = (other for other in names if other is not column and other.worth > column.worth)
-    is_said = any(max(containment(column.values, other.values)) >= MOSTLY for other in others)
-    return column.worth < (_LEAST_WORTH_IF_SAID if is_said else _LEAST_WORTH_IF_DULL)
 
 
 def _name_of_special(column: Column) -> str:

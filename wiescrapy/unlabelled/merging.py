@@ -12,7 +12,8 @@ from wiescrapy.records.parts import Part
 from wiescrapy.records.template import label_key
 from wiescrapy.unlabelled.concepts import FAMILY_OF
 from wiescrapy.values.lexicon import meanings_in, terms_of
-from wiescrapy.values.looks import looks_of, shape_of_text
+from wiescrapy.values.looks import looks_of
+from wiescrapy.values.shapes import shape_of_text
 
 _MOST_COMPARED = 120
 _LEAST_CHANCE = 0.35

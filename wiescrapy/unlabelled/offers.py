@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from wiescrapy.page import Page
 from wiescrapy.page.labels import split_label
-from wiescrapy.records.markup import around, buy_buttons, heading_at, meanings_of_markup
+from wiescrapy.page.tree import around
+from wiescrapy.records.markup import buy_buttons, heading_at, meanings_of_markup
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import Part
 from wiescrapy.records.prices import Offer, find_offers

@@ -9,12 +9,12 @@ from urllib.parse import parse_qsl
 
 from wiescrapy.page import Page, resolve, text_in
 from wiescrapy.page.data import Thing
-from wiescrapy.records import Record
+from wiescrapy.records import Record, as_list
 from wiescrapy.records.parts import Part
 from wiescrapy.records.prices import Offer, price_candidates
 from wiescrapy.unlabelled import offers
 from wiescrapy.unlabelled.stock import shown_stock
-from wiescrapy.unlabelled.things import as_list, flat, name_of
+from wiescrapy.unlabelled.things import flat, name_of
 from wiescrapy.values.prices import read_price
 
 _AVAILABILITIES = {

@@ -10,8 +10,8 @@ from typing import Any
 
 from wiescrapy.page import Element, Page, collapse, text_in, text_nodes
 from wiescrapy.page.data import Thing, read_json
-from wiescrapy.records import Record
-from wiescrapy.unlabelled.things import as_list, flat, name_of, plain
+from wiescrapy.records import Record, as_list
+from wiescrapy.unlabelled.things import flat, name_of, plain
 
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _WORDS = {

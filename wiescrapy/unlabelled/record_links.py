@@ -15,7 +15,7 @@ _PICTURES = frozenset({"image", "img", "photo", "picture", "thumbnail", "logo", 
 
 
 def record_link(records: Sequence[Record]) -> str | None:
-    """Return the column that links each record to its own page: nearly all have it, and differ."""
+    """Return the column that links records to their detail pages: it is full, and varies."""
     scores = {}
     for name in dict.fromkeys(name for record in records for name in record):
         values = (record.get(name) for record in records)

@@ -19,6 +19,8 @@ _LEAST_WORTH_IF_UNSEEN = 0.12
 _LEAST_WORTH_LABELLED = 0.004
 _LEAST_WORTH_IF_CONSTANT = 0.25
 _LEAST_WORTH_IF_CONTAINED, _LEAST_WORTH_IF_NAMED = 0.5, 0.12
+_LEAST_WORTH_IF_DULL, _LEAST_WORTH_IF_SAID = 0.1, 0.6
+_DULL = re.compile(r"text|number|amount|subtitle|breadcrumb|\w+_\d+")
 _NEAR_THE_HEADING = 40  # text nodes
 _MOST_UNLABELLED = {False: 20, True: 14}
 MOSTLY, _NEARLY_ALWAYS = 0.7, 0.85
@@ -141,6 +143,18 @@ def _repeats(column: Column, other: Column) -> bool:
         column.features["own_known"] and column.worth >= _LEAST_WORTH_IF_NAMED
     )
     return (is_part or is_wrapper) and column.worth < _LEAST_WORTH_IF_CONTAINED
+
+
+def is_stray(column: Column, name: str, names: dict[Column, str]) -> bool:
+    """Whether a text of a whole page is nothing that can be named, and unlikely or said already."""
+    if column.label or not _DULL.fullmatch(name):
+        return False
+    namesake = next((other for other in names if names[other] == name.rpartition("_")[0]), None)
+    if namesake and containment(column.values, namesake.values)[0] >= MOSTLY:
+        return True
+    others = (other for other in names if other is not column and other.worth > column.worth)
+    is_said = any(max(containment(column.values, other.values)) >= MOSTLY for other in others)
+    return column.worth < (_LEAST_WORTH_IF_SAID if is_said else _LEAST_WORTH_IF_DULL)
 
 
 def containment(first: dict[int, Value], second: dict[int, Value]) -> tuple[float, float]:

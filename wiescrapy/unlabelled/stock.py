@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from wiescrapy.page import Element, Page, is_visible
-from wiescrapy.records.markup import around, buy_buttons, heading_at, names_of
+from wiescrapy.page.tree import around
+from wiescrapy.records.markup import buy_buttons, heading_at, names_of
 from wiescrapy.values.lexicon import meanings_in, terms_of
 
 _NEAR, _FARTHEST = 60, 150  # text nodes after the heading

@@ -119,9 +119,8 @@ class Table(msgspec.Struct):
         template = self.template
         size, labels = template.size, set(template.labelled)
         rows = Rows(template, records)
-        is_new = set(template.labelled) > labels or (
-            template.size > size and not template.whole_pages
-        )
+        has_new_slots = template.size > size and not template.whole_pages
+        is_new = has_new_slots or set(template.labelled) > labels
         if is_new and (not self.is_final or self._has_gaps(rows)):
             self._grow(rows, size)
         return rows

@@ -33,7 +33,7 @@ _MOST_PAGES_COMPARED = 12
 class UnlabelledTeacher(Teacher):
     """`choice` picks by its number one of the options that a reader's description lists.
 
-    Without `lists`, each page gives one record, as a record's own page does.
+    Without `lists`, each page gives one record, as a record's detail page does.
     """
 
     def __init__(

@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 
 from wiescrapy.page import Page, collapse, text_in
 from wiescrapy.page.data import Thing
-from wiescrapy.records import Record
+from wiescrapy.records import Record, as_list
 
 _DEEPEST = 5
 _FRAME = re.compile(
@@ -28,10 +28,6 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _STRUCTURED = frozenset({"price", "lowPrice", "opens", "value", "startDate", "acceptedAnswer"})
 _MOST_REFERENCES = 2000
 _NAMING = ("name", "text", "reviewBody", "url", "contentUrl", "@value", "value", "@id")
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def type_of(thing: Thing) -> str:

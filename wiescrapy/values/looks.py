@@ -38,7 +38,6 @@ _OF_ANY_TEXT = {
 }
 _SHORT_AGE = re.compile(r"^\d+ ?(?:[dhw]|mo)$|^[Hh]á \d")
 _LONGEST_TYPED = 80
-_LETTERS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
 _DIGITS = re.compile(r"\d+(?:[., ]\d+)*")
 
 
@@ -66,9 +65,3 @@ def looks_of(text: str) -> tuple[str, ...]:
     elif "buy" in said or (said and "control" in meanings_of(text)):
         found.append("control")
     return tuple(found)
-
-
-@lru_cache(maxsize=16_384)
-def shape_of_text(text: str) -> str:
-    """Return the start of a text with `0` for each number and `a` for each run of words."""
-    return _DIGITS.sub("0", _LETTERS.sub("a", text[:40]))[:6]

@@ -22,7 +22,6 @@ PRICE = re.compile(
     rf"|(?<![\d.,]){_AMOUNT}(?:[.,]?[-–])? ?{CURRENCY}(?!\d)"
 )
 """An amount next to a currency."""
-NO_DECIMAL_MARK = re.compile(r"\d\s?\d\d(?![\d.,]*\d)")
 
 _SIGN = re.compile(CURRENCY)
 _JOINT = r"\W*(?:\w{1,2}|bis|and|und|tot)?\W*"
@@ -51,13 +50,13 @@ class Price(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def read_price(text: str, mark: str = "", raised_cents: bool = False) -> Price | None:
-    """Return the one price in a text. With `raised_cents`, its last two digits are its cents.
+def read_price(text: str, mark: str = "") -> Price | None:
+    """Return the one price in a text.
 
     >>> read_price("3 offers from $41.50"), read_price("$5 to $9")
     (Price(amount=41.5, currency='$'), None)
     """
-    if raised_cents or _SUPERSCRIPT_CENTS.search(text):
+    if _SUPERSCRIPT_CENTS.search(text):
         text, mark = _with_point(unicodedata.normalize("NFKC", text)), "point"
     text = plain_digits(text)
     numbers = list(NUMBER.finditer(text))

@@ -44,11 +44,8 @@ def settle_type(declared: str, examples: Sequence[str], language: str | None = N
     return declared
 
 
-def convert(text: str, declared: str, raised_cents: bool = False) -> Any:
-    """Return `text` as its type, ready for JSON, or None if it is not clearly one.
-
-    With `raised_cents`, a price's last two digits are its cents though no mark says so.
-    """
+def convert(text: str, declared: str) -> Any:
+    """Return `text` as its type, ready for JSON, or None if it is not clearly one."""
     name, _, style = declared.partition(":")
     if name == "text":
         return text
@@ -58,6 +55,6 @@ def convert(text: str, declared: str, raised_cents: bool = False) -> Any:
         day = parse_date(text, style)
         return day and day.isoformat()
     if name == "price":
-        price = read_price(text, style, raised_cents)
+        price = read_price(text, style)
         return price and price._asdict()
     return read_number(text, style)

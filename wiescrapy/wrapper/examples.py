@@ -15,8 +15,8 @@ from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
 from wiescrapy.inputs.tables import decode_cell, read_table
 from wiescrapy.page import Page, collapse, decode_text
+from wiescrapy.records import Record
 
-Record: TypeAlias = dict[str, Any]
 Fetch: TypeAlias = Callable[[list[str]], Mapping[str, Page]]
 
 _KEYS = ("page", "url", "records", "complete", "reject")

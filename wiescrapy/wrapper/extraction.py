@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.examples import Record
+from wiescrapy.records import Record
 
 
 class Location(NamedTuple):

@@ -69,7 +69,11 @@ class Model:
         method = self.best_path or self.data
         assert method is not None
         viewed = self.view.of(page) if self.view else page
-        analysis = method.analyse(viewed)
+        if isinstance(method, BestPathMethod):
+            prices = (name for name, declared in self.types.items() if declared.startswith("price"))
+            analysis = method.analyse(viewed, {name.rpartition(".")[2] for name in prices})
+        else:
+            analysis = method.analyse(viewed)
         evidence = field_evidence(
             analysis.records, self.profiles, method.required, method.reads_lists
         )

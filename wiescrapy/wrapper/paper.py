@@ -21,9 +21,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.page.tokens import Token, text_of
+from wiescrapy.records import Record
 from wiescrapy.records.models import sigmoid
 from wiescrapy.records.networks import Array, Network, NetworkName
-from wiescrapy.wrapper.examples import Record
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.alignment import Placed

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wiescrapy.wrapper.examples import Record
+from wiescrapy.records import Record
+from wiescrapy.values.shapes import form
 from wiescrapy.wrapper.schema import leaves
 
 _LENGTH_RATIO = 6
@@ -35,18 +36,6 @@ _NEIGHBOURS = {
     "words": {"numbered words", "words"},
     "symbols": {"symbols"},
 }
-
-
-def form(text: str) -> str:
-    if text.startswith(("http://", "https://", "/", "../")):
-        return "link"
-    text = text[:80]
-    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
-    if not digits:
-        return "words" if letters else "symbols"
-    if not letters:
-        return "number"
-    return "measure" if letters <= 2 * digits else "numbered words"
 
 
 def learn_profiles(labelled: Sequence[Record], extracted: Sequence[Record]) -> dict[str, Profile]:

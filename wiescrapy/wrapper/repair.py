@@ -9,7 +9,8 @@ from typing import Any
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
-from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.records import Record
+from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.learning.recognition import Recogniser
 from wiescrapy.wrapper.schema import leaves

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wiescrapy.errors import InputError
-from wiescrapy.wrapper.examples import Record
+from wiescrapy.records import Record, as_list
 
 Path = tuple[str, ...]
 
@@ -47,7 +47,7 @@ def find_columns(records: Sequence[Record], prefix: Path = ()) -> list[Column]:
         path = (*prefix, name)
         held = [record[name] for record in records if name in record]
         many = any(isinstance(value, list) for value in held)
-        items = [item for value in held for item in listed(value)]
+        items = [item for value in held for item in as_list(value)]
         nested = [item for item in items if isinstance(item, dict)]
         if nested and len(nested) < len(items):
             raise InputError(
@@ -71,10 +71,6 @@ def label(record: Record, columns: Sequence[Column]) -> Labelled:
         if items:
             values[column] = items
     return Labelled(values)
-
-
-def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def merged_order(records: Sequence[Record]) -> list[str]:
@@ -105,7 +101,7 @@ def leaves(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(held, str):
             yield prefix + name, held
             continue
-        for item in listed(held):
+        for item in as_list(held):
             if isinstance(item, dict):
                 yield from leaves(item, f"{prefix}{name}.")
             else:
@@ -117,4 +113,4 @@ def values_at(record: Record, path: Sequence[str]) -> list[Any]:
     held: Any = record
     for name in path:
         held = held.get(name) if isinstance(held, dict) else None
-    return [] if held is None else listed(held)
+    return as_list(held)

@@ -4,40 +4,17 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from wiescrapy.page import collapse, resolve
-from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.records import Record
+from wiescrapy.records.scores import Tally
+from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.schema import leaves
 
 Pair = tuple[str, str]
-
-
-@dataclass
-class Tally:
-    correct: int = 0
-    extracted: int = 0
-    expected: int = 0
-
-    def add(self, expected: Iterable[Hashable], extracted: Iterable[Hashable]) -> None:
-        wanted, got = Counter(expected), Counter(extracted)
-        self.correct += (wanted & got).total()
-        self.extracted += got.total()
-        self.expected += wanted.total()
-
-    @property
-    def precision(self) -> float:
-        return self.correct / self.extracted if self.correct else 0.0
-
-    @property
-    def recall(self) -> float:
-        return self.correct / self.expected if self.correct else 0.0
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.correct / (self.extracted + self.expected) if self.correct else 0.0
 
 
 class Miss(NamedTuple):

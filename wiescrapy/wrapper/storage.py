@@ -14,7 +14,7 @@ from wiescrapy.wrapper.model import Model
 VERSION = 3
 _FORMAT = "wiescrapy-wrapper"
 _START = b'{"format":"wiescrapy-wrapper"'
-_RENAMED_SINCE_1 = {
+_RENAMED = {
     "habitat": "classifier",
     "strangers": "counterexamples",
     "frame": "boilerplate",
@@ -22,6 +22,7 @@ _RENAMED_SINCE_1 = {
     "glance": "prefilter",
     "opens_blind": "opens_classless",
     "fixtures": "header_rows",
+    "marks": "features",
 }
 
 
@@ -55,7 +56,7 @@ def load(data: bytes, name: str) -> tuple[Model, bytes]:
         if document.get("checksum") != _checksum(body):
             raise ValueError("its checksum does not match")
         canonical = _json({"format": _FORMAT} | document) + b"\n"
-        return msgspec.convert(_from_version_1(body) if version == 1 else body, Model), canonical
+        return msgspec.convert(_upgraded(body, version == 1), Model), canonical
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{name} is damaged: {error}. {relearn}") from error
 
@@ -65,14 +66,14 @@ def schema() -> dict[str, Any]:
     return msgspec.json.schema(Model)
 
 
-def _from_version_1(body: Any) -> Any:
-    """Rename the keys that version 2 renamed. Every key that it added has a default."""
+def _upgraded(body: Any, is_version_1: bool) -> Any:
+    """Rename the keys that later versions renamed. Every key that they added has a default."""
 
     def renamed(value: Any) -> Any:
         if isinstance(value, dict):
-            if isinstance(extent := value.get("extent"), dict):
+            if is_version_1 and isinstance(extent := value.get("extent"), dict):
                 value = value | {"keeps_struck": bool(extent.get("spans"))}
-            return {_RENAMED_SINCE_1.get(key, key): renamed(held) for key, held in value.items()}
+            return {_RENAMED.get(key, key): renamed(held) for key, held in value.items()}
         is_nested = isinstance(value, list) and value and isinstance(value[0], dict)
         return list(map(renamed, value)) if is_nested else value
 

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from wiescrapy.files import read_limited, write_atomically
-from wiescrapy.page import Element, Page, text_nodes
+from wiescrapy.page import Page
+from wiescrapy.records import Record
 from wiescrapy.records.networks import NetworkName
-from wiescrapy.values.prices import NO_DECIMAL_MARK
 from wiescrapy.values.types import convert
 from wiescrapy.wrapper import storage
-from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.extraction import Extraction
 from wiescrapy.wrapper.learning.compact import restore
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
@@ -162,8 +160,7 @@ class Wrapper:
         extraction.texts = [pair for record in records for pair in leaves(record)]
         if typed and model.types:
             unparsed = Counter[str]()
-            raised = _raised_prices(extraction, model.types)
-            records = [self._typed(record, "", unparsed, raised) for record in records]
+            records = [self._typed(record, "", unparsed) for record in records]
             extraction.unparsed = dict(unparsed)
         for name in model.maps:
             for record in (record for record in records if name in record):
@@ -171,38 +168,13 @@ class Wrapper:
         extraction.records = records
         return extraction
 
-    def _typed(self, value: Any, name: str, unparsed: Counter[str], raised: set[str]) -> Any:
+    def _typed(self, value: Any, name: str, unparsed: Counter[str]) -> Any:
         if isinstance(value, dict):
             prefix = f"{name}." if name else ""
-            return {k: self._typed(held, prefix + k, unparsed, raised) for k, held in value.items()}
+            return {k: self._typed(held, prefix + k, unparsed) for k, held in value.items()}
         if isinstance(value, list):
-            return [self._typed(item, name, unparsed, raised) for item in value]
-        converted = convert(value, self._model.types.get(name, "text"), value in raised)
+            return [self._typed(item, name, unparsed) for item in value]
+        converted = convert(value, self._model.types.get(name, "text"))
         if converted is None:
             unparsed[name] += 1
         return value if converted is None else converted
-
-
-def _raised_prices(extraction: Extraction, types: Mapping[str, str]) -> set[str]:
-    """Return the prices whose last two digits stand apart, as in `$65<sup>50</sup>`."""
-    prices = {name for name, declared in types.items() if declared.startswith("price")}
-    doubtful = {t for name, t in extraction.texts if name in prices and NO_DECIMAL_MARK.search(t)}
-    return {
-        place.text
-        for places in (extraction.locations if doubtful else ())
-        for place in places
-        if place.text in doubtful
-        and not place.attribute
-        and _has_raised_cents(place.text, place.element)
-    }
-
-
-def _has_raised_cents(text: str, element: Element) -> bool:
-    """Whether a price's last two digits are a text of their own, straight after the others."""
-    digits = re.sub(r"\D", "", text)
-    pieces = [re.sub(r"\D", "", node.text) for node in islice(text_nodes(element), 12)]
-    pieces = [piece for piece in pieces if piece]
-    return any(
-        len(piece) == 2 and place and "".join(pieces[: place + 1]).endswith(digits)
-        for place, piece in enumerate(pieces)
-    )

@@ -12,7 +12,7 @@ from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 from wiescrapy.ui.label.sheets import Record, Sheet
 from wiescrapy.ui.label.view import number_elements
 from wiescrapy.unlabelled.proposals import propose
-from wiescrapy.values.looks import shape_of_text
+from wiescrapy.values.shapes import shape_of_text
 from wiescrapy.wrapper import Extraction, Wrapper
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.schema import leaves

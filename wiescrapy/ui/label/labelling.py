@@ -1,6 +1,6 @@
 """The labels being made: each change is saved at once, can be undone, and teaches the wrapper.
 
-The pages that a list's records link to, their own pages, have examples and a wrapper of their own.
+The pages that a list's records link to, their detail pages, have their own examples and wrapper.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class Labelling:
         check_writable(examples, "examples file")
         check_writable(output, "wrapper")
         self.folder = output.with_name(f"{output.stem}.wrappers")
-        """Where both wrappers go, once own pages are labelled."""
+        """Where both wrappers go, once detail pages are labelled."""
         own_examples = examples.with_name(f"{examples.stem}-own{examples.suffix}")
         self.jobs = {
             False: Job(examples, output, types),

@@ -1,4 +1,4 @@
-"""What the labelled pages give now: their rows, joined with own pages, and the crawl for all."""
+"""What the labelled pages give now: their rows, joined with detail pages, and the crawl for all."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ def _listed(labelling: Labelling) -> list[Record]:
 
 
 def _link_field(labelling: Labelling, records: list[Record]) -> str | None:
-    """Return the field by which own pages were opened."""
+    """Return the field by which detail pages were opened."""
     texts = ((name, value) for each in records for name, value in own_fields(each).items())
     opened = (n for n, v in texts if isinstance(v, str) and labelling.find(v, own=True) is not None)
     return next(opened, None) or record_link(records)
 
 
 def rows(labelling: Labelling, joined_only: bool = False) -> list[Record]:
-    """Return the records of every page on offer, each joined with its own page if that is open."""
+    """Return the records of every page on offer, joined with the detail pages that are open."""
     records, wrapper = _listed(labelling), labelling.wrapper(own=True)
     field = _link_field(labelling, records) if wrapper else None
     found = []

@@ -38,7 +38,7 @@ class Sheet:
     fetched: Page | None = None
     labels: Labels = field(default_factory=Labels)
     own: bool = False
-    """Whether it is the own page of a list's record."""
+    """Whether it is the detail page of a list's record."""
     is_from_web: bool = False
     """Whether the user gave it by URL, now or before, so that its styles are on the web."""
     asked: str | None = None

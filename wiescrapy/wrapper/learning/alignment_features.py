@@ -47,7 +47,7 @@ def distance_features(index: PageIndex, one: Occurrence, other: Occurrence) -> d
 def occurrence_features(
     index: PageIndex, column: Column, occurrence: Occurrence
 ) -> dict[str, float]:
-    """Return the signs that an occurrence is, or is not, where a template puts this field."""
+    """Return the features that an occurrence is, or is not, where a template puts this field."""
     element, _, attribute = occurrence.position
     node, parent = index.windows.node(element), element.getparent()
     beside = () if parent is None or element.tag not in INLINE else (element.tail, parent.text)

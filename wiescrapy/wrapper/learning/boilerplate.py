@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from wiescrapy.page import Page
+from wiescrapy.page.nodes import Position
+from wiescrapy.records.templates.constants import find_constants
 from wiescrapy.wrapper.reading.boilerplate import host_of, text_hash
-from wiescrapy.wrapper.reading.positions import Position, elements
-from wiescrapy.wrapper.reading.roles import text_role
-from wiescrapy.wrapper.reading.shapes import key
 
 _LENGTHS = range(8, 100)
 _LEAST_TEXTS = 5
@@ -18,11 +17,12 @@ _MOST_TEMPLATE_TEXTS = 2000
 
 def learn_boilerplate(pages: Sequence[Page]) -> list[str]:
     """Return texts from all over the boilerplate, or none if too few can be told from data."""
+    first = pages[0]
     found = (
         text
-        for element in elements(pages[0].root)
-        if len((text := (element.text or "").strip()).encode(errors="replace")) in _LENGTHS
-        and (len(pages) > 1 or pages[0].regions[element] != "content")
+        for node in first.texts.nodes
+        if len((text := node.text.strip()).encode(errors="replace")) in _LENGTHS
+        and (len(pages) > 1 or first.regions[node.element] != "content")
     )
     texts = [text for text in dict.fromkeys(found) if all(text in page.html for page in pages)]
     if len(texts) < _LEAST_TEXTS:
@@ -37,15 +37,14 @@ def learn_boilerplate(pages: Sequence[Page]) -> list[str]:
 
 def learn_template_texts(pages: Sequence[Page], values: Iterable[Position]) -> list[int]:
     """Return what all pages say in the same sort of element; of one page, its labels."""
-    each = [
-        {
-            text_hash(Position(*node))
-            for node, text in zip(page.texts.nodes, page.texts.strings, strict=True)
-            if len(pages) > 1 or text_role(key(text), "") == "label"
-        }
-        for page in pages
-    ]
-    found = set.intersection(*each)
+    if len(pages) > 1:
+        nodes = ((page.paths, page.texts.nodes) for page in pages)
+        found = find_constants(
+            [(paths[node.element], text_hash(node)) for node in own] for paths, own in nodes
+        )
+    else:
+        labels = (pair for pair in pages[0].pairs if pair.form == "colon")
+        found = {text_hash(pages[0].texts.nodes[pair.label_start]) for pair in labels}
     return sorted(found.difference(map(text_hash, values)))[:_MOST_TEMPLATE_TEXTS]
 
 

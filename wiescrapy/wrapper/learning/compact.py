@@ -13,8 +13,9 @@ from lxml import etree
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element
+from wiescrapy.records import Record
 from wiescrapy.urls import redact
-from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.model import StoredExample
 from wiescrapy.wrapper.schema import leaves
 

@@ -12,6 +12,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple, cast
 
 from wiescrapy.page import Page, collapse
+from wiescrapy.records import as_list
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import find_cut, learn_cutter
@@ -31,7 +32,7 @@ from wiescrapy.wrapper.reading.embedded import (
     script_name,
     source,
 )
-from wiescrapy.wrapper.schema import Column, Labelled, listed
+from wiescrapy.wrapper.schema import Column, Labelled
 from wiescrapy.wrapper.weights import Weights
 
 _MOST_PLACES = 24
@@ -285,5 +286,5 @@ def _routes_to_value(trail: _Trail, many: bool) -> Iterator[list[Step]]:
 
 def _type_of(hop: _Hop) -> tuple[str, str] | None:
     """The things at the top of JSON-LD and microdata come in any order, and are known by type."""
-    names = listed(members(hop.node).get("@type", [])) if hop.key in {JSON_LD, MICRODATA} else []
+    names = as_list(members(hop.node).get("@type", [])) if hop.key in {JSON_LD, MICRODATA} else []
     return next((("@type", name) for name in names if isinstance(name, str)), None)

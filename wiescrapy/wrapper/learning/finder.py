@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from wiescrapy.page import Element
+from wiescrapy.page.nodes import Position
 from wiescrapy.wrapper.reading.finder import Finder
-from wiescrapy.wrapper.reading.positions import Position
 
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _MOST_ROUTES = 6

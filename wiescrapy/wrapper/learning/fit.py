@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from wiescrapy.page import Element
 from wiescrapy.page.regions import declared_region
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lowest_common
 from wiescrapy.wrapper.reading.fit import (
     PageClassifier,
@@ -22,7 +23,6 @@ from wiescrapy.wrapper.reading.nodes import names_of
 from wiescrapy.wrapper.reading.positions import elements
 from wiescrapy.wrapper.reading.running import PageRun
 from wiescrapy.wrapper.reading.search import SiteTemplate
-from wiescrapy.wrapper.reading.shapes import key
 from wiescrapy.wrapper.reading.transducer import Transducer
 
 _MOST_LANDMARKS = 80
@@ -42,38 +42,38 @@ def learn_page_classifier(
     for scope in labelled:
         skipped: set[Element] = set()
         if layout is not None:
-            slots = PageRun(scope.index.page, site).records(transducer, scope.root)
-            roots = [record_holder(slot) for r in slots for slot in r if not slot.state.path]
+            matches = PageRun(scope.index.page, site).records(transducer, scope.root)
+            roots = [record_holder(match) for r in matches for match in r if not match.state.path]
             roots += [
                 fragment.root for fragment in layout.fragments if fragment.index is scope.index
             ]
             firsts += roots[:1]
             skipped = set(roots)
             shares.append(record_share(scope.index.page, roots))
-        known.update(mark for mark, _, _ in landmarks(scope.root, skipped))
-        for mark, weight in _weigh(scope, skipped).items():
-            weights[mark].append(weight)
-    others = [{m for m, _, _ in landmarks(s.root, set())} for s in scopes if not s.records]
+        known.update(landmark for landmark, _, _ in landmarks(scope.index.page, skipped))
+        for landmark, weight in _weigh(scope, skipped).items():
+            weights[landmark].append(weight)
+    others = [{m for m, _, _ in landmarks(s.index.page, set())} for s in scopes if not s.records]
     common = {
-        mark: min(found) * (1 if len(labelled) == 1 or mark[0] != "=" else 2)
-        for mark, found in weights.items()
-        if len(found) == len(labelled) and not any(mark in marks for marks in others)
+        landmark: min(found) * (1 if len(labelled) == 1 or landmark[0] != "=" else 2)
+        for landmark, found in weights.items()
+        if len(found) == len(labelled) and not any(landmark in present for present in others)
     }
     holders = set.intersection(*(names_above(first, 2) for first in firsts)) if firsts else set()
     return PageClassifier(
-        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in "<="}),
-        _heaviest({mark: weight for mark, weight in common.items() if mark[0] in ".#"}),
-        sorted(mark for mark in known if mark[0] == "<"),
+        _heaviest({landmark: weight for landmark, weight in common.items() if landmark[0] in "<="}),
+        _heaviest({landmark: weight for landmark, weight in common.items() if landmark[0] in ".#"}),
+        sorted(landmark for landmark in known if landmark[0] == "<"),
         sorted({heading_before(first) for first in firsts}),
         sorted(holders),
-        [sorted(marks - known)[:_MOST_LANDMARKS] for marks in others if marks - known],
+        [sorted(present - known)[:_MOST_LANDMARKS] for present in others if present - known],
         min(shares, default=0.0),
     )
 
 
 def _heaviest(weights: dict[str, float]) -> dict[str, float]:
-    best = sorted(weights, key=lambda mark: (-weights[mark], mark))[:_MOST_LANDMARKS]
-    return {mark: round(weights[mark], 3) for mark in sorted(best)}
+    best = sorted(weights, key=lambda landmark: (-weights[landmark], landmark))[:_MOST_LANDMARKS]
+    return {landmark: round(weights[landmark], 3) for landmark in sorted(best)}
 
 
 def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
@@ -100,14 +100,14 @@ def _weigh(scope: Fragment, records: set[Element]) -> dict[str, float]:
         and not index.holds(element, ticks[0])
         for name in names_of(element.get("class"), element.get("id"))
     ]
-    for mark, worth, element in [*landmarks(scope.root, records), *named]:
-        if mark not in values and element not in own and not _is_boilerplate(element, home):
+    for landmark, worth, element in [*landmarks(scope.index.page, records), *named]:
+        if landmark not in values and element not in own and not _is_boilerplate(element, home):
             tick = index.opened[element]
             place = bisect_left(ticks, tick)
             distance = min(abs(tick - near) for near in ticks[max(place - 1, 0) : place + 1])
             weight = worth * math.exp(-distance / _REACH) * (1 if index.holds(home, tick) else 0.4)
-            weights[mark] = max(weights.get(mark, 0.0), weight)
-    return {mark: weight for mark, weight in weights.items() if weight > 0.002}
+            weights[landmark] = max(weights.get(landmark, 0.0), weight)
+    return {landmark: weight for landmark, weight in weights.items() if weight > 0.002}
 
 
 def _is_boilerplate(element: Element, home: Element) -> bool:

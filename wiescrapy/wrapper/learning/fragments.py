@@ -6,11 +6,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from wiescrapy.page.nodes import Position
 from wiescrapy.wrapper.learning.layout import Fragment
 from wiescrapy.wrapper.learning.lookalikes import sibling_items
 from wiescrapy.wrapper.learning.occurrences import Occurrence
 from wiescrapy.wrapper.reading.finder import Finder
-from wiescrapy.wrapper.reading.positions import Position, text_node
+from wiescrapy.wrapper.reading.positions import text_node
 from wiescrapy.wrapper.reading.windows import Windows
 from wiescrapy.wrapper.schema import Column
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 
 from wiescrapy.page import Element
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.learning.layout import RecordLayout
 from wiescrapy.wrapper.reading.running import opening
-from wiescrapy.wrapper.reading.shapes import key
 
 _NEAR_THE_END = 2
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from wiescrapy.page import Element
 from wiescrapy.page.paths import class_step
-from wiescrapy.page.visibility import INLINE
+from wiescrapy.page.visibility import INLINE, is_unseen
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import find_cut, learn_cutter
 from wiescrapy.wrapper.learning.layout import Fragment
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.reading.item_marks import Block, own_marks
+from wiescrapy.wrapper.reading.item_features import Block, own_features
 from wiescrapy.wrapper.reading.item_reader import ItemReader
 from wiescrapy.wrapper.reading.items import ItemFinder, ItemKind, blocks_for, text_style
 from wiescrapy.wrapper.reading.positions import Glue, has_text
@@ -32,7 +32,7 @@ _LEAST_SHARE = 0.2
 _NEARLY_ALL = 0.9
 _HARD_NEGATIVES = 48
 _NEAR_MISS = 0.6
-"""A negative with this share of a typical item's score has its other marks held against it."""
+"""A negative with this share of a typical item's score has its other features held against it."""
 _MOST_AGAINST = 60
 _LEAST_LINES = 5
 _LEAST_READ_BACK = 0.7
@@ -117,14 +117,14 @@ def learn_item_kinds(
             labelled = {block for block, _ in each.items}
             unknown = _unknown(each, on_page)
             for element, context in on_page:
-                marks = context.union(own_marks(element))
+                features = context.union(own_features(element))
                 if element in labelled and element.tag == tag:
-                    positives.append(marks)
+                    positives.append(features)
                     read = reader.read(element)
                     read = [item for item in read if fold(item.text) in values] or read
                     styles += [text_style(item.text, item.is_bold) for item in read]
                 elif element not in unknown and has_text(element):
-                    negatives.add(marks)
+                    negatives.add(features)
         if styles:
             style = np.mean(styles, axis=0).round(3).tolist()
             kinds.append(_kind(tag, positives, sorted(negatives, key=sorted), style, reader))
@@ -138,27 +138,39 @@ def _kind(
     style: list[float],
     reader: ItemReader,
 ) -> ItemKind:
-    counts = Counter(mark for marks in positives for mark in marks)
-    elsewhere = Counter(mark for marks in negatives for mark in marks if mark in counts)
-    shares = {mark: count / len(positives) for mark, count in sorted(counts.items())}
+    counts = Counter(feature for features in positives for feature in features)
+    elsewhere = Counter(
+        feature for features in negatives for feature in features if feature in counts
+    )
+    shares = {feature: count / len(positives) for feature, count in sorted(counts.items())}
     weights = {
-        mark: round(share * (1 - math.log(elsewhere[mark] + 1) / math.log(len(negatives) + 2)), 3)
-        for mark, share in shares.items()
+        feature: round(
+            share * (1 - math.log(elsewhere[feature] + 1) / math.log(len(negatives) + 2)), 3
+        )
+        for feature, share in shares.items()
         if share >= _LEAST_SHARE
     }
 
-    def score(marks: frozenset[str]) -> float:
-        return sum(weight for mark, weight in weights.items() if mark in marks)
+    def score(features: frozenset[str]) -> float:
+        return sum(weight for feature, weight in weights.items() if feature in features)
 
     hard = sorted(negatives, key=score, reverse=True)[:_HARD_NEGATIVES]
     shared_with = {
-        mark: sum(1 << place for place, marks in enumerate(hard) if mark in marks)
-        for mark, share in shares.items()
+        feature: sum(1 << place for place, features in enumerate(hard) if feature in features)
+        for feature, share in shares.items()
         if share >= _NEARLY_ALL
     }
     least = _NEAR_MISS * median(map(score, positives))
-    near = [m for marks in hard if score(marks) >= least for m in sorted(marks) if m not in counts]
-    against = [mark for mark in dict.fromkeys(near) if not mark.startswith(("path", "before"))]
+    near = [
+        m
+        for features in hard
+        if score(features) >= least
+        for m in sorted(features)
+        if m not in counts
+    ]
+    against = [
+        feature for feature in dict.fromkeys(near) if not feature.startswith(("path", "before"))
+    ]
     return ItemKind(tag, weights, shared_with, len(hard), against[:_MOST_AGAINST], style, reader)
 
 
@@ -205,6 +217,8 @@ def _learn_reader(
                 for inner in block.iterdescendants():
                     begin, end = index.begins.get(inner, 0), index.ends.get(inner, 0)
                     overlaps = any(start < end and begin < stop for start, stop in spans)
+                    if is_unseen(inner):
+                        overlaps = overlaps and index.text[begin:end] in fold(found.value)
                     (inside if overlaps else outside).update([class_step(inner)] * (begin < end))
 
     def misses(reader: ItemReader) -> int:
@@ -220,6 +234,7 @@ def _learn_reader(
         for glue in get_args(Glue)
     ]
     best = min(readers, key=misses)
+    best = min(replace(best, marks_cents=True), best, key=misses)
     if 2 * misses(best) >= sum(map(len, wanted.values())):
         options = [
             _with_cutter(each, wanted, network, weights) for each in readers[:: len(readers) // 2]

@@ -9,21 +9,23 @@ from itertools import pairwise
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element
+from wiescrapy.page.nodes import Position
+from wiescrapy.page.repeats import groups_in
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.lookalikes import (
     Likeness,
-    are_cousins,
     caption,
     near_siblings,
     same_style,
 )
 from wiescrapy.wrapper.learning.occurrences import PageIndex
-from wiescrapy.wrapper.reading.positions import Position, first_text, texts_before
-from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.positions import first_text, texts_before
 
 _ALIKE = 0.7
 _MAYBE_ALIKE = 0.45
 _TYPICAL_RECORDS = 4
+_MOST_RUNS = 40
 
 
 @dataclass(eq=False)
@@ -115,7 +117,7 @@ def _captions(records: Sequence[Placed]) -> dict[Position, str]:
             element, after, _ = found.position
             text = key(next(texts_before(element, after, root), ("", root))[0])
             if text not in values:
-                captions[found.position] = caption(found.position, root)
+                captions[found.position] = caption(record.index.page, found.position, root)
                 before[found.position] = column, text
                 times[column, text] += 1
     for position, (column, text) in before.items():
@@ -175,17 +177,19 @@ def _has_like_runs(record: Placed, likeness: Likeness) -> bool:
     run = [c for c in children if index.closed[c] >= min(ticks) and index.opened[c] <= max(ticks)]
     if len(likeness.positions) < 2 or not run:
         return False
-    form = _form(run[0])
-    if any(_form(child) == form for child in run[1:]):
-        return False
-    starts = [place for place, child in enumerate(children) if _form(child) == form]
-    runs = [children[a:b] for a, b in pairwise([*starts[:40], len(children)])]
+    groups = groups_in(parent, index.page.texts.spans)
+    # The runs of which the record is one: they open as it does, and do not divide it.
+    runs = max(
+        (
+            [item.elements for item in items[:_MOST_RUNS]]
+            for _, are_runs, items in groups
+            if are_runs and any(item.elements[: len(run)] == tuple(run) for item in items)
+        ),
+        key=len,
+        default=[],
+    )
     alike = sum(likeness.of_run(run, other) >= _ALIKE for other in runs if other[0] is not run[0])
     return alike >= max(2, 0.6 * len(runs))
-
-
-def _form(element: Element) -> tuple[str, str | None, int]:
-    return element.tag, element.get("class"), len(element) if element.tag == "tr" else 0
 
 
 def _check_order(scopes: Sequence[Fragment]) -> None:
@@ -223,19 +227,20 @@ def _ancestor_at(record: Placed, paths: set[str], default: Element | None = None
 def _look_alikes(
     scope: Fragment, fragments: list[Fragment], likeness: dict[Placed, Likeness]
 ) -> set[Element]:
-    windows = scope.index.windows
     typical = fragments[:: max(len(fragments) // _TYPICAL_RECORDS, 1)]
-    unknown = set()
+    groups = [
+        {item.elements[0] for item in repeat.items}
+        for repeat in scope.index.page.repeats
+        if repeat.path and not repeat.runs
+    ]
+    unknown: set[Element] = set()
     for fragment in typical:
         root, like = fragment.root, likeness[fragment.records[0]]
-        path = windows.node(root).path
-        for other in scope.root.iter(root.tag):
-            if other in unknown or other not in scope.index.opened:
-                continue
-            if windows.node(other).path == path and are_cousins(root, other):
-                share = like.of_sibling(root, other)
-                if share >= _MAYBE_ALIKE or (share and same_style(root, other)):
-                    unknown.add(other)
+        fellows = set(near_siblings(root)).union(*(group for group in groups if root in group))
+        for other in fellows - unknown:
+            share = like.of_sibling(root, other)
+            if share >= _MAYBE_ALIKE or (share and same_style(root, other)):
+                unknown.add(other)
     # A sibling in another style may still be a record: the first of a list often is.
     parents = {fragment.root.getparent() for fragment in fragments}
     for parent in parents:

@@ -11,9 +11,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
+from wiescrapy.records import Record
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.types import check_type, settle_type
-from wiescrapy.wrapper.examples import Example, Record, tidy_records
+from wiescrapy.wrapper.examples import Example, tidy_records
 from wiescrapy.wrapper.learning.compact import store
 from wiescrapy.wrapper.learning.data_planner import DataPlanner
 from wiescrapy.wrapper.learning.maps import as_pairs, find_maps, have_same_keys

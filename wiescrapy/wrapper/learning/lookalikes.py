@@ -6,19 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from wiescrapy.page import Element, TextNode
-from wiescrapy.page.labels import is_label
-from wiescrapy.page.nodes import nodes_before
+from wiescrapy.page import Element, Page
+from wiescrapy.page.nodes import Position, nodes_before, nodes_from
+from wiescrapy.values.shapes import key, kind, shape
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.reading.nodes import names_of
-from wiescrapy.wrapper.reading.positions import (
-    Position,
-    first_text,
-    text_positions,
-    texts_before,
-)
-from wiescrapy.wrapper.reading.shapes import key, kind, shape
+from wiescrapy.wrapper.reading.positions import first_text, text_positions, texts_before
 
 _MOST_SIBLINGS = 60
 _MOST_COMPARED = 20
@@ -41,13 +35,15 @@ def same_kind(one: Position, other: Position) -> bool:
     return "" not in kinds and kinds != {"number", "words"}
 
 
-def caption(position: Position, within: Element) -> str:
-    """Return the key of the text that plainly labels a position, if there is one."""
-    for node in islice(nodes_before(TextNode(position.element, position.after), within), 1):
-        row = node.element.getparent()
-        if is_label(node) or (node.element.tag == "td" and row is not None and len(row) == 2):
-            return key(node.text)
-    return ""
+def caption(page: Page, position: Position, within: Element) -> str:
+    """Return the key of the text just before a position, if that plainly labels it."""
+    before, own = next(nodes_before(position, within), None), next(nodes_from(position), None)
+    if before is None or own is None or (pair := page.pair_of(own)) is None:
+        return ""
+    # The first of two cells is a label, but the first of two blocks may be a card's title.
+    is_plain = pair.is_marked or pair.form == "class" or before.element.tag == "td"
+    opens_value = page.texts.nodes[pair.start] == own and pair.label_start < pair.start
+    return key(before.text) if is_plain and opens_value else ""
 
 
 def counterparts(position: Position, root: Element, other: Element) -> list[Position]:
@@ -115,16 +111,6 @@ def near_siblings(element: Element) -> list[Element]:
     return [*before, *islice(element.itersiblings(element.tag), _MOST_SIBLINGS // 2)]
 
 
-def are_cousins(one: Element, other: Element) -> bool:
-    """Whether two elements hang from like ancestors, as cards in the rows of one grid do."""
-    for ours, theirs in zip(one.iterancestors(), other.iterancestors(), strict=False):
-        if ours is theirs:
-            return True
-        if not same_style(ours, theirs) or key(ours.get("id", "")) != key(theirs.get("id", "")):
-            return False
-    return False
-
-
 def sibling_items(index: PageIndex, item: Occurrence, others: Iterable[int]) -> list[Position]:
     """Return the positions of the list that `item` is in, given the ticks of all other values."""
     position = item.position
@@ -155,7 +141,7 @@ def sibling_items(index: PageIndex, item: Occurrence, others: Iterable[int]) -> 
 def _run_of_items(
     index: PageIndex, position: Position, root: Element, forward: bool, ticks: list[int]
 ) -> Iterable[Position]:
-    label = caption(position, root)
+    label = caption(index.page, position, root)
     previous = root
     for sibling in root.itersiblings(preceding=not forward):
         between = (previous if forward else sibling).tail or ""
@@ -173,7 +159,7 @@ def _run_of_items(
             for twin in counterparts(position, root, sibling)
             if same_style(position.element, twin.element)
             and same_kind(position, twin)
-            and caption(twin, sibling) == label
+            and caption(index.page, twin, sibling) == label
         ]
         if not twins:
             return

@@ -128,10 +128,10 @@ def _admits_non_records(
         return True
     known = layout.unknown | {fragment.root for fragment in layout.fragments}
     return any(
-        slot.position.element not in known
+        match.position.element not in known
         for scope in scopes
         if scope.records
         for record in PageRun(scope.index.page, site).records(transducer, scope.root)
-        for slot in record
-        if slot.records
+        for match in record
+        if match.records
     )

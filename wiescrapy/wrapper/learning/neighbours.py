@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from wiescrapy.page import Element
+from wiescrapy.page.nodes import Position
 from wiescrapy.page.paths import stable_classes
 from wiescrapy.wrapper.reading.neighbours import Neighbour, text_feature
-from wiescrapy.wrapper.reading.positions import Position
 from wiescrapy.wrapper.reading.transition import Window
 
 _NAMING = ("name ", "mark ", "icon", "own.label ", "before1:label ")

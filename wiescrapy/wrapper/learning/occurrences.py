@@ -9,20 +9,20 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 
 from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, resolve
-from wiescrapy.page.visibility import CODE
+from wiescrapy.page.attributes import attribute_parts, is_link
+from wiescrapy.page.nodes import Position
 from wiescrapy.wrapper.folding import fold, unfold
 from wiescrapy.wrapper.learning.spellings import (
     is_typed_plainly,
     other_spellings,
     without_decimal_mark,
 )
-from wiescrapy.wrapper.reading.attributes import attribute_parts, attribute_text, is_link
-from wiescrapy.wrapper.reading.positions import Position, is_blank
+from wiescrapy.wrapper.reading.positions import Extent, texts_of
 from wiescrapy.wrapper.reading.windows import Windows
 
 _MOST_PARTS = 400
@@ -48,6 +48,27 @@ class Occurrence:
     def place(self) -> tuple[Position, int]:
         return self.position, self.start
 
+    def within(self, extent: Extent) -> Occurrence:
+        """Return it with its offsets in a region, which may lack nodes and add a decimal mark."""
+        element, after, attribute = self.position
+        if attribute or not len(element):
+            return self
+        texts = texts_of(element, False)
+        kept = extent.reach(texts, self.position)
+        pieces = dict(zip(kept, texts.pieces(kept), strict=True))
+
+        def moved(offset: int) -> int:
+            number, total = texts.spans[element][0] if after is None else texts.spans[after][1], 0
+            while offset > 0:
+                size = len(fold(texts.strings[number]))
+                if number in pieces:
+                    is_marked = extent.marks_cents and number != kept[0]
+                    total += min(offset, size) + (len(fold(pieces[number])) - size) * is_marked
+                number, offset = number + 1, offset - size
+            return total
+
+        return replace(self, start=moved(self.start), end=moved(self.end))
+
 
 class PageIndex:
     """An example page's text as one string, with the way back to its tree."""
@@ -57,33 +78,19 @@ class PageIndex:
         self.windows = Windows(page, page.root)
         self.opened: dict[Element, int] = {}
         self.closed: dict[Element, int] = {}
-        self.begins: dict[Element, int] = {}
-        self.ends: dict[Element, int] = {}
-        self._nodes: list[tuple[Element, Element | None, str]] = []
-        self._starts: list[int] = []
+        for tick, (event, element) in enumerate(etree.iterwalk(page.root, ("start", "end"))):
+            (self.opened if event == "start" else self.closed)[element] = tick
+        self._texts = texts = page.texts
+        pieces = list(map(fold, texts.strings))
+        self.text = "".join(pieces)
+        self._starts = [0, *accumulate(map(len, pieces))]
+        self.begins = {element: self._starts[span[0]] for element, span in texts.spans.items()}
+        self.ends = {element: self._starts[span[1]] for element, span in texts.spans.items()}
         self._whole: defaultdict[str, list[int]] = defaultdict(list)
+        for number, piece in enumerate(pieces):
+            self._whole[piece].append(number)
         self._unfolded: dict[int, list[int]] = {}
         self._found: dict[str, list[Occurrence]] = {}
-        pieces, length = [], 0
-        walk = etree.iterwalk(page.root, events=("start", "end"))
-        for tick, (event, element) in enumerate(walk):
-            if event == "start":
-                self.opened[element], self.begins[element] = tick, length
-                if element.tag in CODE:
-                    walk.skip_subtree()
-                    continue
-                text, holder, after = element.text, element, None
-            else:
-                self.closed[element], self.ends[element] = tick, length
-                text, holder, after = element.tail, element.getparent(), element
-            if text and holder is not None and not is_blank(text) and (folded := fold(text)):
-                self._whole[folded].append(len(self._nodes))
-                self._nodes.append((holder, after, text))
-                self._starts.append(length)
-                pieces.append(folded)
-                length += len(folded)
-        self._starts.append(length)
-        self.text = "".join(pieces)
 
     def offset(self, position: Position) -> int:
         """Return where a position's text starts in `text`."""
@@ -106,10 +113,10 @@ class PageIndex:
     def find(self, value: str) -> list[Occurrence]:
         """Return the places where `value` stands, in page order."""
         if value not in self._found:
-            found = self._in_text(fold(value)) + self._as_attribute(value)
+            found = self._in_text(fold(value)) + self._as_seen(value) + self._as_attribute(value)
             # `12.5` may have been `12.50`, though it also stands in a longer text.
             if not found or (all(o.spare for o in found) and is_typed_plainly(value)):
-                for spelling in other_spellings(value, (text for _, _, text in self._nodes)):
+                for spelling in other_spellings(value, self._texts.strings):
                     found += self._in_text(fold(spelling))
             found = (
                 found
@@ -126,7 +133,7 @@ class PageIndex:
         value = collapse(value)[:200]
         size = len(value.split())
         texts: dict[str, None] = {}
-        for text in [t for _, _, t in self._nodes] + [t for _, t in self._attributes]:
+        for text in self._texts.strings + [t for _, t in self._attributes]:
             words = text.split()
             texts[" ".join(words)[:300]] = None
             if size < len(words) < 400:
@@ -155,6 +162,30 @@ class PageIndex:
                 parts.append(start)
         return [self._occurrence(start, start + len(folded)) for start in [*whole, *parts]]
 
+    @cached_property
+    def _seen(self) -> tuple[str, list[int], list[int]]:
+        """The text as a reader sees it, its nodes, and where each of them ends in it."""
+        numbers = self._texts.seen(range(len(self._texts.nodes)))
+        pieces = list(map(fold, self._texts.pieces(numbers)))
+        return "".join(pieces), numbers, list(accumulate(map(len, pieces)))
+
+    def _as_seen(self, value: str) -> list[Occurrence]:
+        """Return the places where hidden text or raised cents make the nodes differ from it."""
+        (text, numbers, ends), folded = self._seen, fold(value)
+
+        def in_text(offset: int) -> int:
+            at = bisect_right(ends, offset)
+            start, end = self._starts[numbers[at] : numbers[at] + 2]
+            return max(end - (ends[at] - offset), start)
+
+        matches = islice(re.finditer(re.escape(folded), text), _MOST_PARTS * bool(folded))
+        spans = ((in_text(match.start()), in_text(match.end() - 1) + 1) for match in matches)
+        return [
+            self._occurrence(start, end)
+            for start, end in spans
+            if self.text[start:end] != folded and self._is_clean(start, end)
+        ]
+
     def _with_raised_cents(self, value: str) -> list[Occurrence]:
         return [found for found in self._in_text(fold(without_decimal_mark(value))) if found.spans]
 
@@ -180,7 +211,7 @@ class PageIndex:
         node = bisect_right(self._starts, offset) - 1
         if self._starts[node] == offset:
             return True
-        text = self._nodes[node][2]
+        text = self._texts.strings[node]
         if node not in self._unfolded:
             self._unfolded[node] = unfold(text)
         place = bisect_right(self._unfolded[node], offset - self._starts[node])
@@ -195,7 +226,7 @@ class PageIndex:
     def _occurrence(self, start: int, end: int) -> Occurrence:
         first = bisect_right(self._starts, start) - 1
         last = bisect_right(self._starts, end - 1) - 1
-        element, after, _ = self._nodes[first]
+        element, after, _ = self._texts.nodes[first]
         while self.ends[element] < end and (parent := element.getparent()) is not None:
             element, after = parent, element.getprevious()
         if after is not None and self.ends[after] == self.begins[element]:
@@ -209,7 +240,7 @@ class PageIndex:
     @cached_property
     def _attributes(self) -> list[tuple[Position, str]]:
         found = []
-        for element in self.opened:
+        for element in filter(self.begins.__contains__, self.opened):
             for name, text in () if element.tag in {"script", "style"} else element.items():
                 name, text = str(name), str(text)
                 if 0 < len(text) < _LONGEST_ATTRIBUTE and not name.startswith("on"):
@@ -244,12 +275,7 @@ class PageIndex:
             targets = [value, resolve(value, value) or value, *tails]
             linked = next((self._by_link[t] for t in targets if t in self._by_link), [])
             positions = list(dict.fromkeys(positions + linked))
-        return [
-            Occurrence(
-                p, 0, len(fold(attribute_text(p.element, p.attribute or ""))), 0, self.tick(p)
-            )
-            for p in positions
-        ]
+        return [Occurrence(p, 0, len(fold(p.text)), 0, self.tick(p)) for p in positions]
 
     def _in_attribute(self, folded: str) -> list[Occurrence]:
         pattern = re.compile(r"(?<![^\W_])" + r"\s*".join(map(re.escape, folded)) + r"(?![^\W_])")
@@ -257,8 +283,7 @@ class PageIndex:
         for text, positions in self._by_attribute.items():
             if folded in text:
                 for position in positions[:_MOST_PARTS]:
-                    raw = attribute_text(position.element, position.attribute or "")
-                    raw = unicodedata.normalize("NFKD", raw)
+                    raw = unicodedata.normalize("NFKD", position.text)
                     if match := pattern.search(raw):
                         start, spare = len(fold(raw[: match.start()])), len(text) - len(folded)
                         end = start + len(folded)

@@ -1,4 +1,4 @@
-"""Learning a field's pre-filter from the hints of its examples and of the rest of the page."""
+"""Learning a field's pre-filter from the features of its examples and of the rest of the page."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import repeat
 
-from wiescrapy.wrapper.reading.prefilter import LABEL_HINTS, OWN_HINTS, Prefilter, hint_group
+from wiescrapy.wrapper.reading.prefilter import LABEL_GROUPS, OWN_GROUPS, Prefilter
+from wiescrapy.wrapper.reading.transition import feature_group
 
 _WORTH = {
     "tag": 1.0,
@@ -23,7 +24,7 @@ _WORTH = {
     "outline": 0.5,
     "word": 0.8,
 }
-_TEXT_HINTS = LABEL_HINTS | OWN_HINTS
+_TEXT_GROUPS = LABEL_GROUPS | OWN_GROUPS
 _LEAST_SHARE = 0.3
 _LEAST_SHARE_OF_TEXTS = 0.85
 _LEAST_RARITY = 0.05
@@ -34,27 +35,37 @@ _PLAIN_SLACK = 0.3
 def learn_prefilter(
     positives: Sequence[Sequence[str]], negatives: Sequence[Sequence[str]]
 ) -> Prefilter:
-    """Keep the hints that the examples share, weighed by how rare they are elsewhere."""
-    shared = Counter(hint for found in positives for hint in found)
-    elsewhere = Counter(hint for found in negatives for hint in found if hint in shared)
+    """Keep the features that the examples share, weighed by how rare they are elsewhere."""
+    shared = Counter(feature for found in positives for feature in found)
+    elsewhere = Counter(feature for found in negatives for feature in found if feature in shared)
     rarities = {}
-    for hint, count in shared.items():
-        least = _LEAST_SHARE_OF_TEXTS if hint_group(hint) in {*OWN_HINTS, "data"} else _LEAST_SHARE
-        rarity = 1 - math.log(elsewhere[hint] + 1) / math.log(len(negatives) + 2)
+    for feature, count in shared.items():
+        least = (
+            _LEAST_SHARE_OF_TEXTS
+            if feature_group(feature) in {*OWN_GROUPS, "data"}
+            else _LEAST_SHARE
+        )
+        rarity = 1 - math.log(elsewhere[feature] + 1) / math.log(len(negatives) + 2)
         if count >= least * len(positives) and rarity > _LEAST_RARITY:
-            rarities[hint] = rarity * count / len(positives)
+            rarities[feature] = rarity * count / len(positives)
     totals: defaultdict[str, float] = defaultdict(float)
-    for hint, rarity in rarities.items():
-        totals[hint_group(hint)] += rarity
+    for feature, rarity in rarities.items():
+        totals[feature_group(feature)] += rarity
     weights = {
-        hint: round(_WORTH[hint_group(hint)] * rarity / max(totals[hint_group(hint)], 1), 4)
-        for hint, rarity in sorted(rarities.items())
+        feature: round(
+            _WORTH[feature_group(feature)] * rarity / max(totals[feature_group(feature)], 1), 4
+        )
+        for feature, rarity in sorted(rarities.items())
     }
     markup = {
-        hint: weight for hint, weight in weights.items() if hint_group(hint) not in _TEXT_HINTS
+        feature: weight
+        for feature, weight in weights.items()
+        if feature_group(feature) not in _TEXT_GROUPS
     }
     labelled = any(
-        weights[hint] > _PLAIN_LEAD for hint in weights if hint_group(hint) in LABEL_HINTS
+        weights[feature] > _PLAIN_LEAD
+        for feature in weights
+        if feature_group(feature) in LABEL_GROUPS
     )
     return Prefilter(
         weights,

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wiescrapy.page import Page
-from wiescrapy.wrapper.examples import Example, Record
+from wiescrapy.records import Record
+from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.spellings import other_spellings, without_decimal_mark
 from wiescrapy.wrapper.reading.values import absolute_link

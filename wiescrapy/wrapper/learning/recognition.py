@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.page import Page, collapse
+from wiescrapy.page import Page, text_in
+from wiescrapy.records import Record
 from wiescrapy.values.types import convert
-from wiescrapy.wrapper.examples import Record, tidy_records
+from wiescrapy.wrapper.examples import tidy_records
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.schema import leaves
@@ -184,6 +185,6 @@ class _View:
     @cached_property
     def _numbered(self) -> list[str]:
         index = self.index
-        short = (e for e in index.opened if 0 < index.ends[e] - index.begins[e] < 32)
-        texts = dict.fromkeys(collapse("".join(map(str, e.itertext()))) for e in short)
+        short = (e for e in index.begins if 0 < index.ends[e] - index.begins[e] < 32)
+        texts = dict.fromkeys(map(text_in, short))
         return [text for text in texts if any(map(str.isdigit, text))]

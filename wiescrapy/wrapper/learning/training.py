@@ -11,7 +11,9 @@ from itertools import pairwise
 from typing import TypeVar
 
 from wiescrapy.page import Element
+from wiescrapy.page.nodes import Position
 from wiescrapy.records.networks import NetworkName
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.cutter import Cut
 from wiescrapy.wrapper.learning.finder import learn_finder
@@ -24,9 +26,8 @@ from wiescrapy.wrapper.learning.prefilter import learn_prefilter
 from wiescrapy.wrapper.learning.priors import NEIGHBOURS, Priors, letters
 from wiescrapy.wrapper.learning.transition import learn_transition
 from wiescrapy.wrapper.learning.values import Sample, learn_reader
-from wiescrapy.wrapper.reading.positions import Position, elements, plain, text_node
-from wiescrapy.wrapper.reading.prefilter import Prefilter, hints
-from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.wrapper.reading.positions import elements, plain, text_node
+from wiescrapy.wrapper.reading.prefilter import Prefilter, prefilter_features
 from wiescrapy.wrapper.reading.transducer import State, Transducer
 from wiescrapy.wrapper.reading.transition import Transition, Window
 from wiescrapy.wrapper.reading.values import ValueReader
@@ -48,7 +49,7 @@ class Trainer:
         self.network = network
         self._indexed = cache(FragmentIndex)
         self._value_keys = cache(_value_keys)
-        self._hints = cache(hints)
+        self._prefilter_features = cache(prefilter_features)
 
     def transducer(
         self, fragments: Sequence[Fragment], columns: Sequence[Column], loops: bool = False
@@ -146,7 +147,7 @@ class Trainer:
             self.weights.windows, ignored, values, _affixes(cuts), variety, column.many, loops
         )
         signatures = {_signature(window, priors) for window in positives}
-        negatives, refused, negative_hints, near = [], [], [], []
+        negatives, refused, rough_negatives, near = [], [], [], []
         for fragment in fragments:
             indexed = self._indexed(fragment)
             windows = indexed.windows
@@ -164,7 +165,7 @@ class Trainer:
                 free = lenient and position not in indexed.taken
                 if not (free and any(signature.issubset(window) for signature in signatures)):
                     negatives.append(window)
-                    negative_hints.append(self._hints(position, fragment.root))
+                    rough_negatives.append(self._prefilter_features(position, fragment.root))
                     near += [(position, window)] * (position.element in beside)
 
         shares = {
@@ -180,7 +181,9 @@ class Trainer:
             column.many,
             required,
             finder,
-            learn_prefilter([self._hints(p, root) for root, p in examples], negative_hints),
+            learn_prefilter(
+                [self._prefilter_features(p, root) for root, p in examples], rough_negatives
+            ),
             *self.transitions(column, positives, negatives, refused, priors),
             reader,
             shares=sorted(shares),

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import get_args
 
+from wiescrapy.page.attributes import is_placeholder
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.dates import DATE
 from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
-from wiescrapy.wrapper.reading.attributes import is_placeholder
 from wiescrapy.wrapper.reading.former_prices import FormerPrices
 from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region
 from wiescrapy.wrapper.reading.values import DANGLING, PROSE_LENGTH, ValueReader
@@ -34,12 +34,17 @@ class Sample:
     others: list[Occurrence]
     """The values of other fields at that position."""
 
+    def within(self, extent: Extent) -> Sample:
+        items, others = ([o.within(extent) for o in own] for own in (self.items, self.others))
+        return Sample(self.index, items, others)
+
 
 def learn_reader(
     samples: Sequence[Sample], many: bool, network: NetworkName, weights: Weights
 ) -> tuple[ValueReader, list[Cut]]:
     """Return the reader, and where each sample lies in the text that it reads."""
     extent = _learn_extent(samples)
+    samples = [sample.within(extent) for sample in samples]
     cuts, between = [], Counter[str]()
     glues = Counter[Glue]()
     for sample in samples:
@@ -104,7 +109,16 @@ def _learn_extent(samples: Sequence[Sample]) -> Extent:
             if index.begins[child] > start:
                 joined.add(child.tag)
     prose = sum(lengths) > PROSE_LENGTH * len(lengths) and not stopped
-    return Extent(bool(joined), prose, sorted(stopped - joined))
+    items = [item for sample in samples for item in sample.items]
+    # The text as a reader sees it, unless the examples were written otherwise.
+    extents = [
+        Extent(bool(joined), prose, sorted(stopped - joined), keeps_unseen, marks_cents)
+        for keeps_unseen in (False, True)
+        for marks_cents in (True, False)
+    ]
+    return max(
+        extents, key=lambda e: sum(fold(o.value) in fold(region(o.position, e)) for o in items)
+    )
 
 
 def _shortest(separators: list[str]) -> list[str]:

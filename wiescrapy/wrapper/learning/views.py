@@ -68,7 +68,9 @@ def _line_views(records: list[Placed]) -> list[View | None]:
     for record in records:
         found = [occurrence for _, occurrence in record.occurrences()]
         position = record.pivot.position
-        if not position.attribute and (own := [o for o in found if o.position == position]):
+        if not position.attribute and (
+            own := [o.within(EVERYTHING) for o in found if o.position == position]
+        ):
             spans.append((position, min(o.start for o in own), max(o.end for o in own)))
     for position, times in Counter(position for position, _, _ in spans).most_common(1):
         if times > 1:

@@ -8,9 +8,9 @@ from itertools import cycle
 from typing import Any, Literal, NamedTuple
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.examples import Record
+from wiescrapy.records import Record
 from wiescrapy.wrapper.extraction import Location
-from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.best_path import Match
 from wiescrapy.wrapper.schema import leaves, put
 
 FOREIGN = "it has none of the menus and footers of the examples' site"
@@ -32,7 +32,7 @@ class Given(NamedTuple):
 
 @dataclass(slots=True)
 class FoundRecord:
-    slots: list[Slot]
+    matches: list[Match]
     element: Element
     strength: float
     """The chance, by the networks alone, that this is a record."""
@@ -42,23 +42,25 @@ class FoundRecord:
     `outvoted` in other places, or a witness `differs` to no effect."""
 
     def record(self) -> Record:
-        record = _record(self._own_slots())
+        record = _record(self._own_matches())
         for path, many, values, *_ in self.given.values():
             if values:
                 put(record, path, values, many)
         return record
 
     def locations(self) -> Iterator[Location]:
-        yield from _locations(self._own_slots(), "")
+        yield from _locations(self._own_matches(), "")
         for name, given in self.given.items():
             for value, element in zip(given.values, cycle(given.elements)):
                 for leaf, text in leaves({name: value}):
                     yield Location(leaf, text, element, given.attribute)
 
-    def _own_slots(self) -> list[Slot]:
+    def _own_matches(self) -> list[Match]:
         given = self.given
         return (
-            [slot for slot in self.slots if slot.state.name not in given] if given else self.slots
+            [match for match in self.matches if match.state.name not in given]
+            if given
+            else self.matches
         )
 
 
@@ -69,29 +71,29 @@ class Analysis:
     fit: float
     reason: str
     """Why the page fits or does not, for people."""
-    signs: dict[str, float] = field(default_factory=dict)
+    features: dict[str, float] = field(default_factory=dict)
     """The features that the fit was weighed from, unless it was plain."""
 
 
-def _record(slots: list[Slot]) -> Record:
+def _record(matches: list[Match]) -> Record:
     record: Record = {}
-    for slot in slots:
-        state = slot.state
-        if slot.values and not state.many and len(state.path) == 1:
-            record.setdefault(state.name, slot.values[0])
+    for match in matches:
+        state = match.state
+        if match.values and not state.many and len(state.path) == 1:
+            record.setdefault(state.name, match.values[0])
             continue
-        items: list[Any] = slot.values or [_record(part) for part in slot.records]
+        items: list[Any] = match.values or [_record(part) for part in match.records]
         put(record, state.path, items, state.many)
     return record
 
 
-def _locations(slots: list[Slot], prefix: str) -> Iterator[Location]:
-    for slot in slots:
-        element, _, attribute = slot.position
-        name = prefix + slot.state.name
+def _locations(matches: list[Match], prefix: str) -> Iterator[Location]:
+    for match in matches:
+        element, _, attribute = match.position
+        name = prefix + match.state.name
         yield from (
             Location(name, value, element, attribute and attribute.split()[0])
-            for value in slot.values
+            for value in match.values
         )
-        for record in slot.records:
+        for record in match.records:
             yield from _locations(record, f"{name}.")

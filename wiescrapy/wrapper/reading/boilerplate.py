@@ -9,7 +9,8 @@ from itertools import chain
 from urllib.parse import urlsplit
 
 from wiescrapy.page import Page
-from wiescrapy.wrapper.reading.positions import Position, first_text
+from wiescrapy.page.nodes import Position
+from wiescrapy.wrapper.reading.positions import first_text
 
 _SHARE_OF_OWN = 0.1
 

@@ -14,9 +14,10 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from wiescrapy.records.models import Linear, sigmoid, weigh
-from wiescrapy.wrapper.profile import Profile, form
+from wiescrapy.values.shapes import form
+from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
-from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.best_path import Match
 
 _LENGTH_RATIO = 3
 _LOGIT_RANGE = 6.0
@@ -78,12 +79,12 @@ class ConfidenceModel:
         for record, fields in zip(analysis.records, evidence, strict=True):
             key = sum(map(self._log_chance, fields.values())), record.strength
             if key not in known:
-                signs = self.record_signs(*key, analysis.fit, is_list)
-                known[key] = round(sigmoid(weigh(self.record_weights, signs)), 3)
+                features = self.record_features(*key, analysis.fit, is_list)
+                known[key] = round(sigmoid(weigh(self.record_weights, features)), 3)
             confidences.append(known[key])
         return confidences
 
-    def record_signs(
+    def record_features(
         self, log_chance: float, strength: float, fit: float, is_list: bool
     ) -> dict[str, float]:
         product = min(math.exp(log_chance), 0.999)
@@ -108,23 +109,23 @@ def field_evidence(
     known: dict[Hashable, FieldEvidence] = {}
     found = []
     for record in records:
-        slots: dict[str, list[Slot]] = {}
-        for slot in record.slots:
-            slots.setdefault(slot.state.name, []).append(slot)
+        matches: dict[str, list[Match]] = {}
+        for match in record.matches:
+            matches.setdefault(match.state.name, []).append(match)
         fields = {}
-        for name, own in slots.items():
+        for name, own in matches.items():
             first = own[0]
             unusual = bool(first.values) and _is_unusual(
                 profiles.get(name), first.values[0], is_list
             )
             key = name, first.logit, first.routed, first.rivals, unusual, len(own) > 1
             if not is_list or key not in known:
-                known[key] = _of_slots(own, unusual, is_list)
+                known[key] = _of_matches(own, unusual, is_list)
             fields[name] = known[key]
         for name, said in record.testimony.items():
             kept = fields.get(name) if name not in record.given else None
-            signs: dict[str, Any] = {said: 1}
-            fields[name] = (kept or FieldEvidence(missing=said == "differs"))._replace(**signs)
+            features: dict[str, Any] = {said: 1}
+            fields[name] = (kept or FieldEvidence(missing=said == "differs"))._replace(**features)
         for name, given in record.given.items():
             if not given.values:
                 fields.pop(name, None)
@@ -140,14 +141,14 @@ def field_evidence(
     return found
 
 
-def _of_slots(slots: Sequence[Slot], unusual: bool, is_list: bool) -> FieldEvidence:
-    state, weakest = slots[0].state, min(slots, key=lambda slot: slot.logit)
+def _of_matches(matches: Sequence[Match], unusual: bool, is_list: bool) -> FieldEvidence:
+    state, weakest = matches[0].state, min(matches, key=lambda match: match.logit)
     if state.items:
         return FieldEvidence(
             blocks=1,
             weakest_block=_clipped(weakest.logit),
             runner_up=_clipped(weakest.runner_up),
-            groups=len({slot.position.element.getparent() for slot in slots}) > 1,
+            groups=len({match.position.element.getparent() for match in matches}) > 1,
         )
     return FieldEvidence(
         in_list=is_list,

@@ -66,7 +66,7 @@ def compare_copies(copies: Sequence[Copy], found: FoundRecord, page: Page) -> No
     for name, own in groupby(copies, key=lambda copy: copy.field):
         if found.testimony.get(name, "differs") != "differs":
             continue
-        read = next((slot.values[0] for slot in found.slots if slot.state.name == name), "")
+        read = next((match.values[0] for match in found.matches if match.state.name == name), "")
         said = []
         for copy in own:
             if place := copy.read(page):

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 
 from wiescrapy.page import collapse
 from wiescrapy.page.tokens import WORD
-from wiescrapy.wrapper.reading.shapes import shape
+from wiescrapy.values.shapes import shape
 from wiescrapy.wrapper.reading.transition import Transition
 
 _CHARACTER = re.compile(r"\S")

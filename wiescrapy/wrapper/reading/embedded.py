@@ -12,12 +12,12 @@ from itertools import chain
 from typing import Any, Literal
 
 from wiescrapy.page import Page, collapse, text_in
-from wiescrapy.wrapper.examples import Record
+from wiescrapy.records import Record, as_list
 from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis, FoundRecord, Given
 from wiescrapy.wrapper.reading.boilerplate import is_foreign
 from wiescrapy.wrapper.reading.cutter import Cutter
 from wiescrapy.wrapper.reading.values import absolute_link
-from wiescrapy.wrapper.schema import listed, put, values_at
+from wiescrapy.wrapper.schema import put, values_at
 
 RESPONSE, JSON_LD, MICRODATA = "response", "json-ld", "microdata"
 SECTION = "itemListElement"
@@ -110,7 +110,7 @@ def source(page: Page, name: str) -> dict[str, Any]:
         return {name: page.data.json_ld if name == JSON_LD else page.data.microdata}
     scripts = page.data.scripts.items()
     return {
-        name: [item for n, value in scripts if script_name(n) == name for item in listed(value)]
+        name: [item for n, value in scripts if script_name(n) == name for item in as_list(value)]
     }
 
 
@@ -143,16 +143,16 @@ def _step(node: Any, step: Step, headings: bool) -> list[Any]:
         return [node] if step.key in _OWN_TEXT_KEYS else []
     held = members(node)
     if step.key in _OWN_TEXT_KEYS and SECTION in held:
-        inner = [found for item in listed(held[SECTION]) for found in _step(item, step, headings)]
+        inner = [found for item in as_list(held[SECTION]) for found in _step(item, step, headings)]
         return [held.get("name")] * headings + inner
     if step.key in held or ANY_KEY not in step.key:
-        items = listed(held.get(step.key, []))
+        items = as_list(held.get(step.key, []))
     else:
         keys = (key for key in held if step.key in {ANY_KEY, key_pattern(key)})
-        items = [item for key in keys for item in listed(held[key])]
+        items = [item for key in keys for item in as_list(held[key])]
     if step.where:
         member, text = step.where
-        items = [item for item in items if text in listed(members(item).get(member))]
+        items = [item for item in items if text in as_list(members(item).get(member))]
     return items if step.index is None else items[step.index : step.index + 1]
 
 

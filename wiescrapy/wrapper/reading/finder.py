@@ -11,14 +11,9 @@ from typing import cast
 from lxml import etree
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.reading.attributes import attribute_text
-from wiescrapy.wrapper.reading.positions import (
-    Position,
-    elements,
-    has_text,
-    is_blank,
-    text_positions,
-)
+from wiescrapy.page.attributes import attribute_text
+from wiescrapy.page.nodes import Position
+from wiescrapy.wrapper.reading.positions import elements, has_text, is_blank, text_positions
 
 ROUTE = re.compile(r"\.(?:/(?:[a-z][a-z0-9-]*|\*)(?:\[\d{1,6}\])?){0,256}")
 

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element, Page, text_in
-from wiescrapy.page.visibility import hides
+from wiescrapy.page.nodes import Position
+from wiescrapy.records.markup import former_mark
 from wiescrapy.values.numbers import NUMBER
-from wiescrapy.wrapper.reading.positions import EVERYTHING, Position, plain, region
+from wiescrapy.wrapper.reading.positions import ALL_THAT_IS_SEEN, plain, region
 
-_TAGS = frozenset({"del", "s", "strike"})
-_NAME = re.compile(
-    r"(?!has|with|no-|is-)(?:.*[-_])?(?:old|was|strike\w*|struck|crossed|line-?through|rrp|msrp)(?:[-_].*)?"
-    r"|(?!has|with|no-|is-).*(?:(?:old|was|original|previous|compare|list)[-_]*(?:at[-_]*)?price"
-    r"|price[-_]*(?:item[-_]*)?(?:old|was|original|previous|compare|before)|compare[-_]?at).*"
-)
 _DISCOUNT = re.compile(r"(?:\bsave\w*:?|[-−–])\s*$", re.IGNORECASE)
 _LEVELS = 4
 LONGEST_PRICE = 40
@@ -27,7 +21,7 @@ class FormerPrices:
 
     def __init__(self, page: Page):
         self._page = page
-        self._marks: dict[tuple[str, str | None, str | None], str | None] = {}
+        self._marks: dict[tuple[str, str | None, str | None], str] = {}
 
     def holder(self, element: Element, exempt: frozenset[str]) -> Element | None:
         """Return the element that strikes this one out, if any."""
@@ -52,8 +46,7 @@ class FormerPrices:
             rf"(?<![\d.,]){before}\s*(?:{NUMBER.pattern})\s*{behind}(?![\d%]|[.,]\d|\s*(?:%|off\b))"
         )
         for above in islice(holder.iterancestors(), _LEVELS - 1):
-            skipped = [*self.inside(above, frozenset()), *filter(hides, above.iterdescendants())]
-            text = plain(region(Position(above), EVERYTHING, skipped))
+            text = plain(region(Position(above), ALL_THAT_IS_SEEN, self.inside(above, frozenset())))
             if len(text) > 2 * LONGEST_PRICE:
                 break
             for match in pattern.finditer(text):
@@ -64,23 +57,9 @@ class FormerPrices:
     def _strikes(self, element: Element, exempt: frozenset[str]) -> bool:
         look = element.tag, element.get("class"), element.get("style")
         if look not in self._marks:
-            self._marks[look] = self._mark(*look)
+            self._marks[look] = former_mark(element, self._page)
         mark = self._marks[look]
-        if mark is None or mark in exempt:
+        if not mark or mark in exempt:
             return False
         # A class such as `was-now` stands round both prices.
         return mark[0] != "." or len(NUMBER.findall(text_in(element))) == 1
-
-    def _mark(self, tag: str, classes: str | None, style: str | None) -> str | None:
-        if tag in _TAGS:
-            return tag
-        if style and "line-through" in style:
-            return "style"
-        styled = self._page.striking_classes
-        names = (n for n in (classes or "").split() if _is_former(n) or n in styled)
-        return next((f".{name}" for name in names), None)
-
-
-@lru_cache(maxsize=8192)
-def _is_former(name: str) -> bool:
-    return _NAME.fullmatch(name[:60].lower()) is not None

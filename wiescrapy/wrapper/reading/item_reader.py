@@ -7,24 +7,19 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wiescrapy.page import Element, text_in
+from wiescrapy.page.nodes import Position
 from wiescrapy.page.paths import class_step
-from wiescrapy.page.visibility import INLINE, hides
+from wiescrapy.page.texts import BLOCK_EDGE
+from wiescrapy.page.visibility import HEADINGS, INLINE, is_unseen
 from wiescrapy.wrapper.reading.cutter import Cutter
-from wiescrapy.wrapper.reading.item_marks import BOLD, HEADINGS
-from wiescrapy.wrapper.reading.positions import (
-    BLOCK_EDGE,
-    EVERYTHING,
-    Glue,
-    Position,
-    plain,
-    region,
-)
+from wiescrapy.wrapper.reading.item_features import BOLD
+from wiescrapy.wrapper.reading.positions import Extent, Glue, plain, region
 
 _NEVER_TEXT = frozenset({"button", "figure", "svg", "select", "noscript"})
 _BULLET = re.compile(r"^[·•▢□☐▪◦●■✓✔*–-]\s+|^[•▢□☐]")
 
 
-class Candidate(NamedTuple):
+class BlockText(NamedTuple):
     element: Element
     text: str
     is_bold: bool
@@ -44,6 +39,7 @@ class ItemReader:
     cutter: Cutter | None
     bullets: bool = False
     """Whether a bullet at the start is part of an item."""
+    marks_cents: bool = False
 
     def texts(self, element: Element) -> list[str]:
         """Return the texts before they are cut, with their tags marked as edges."""
@@ -63,17 +59,17 @@ class ItemReader:
             and (
                 step in self.skips
                 or inner.tag in _NEVER_TEXT
-                or hides(inner)
+                or is_unseen(inner)
                 or is_extra(inner, step)
             )
         }
-        text = region(Position(element), EVERYTHING, skipped)
+        text = region(Position(element), Extent(spans=True, marks_cents=self.marks_cents), skipped)
         return text.split(BLOCK_EDGE) if self.lines else [text]
 
-    def read(self, element: Element) -> list[Candidate]:
+    def read(self, element: Element) -> list[BlockText]:
         texts = self.texts(element)
         bold = {text_in(inner) for inner in element.iter(*BOLD, *HEADINGS)}
         cut = map(self.cutter.cut, texts) if self.cutter else texts
         values = (plain(text, self.glue) for text in cut)
         values = (value if self.bullets else _BULLET.sub("", value) for value in values)
-        return [Candidate(element, value, value in bold) for value in values if value]
+        return [BlockText(element, value, value in bold) for value in values if value]

@@ -19,8 +19,8 @@ from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.labels import COLONS
 from wiescrapy.page.paths import class_step
 from wiescrapy.records.networks import Array, Network
-from wiescrapy.wrapper.reading.item_marks import Block, find_blocks, own_marks
-from wiescrapy.wrapper.reading.item_reader import Candidate, ItemReader
+from wiescrapy.wrapper.reading.item_features import Block, find_blocks, own_features
+from wiescrapy.wrapper.reading.item_reader import BlockText, ItemReader
 from wiescrapy.wrapper.reading.transition import feature_group
 
 GROUPS = (
@@ -38,7 +38,7 @@ _INPUTS = 2 * len(GROUPS) + 32
 
 
 class Found(NamedTuple):
-    items: list[tuple[Candidate, float]]
+    items: list[tuple[BlockText, float]]
     """Each with its logit, in page order."""
     runner_up: float
     """The highest logit of a block that was left out."""
@@ -49,19 +49,19 @@ class ItemKind:
     """What the example items with one tag had in common."""
 
     tag: str
-    marks: dict[str, float]
-    """Each mark's share of the items, times its rarity among other blocks."""
+    features: dict[str, float]
+    """Each feature's share of the items, times its rarity among other blocks."""
     shared_with: dict[str, int]
-    """For each mark that nearly all items had, the hard negatives that had it too, as bits."""
+    """For each feature that nearly all items had, the hard negatives that had it too, as bits."""
     negatives: int
     against: list[str]
-    """Marks that the blocks most like the items had, and that no item had."""
+    """Features that the blocks most like the items had, and that no item had."""
     style: list[float]
     """The mean of `text_style` over the items."""
     reader: ItemReader
 
     def __post_init__(self) -> None:
-        groups = {feature_group(mark) for mark in self.marks}
+        groups = {feature_group(feature) for feature in self.features}
         if len(self.style) != len(text_style("a", False)) or not groups <= _PLACES.keys():
             raise ValueError("a list's items are malformed")
         if not 0 <= self.negatives < 64:
@@ -72,12 +72,12 @@ class ItemKind:
         """The items' most telling classes, as a selector for people."""
 
         def best(*groups: str) -> str:
-            classes = [m for m in self.marks if feature_group(m) in groups and " ." in m]
-            return max(classes, key=self.marks.__getitem__, default=" ").partition(" ")[2]
+            classes = [m for m in self.features if feature_group(m) in groups and " ." in m]
+            return max(classes, key=self.features.__getitem__, default=" ").partition(" ")[2]
 
         return f"{best('parent', 'far')} {self.tag}{best('name')}".strip()
 
-    def compare(self, blocks: Sequence[Block]) -> tuple[list[Candidate], Array]:
+    def compare(self, blocks: Sequence[Block]) -> tuple[list[BlockText], Array]:
         """Return the blocks worth a look, and the network's input for each."""
         blocks = [b for b in blocks if b.element.tag == self.tag or b.element.tag in _USUAL_TAGS]
         contexts = {block.context for block in blocks}
@@ -86,7 +86,7 @@ class ItemKind:
         best = max(scores.values(), default=0.0)
         blocks = [b for b in blocks if scores[b.context] >= _LEAST_SHARE_OF_BEST * best]
         read = [
-            (candidate, block.context, own_marks(block.element))
+            (candidate, block.context, own_features(block.element))
             for block in blocks
             for candidate in self.reader.read(block.element)
         ]
@@ -95,7 +95,7 @@ class ItemKind:
         candidates = [candidate for candidate, _, _ in read]
         found = np.array([hits[context] for _, context, _ in read])
         found += [self._hits(own) for _, _, own in read]
-        # A mark that is nowhere on this page was the example page's own, and is not missed.
+        # A feature that is nowhere on this page was the example page's own, and is not missed.
         possible = np.array(self._hits(frozenset().union(*contexts, *(own for _, _, own in read))))
         scale = np.maximum(possible, 1)
         found, missed = found / scale, (possible - found) / scale
@@ -113,28 +113,28 @@ class ItemKind:
         ]
         return candidates, np.hstack(columns)
 
-    def _hits(self, marks: Iterable[str]) -> list[float]:
+    def _hits(self, features: Iterable[str]) -> list[float]:
         hits = [0.0] * len(GROUPS)
-        for mark in sorted(self.marks.keys() & marks):
-            hits[_PLACES[feature_group(mark)]] += self.marks[mark]
+        for feature in sorted(self.features.keys() & features):
+            hits[_PLACES[feature_group(feature)]] += self.features[feature]
         return hits
 
     def _exclusion(self, context: frozenset[str], own: list[str], anchors: set[str]) -> list[float]:
         """Whether what a block shares with the items would have told them from all else."""
-        marks = context.union(own)
+        features = context.union(own)
         left = by_markup = (1 << self.negatives) - 1
-        for mark in self.shared_with.keys() & marks:
-            left &= self.shared_with[mark]
-            if _PLACES[feature_group(mark)] < _PLACES["path"]:
-                by_markup &= self.shared_with[mark]
-        against = {feature_group(mark) for mark in marks.intersection(self.against)}
-        new = [feature_group(mark) for mark in own if mark not in self.marks]
+        for feature in self.shared_with.keys() & features:
+            left &= self.shared_with[feature]
+            if _PLACES[feature_group(feature)] < _PLACES["path"]:
+                by_markup &= self.shared_with[feature]
+        against = {feature_group(feature) for feature in features.intersection(self.against)}
+        new = [feature_group(feature) for feature in own if feature not in self.features]
         return [
             not left,
             not by_markup,
             math.log1p(left.bit_count()) / 2,
-            not anchors.isdisjoint(marks),
-            len(anchors - marks) / max(len(anchors), 1),
+            not anchors.isdisjoint(features),
+            len(anchors - features) / max(len(anchors), 1),
             not against.isdisjoint(GROUPS[:_OWN_GROUPS]),
             not against.isdisjoint(("parent", "above", "far")),
             not against.isdisjoint(("section", "heading")),
@@ -142,7 +142,7 @@ class ItemKind:
             "name" in new,
         ]
 
-    def _styles(self, candidates: Sequence[Candidate]) -> Array:
+    def _styles(self, candidates: Sequence[BlockText]) -> Array:
         """How each text, and the mean of its siblings', differs from the examples'."""
         styles = np.array([text_style(each.text, each.is_bold) for each in candidates])
         numbers: dict[Hashable, int] = {}
@@ -157,7 +157,7 @@ class ItemKind:
             [abs(styles - self.style), abs(means - self.style)[:, :3], headings, shorter]
         )
 
-    def is_subheading(self, candidate: Candidate) -> bool:
+    def is_subheading(self, candidate: BlockText) -> bool:
         """Whether a text ends in a colon, or is all bold or capitals, as no example item did."""
         own = text_style(candidate.text, candidate.is_bold)
         return any(has and not usual for has, usual in zip(own[3:], self.style[3:], strict=True))
@@ -174,7 +174,7 @@ def text_style(text: str, is_bold: bool) -> list[float]:
     ]
 
 
-def _placing(candidates: Sequence[Candidate], leader: Element, tag: str) -> list[list[float]]:
+def _placing(candidates: Sequence[BlockText], leader: Element, tag: str) -> list[list[float]]:
     """Where each block stands, seen from the one that is most like the examples."""
     levels = {above: level for level, above in enumerate(leader.iterancestors())}
     sizes = Counter(each.element.getparent() for each in candidates)
@@ -217,7 +217,7 @@ class ItemFinder:
 
     def find(self, page: Page, required: bool) -> Found:
         blocks = blocks_for(page, [kind.tag for kind in self.kinds])
-        taken: dict[Element, list[tuple[Candidate, float]]] = {}
+        taken: dict[Element, list[tuple[BlockText, float]]] = {}
         runner_up = -math.inf
         for kind in self.kinds:
             candidates, rows = kind.compare(blocks)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -12,7 +12,7 @@ from wiescrapy.page import Element, Page
 from wiescrapy.records.models import Linear, sigmoid
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
-from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.best_path import Match
 from wiescrapy.wrapper.reading.copies import Copy, compare_copies
 from wiescrapy.wrapper.reading.embedded import DataField, DataMethod
 from wiescrapy.wrapper.reading.fit import PageClassifier
@@ -59,10 +59,10 @@ class BestPathMethod:
         yield from self.transducer.places()
         yield from ((pin.name, pin.selector) for pin in self.pins)
 
-    def analyse(self, page: Page) -> Analysis:
-        run = PageRun(page, self.site)
-        slots = next(iter(run.records(self.transducer, page.root)), [])
-        found = self._records(slots, run)
+    def analyse(self, page: Page, prices: Container[str] = ()) -> Analysis:
+        run = PageRun(page, self.site, prices)
+        matches = next(iter(run.records(self.transducer, page.root)), [])
+        found = self._records(matches, run)
         if found and self.witnesses:
             testify(self.witnesses, found[0], page)
         if found and self.copies:
@@ -72,23 +72,23 @@ class BestPathMethod:
         for pin in self.pins:
             for record, given in zip(found, pin.read(page, _extents(found)), strict=True):
                 record.given[pin.name] = given
-        return self.classifier.judge(run, self.transducer, slots, found, self.fit_weights)
+        return self.classifier.judge(run, self.transducer, matches, found, self.fit_weights)
 
-    def _records(self, slots: list[Slot], run: PageRun) -> list[FoundRecord]:
+    def _records(self, matches: list[Match], run: PageRun) -> list[FoundRecord]:
         if not self.reads_lists:
-            strength = evidence(self.transducer, slots)
-            return [FoundRecord(slots, run.page.root, strength)] if slots else []
+            strength = evidence(self.transducer, matches)
+            return [FoundRecord(matches, run.page.root, strength)] if matches else []
         if len(self.transducer.states) > 1:
-            slots = sorted(slots, key=lambda slot: run.windows.order(slot.position))
-        shared = {slot.state.name: slot for slot in reversed(slots) if slot.state.path}
+            matches = sorted(matches, key=lambda match: run.windows.order(match.position))
+        shared = {match.state.name: match for match in reversed(matches) if match.state.path}
         found = []
-        for slot in slots:
-            if slot.state.inner is None or slot.state.path:
-                shared[slot.state.name] = slot
+        for match in matches:
+            if match.state.inner is None or match.state.path:
+                shared[match.state.name] = match
                 continue
-            for record in slot.records:
+            for record in match.records:
                 own = [*shared.values(), *record]
-                found.append(FoundRecord(own, slot.position.element, sigmoid(slot.logit)))
+                found.append(FoundRecord(own, match.position.element, sigmoid(match.logit)))
         return found
 
     def _add_data(self, data: DataMethod, found: list[FoundRecord], page: Page) -> None:
@@ -109,7 +109,9 @@ def _extents(found: Sequence[FoundRecord]) -> list[list[Element]]:
     times = Counter(record.element for record in found)
     firsts = []
     for record in found:
-        lineages = ((s.position.element, *s.position.element.iterancestors()) for s in record.slots)
+        lineages = (
+            (s.position.element, *s.position.element.iterancestors()) for s in record.matches
+        )
         children = (e for lineage in lineages for e in lineage if e.getparent() is record.element)
         firsts.append(next(children, None) if times[record.element] > 1 else None)
     starts = set(firsts)

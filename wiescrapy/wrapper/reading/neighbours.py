@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wiescrapy.wrapper.reading.positions import Position, first_text
-from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.page.nodes import Position
+from wiescrapy.values.shapes import key
+from wiescrapy.wrapper.reading.positions import first_text
 from wiescrapy.wrapper.reading.transition import Window
 
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.reading.positions import is_only_child
-from wiescrapy.wrapper.reading.shapes import key
 
 NEUTRAL = frozenset({"div", "span", "tbody", "section", "main", "article", "center"})
 _SKIPPED_ATTRIBUTES = frozenset({"class", "id", "href", "src", "srcset", "onclick", "content"})

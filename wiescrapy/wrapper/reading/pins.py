@@ -12,11 +12,11 @@ from lxml import etree
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element, Page, collapse, text_in
+from wiescrapy.page.attributes import is_link
+from wiescrapy.records import as_list
 from wiescrapy.wrapper.reading.analysis import Given
-from wiescrapy.wrapper.reading.attributes import is_link
 from wiescrapy.wrapper.reading.cutter import Cutter
 from wiescrapy.wrapper.reading.values import absolute_link
-from wiescrapy.wrapper.schema import listed
 
 _XPATH = re.compile(r"[(/]|\.\.?(?:/|$)|[a-z-]+::|(?:string|normalize-space|substring[a-z-]*)\(")
 _CSS_PSEUDO = re.compile(r"::(?:text|attr\()")
@@ -83,7 +83,7 @@ class Pin:
                 f"the selector {self.selector!r} of the field {self.name!r} is neither CSS nor "
                 f"XPath: {error}."
             ) from error
-        return [_described(each, scope) for each in listed(found)]
+        return [_described(each, scope) for each in as_list(found)]
 
 
 def _described(found: Any, scope: Element) -> _Selected:

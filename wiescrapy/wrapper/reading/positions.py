@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from wiescrapy.page import Element, TextNode, collapse
-from wiescrapy.page.nodes import nodes_before, nodes_from
+from wiescrapy.page import Element, collapse
+from wiescrapy.page.nodes import Position, nodes_before, nodes_from
+from wiescrapy.page.texts import BLOCK_EDGE, INLINE_EDGE, Texts
 from wiescrapy.page.visibility import CODE, INLINE
-from wiescrapy.wrapper.reading.attributes import attribute_text
 
 EMPHASIS = frozenset({"b", "em", "i", "mark", "strong", "sub", "sup", "u", "wbr"})
 DIRECTION_MARKS = " \u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
-
-# Lone surrogates never occur in parsed text, so they can stand for the tags inside a region.
-INLINE_EDGE = "\ud800"
-BLOCK_EDGE = "\ud801"
 
 Glue = Literal["blocks", "all", "none"]
 """Which tags inside a value count as a space."""
 
 _GLUES: dict[Glue, tuple[str, str]] = {"blocks": ("", " "), "all": (" ", " "), "none": ("", "")}
-
-
-class Position(NamedTuple):
-    """The start of an element, the text after one of its children, or one of its attributes."""
-
-    element: Element
-    after: Element | None = None
-    attribute: str | None = None
 
 
 @dataclass
@@ -41,6 +30,10 @@ class Extent:
     prose: bool = False
     """Whether the examples were long enough that links and line breaks are to be expected."""
     stops: list[str] = field(default_factory=list)
+    keeps_unseen: bool = True
+    """Whether text that a reader does not see is part of it, as it was of an example."""
+    marks_cents: bool = False
+    """Whether raised cents get a decimal mark, as no example was written without one."""
 
     def joins(self, child: Element) -> bool:
         tag = child.tag
@@ -52,40 +45,58 @@ class Extent:
             return tag in INLINE or tag == "br"
         return tag in INLINE and not is_blank(child.tail)
 
+    def reach(self, texts: Texts, position: Position, skipped: Iterable[Element] = ()) -> list[int]:
+        """Return the nodes of a value, among the `texts` of its position's element."""
+        numbers = self._run(texts, position.element, position.after)
+        if left_out := {n for each in skipped for n in range(*texts.spans.get(each, (0, 0)))}:
+            numbers = [number for number in numbers if number not in left_out]
+        return numbers if self.keeps_unseen else texts.seen(numbers)
+
+    def _run(self, texts: Texts, element: Element, after: Element | None) -> list[int]:
+        reached, end = texts.spans[element]
+        reached = reached if after is None else texts.spans[after][1]
+        numbers: list[int] = []
+        for child in element if after is None else after.itersiblings():
+            first, last = texts.spans.get(child, (reached, reached))
+            numbers += range(reached, first)
+            reached = last
+            if numbers:
+                is_cents = self.marks_cents and first < last and first in texts.cents
+                if not (self.joins(child) or (is_cents and child.tag not in self.stops)):
+                    return numbers
+                numbers += range(first, last)
+            # A block in front of an element's own text is a badge or a heading, not the value.
+            elif first < last and (self.spans or child.tag in INLINE or is_blank(child.tail)):
+                numbers += self._run(texts, child, None)
+        return [*numbers, *range(reached, end)]
+
 
 def is_blank(text: str | None) -> bool:
     return not text or text.isspace()
 
 
-def region(position: Position, extent: Extent, skipped: Collection[Element] = ()) -> str:
+def region(
+    position: Position, extent: Extent, skipped: Iterable[Element] = (), is_price: bool = False
+) -> str:
     """Return the text from `position` as far as `extent` reaches, its tags marked as edges."""
     element, after, attribute = position
+    text = position.text
     if attribute:
-        return attribute_text(element, attribute)
-    text = (element.text if after is None else after.tail) or ""
-    if after is None and not len(element):
         return text
-    parts = [text]
-    begun = not is_blank(text)
-    for child in element if after is None else after.itersiblings():
-        if begun and not extent.joins(child):
-            break
-        inner = ""
-        # A block in front of an element's own text is a badge or a heading, not the value.
-        aside = not (extent.spans or child.tag in INLINE or is_blank(child.tail))
-        if child.tag not in CODE and not aside and child not in skipped:
-            inner = region(Position(child), EVERYTHING if begun else extent, skipped)
-        edge = INLINE_EDGE if child.tag in INLINE else BLOCK_EDGE
-        tail = child.tail or ""
-        if begun:
-            parts += (edge, inner, edge, tail) if inner else (edge, tail)
-        else:
-            parts = [tail] if is_blank(inner) else [inner, edge, tail]
-            begun = not is_blank(parts[0])
-    return "".join(parts)
+    child = next(iter(element), None) if after is None else after.getnext()
+    # Most values are one text node, and need no walk.
+    if child is None or not (is_blank(text) or child.tag in INLINE or extent.joins(child)):
+        return text
+    texts = texts_of(element, is_price)
+    return texts.with_edges(extent.reach(texts, position, skipped), extent.marks_cents or is_price)
+
+
+texts_of = lru_cache(maxsize=4)(Texts)
+"""The lines of one long element are read one after another."""
 
 
 EVERYTHING = Extent(spans=True)
+ALL_THAT_IS_SEEN = Extent(spans=True, keeps_unseen=False, marks_cents=True)
 
 
 def plain(text: str, glue: Glue = "blocks") -> str:
@@ -132,14 +143,14 @@ def texts_before(
     element: Element, after: Element | None, root: Element
 ) -> Iterator[tuple[str, Element]]:
     """Yield the nearest texts before a position, inside `root`, each with its element."""
-    return map(_with_element, nodes_before(TextNode(element, after), root))
+    return map(_with_element, nodes_before(Position(element, after), root))
 
 
 def texts_from(
     element: Element, after: Element | None, root: Element
 ) -> Iterator[tuple[str, Element]]:
     """Yield the texts from a position on, inside `root`, each with its element."""
-    return map(_with_element, nodes_from(TextNode(element, after), root))
+    return map(_with_element, nodes_from(Position(element, after), root))
 
 
 _with_element = attrgetter("text", "element")
@@ -155,21 +166,14 @@ def is_only_child(element: Element, parent: Element) -> bool:
     )
 
 
-def text_node(position: Position) -> Position | TextNode | None:
+def text_node(position: Position) -> Position | None:
     """Return what is equal for the positions that lead to one text."""
-    element, after, attribute = position
-    if attribute:
+    if position.attribute or not is_blank(position.text):
         return position
-    text = element.text if after is None else after.tail
-    if text and not text.isspace():
-        return TextNode(element, after)
-    return next(nodes_from(TextNode(element, after), element), None)
+    return next(nodes_from(position, position.element), None)
 
 
 def first_text(position: Position) -> tuple[str, Element]:
     """Return the first text at a position, stripped, and the element that holds it."""
-    element, after, attribute = position
-    if attribute:
-        return attribute_text(element, attribute), element
-    node = next(nodes_from(TextNode(element, after), element), None)
-    return ("", element) if node is None else (node.text.strip(), node.element)
+    node = text_node(position)
+    return ("", position.element) if node is None else (node.text.strip(), node.element)

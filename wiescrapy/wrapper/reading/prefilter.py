@@ -14,14 +14,15 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 
 from wiescrapy.page import Element
-from wiescrapy.wrapper.reading.attributes import attribute_text
+from wiescrapy.page.nodes import Position
+from wiescrapy.values.shapes import kind, outline, shape
 from wiescrapy.wrapper.reading.nodes import mark, names_of
-from wiescrapy.wrapper.reading.positions import Position, texts_before, texts_from
+from wiescrapy.wrapper.reading.positions import first_text, texts_before
 from wiescrapy.wrapper.reading.roles import first_words
-from wiescrapy.wrapper.reading.shapes import kind, outline, shape
+from wiescrapy.wrapper.reading.transition import feature_group
 
-LABEL_HINTS = frozenset({"label", "phrase", "data"})
-OWN_HINTS = frozenset({"kind", "outline", "word"})
+LABEL_GROUPS = frozenset({"label", "phrase", "data"})
+OWN_GROUPS = frozenset({"kind", "outline", "word"})
 _NAMES = frozenset({"name", "near"})
 _UNMARKED = frozenset({"class", "href", "src", "srcset", "onclick", "content", "title", "alt"})
 _WORD = re.compile(r"[^\W\d_]+|[^\w\s]")
@@ -39,22 +40,32 @@ class Prefilter:
     def unnamed(self) -> float:
         """The score of a position that is like the examples in all but its class names."""
         return sum(
-            weight for hint, weight in self.weights.items() if hint_group(hint) not in _NAMES
+            weight
+            for feature, weight in self.weights.items()
+            if feature_group(feature) not in _NAMES
         )
 
     @cached_property
     def names(self) -> set[str]:
         """The class names of the examples' elements, or else of those just above them."""
-        own, near = ({h[5:] for h in self.weights if hint_group(h) == g} for g in ("name", "near"))
+        own, near = (
+            {h[5:] for h in self.weights if feature_group(h) == g} for g in ("name", "near")
+        )
         return own or near
 
     @cached_property
     def textual(self) -> float:
         """The most that the texts in and before a position can add to its score."""
         before = (
-            weight for hint, weight in self.weights.items() if hint_group(hint) in LABEL_HINTS
+            weight
+            for feature, weight in self.weights.items()
+            if feature_group(feature) in LABEL_GROUPS
         )
-        own = (weight for hint, weight in self.weights.items() if hint_group(hint) in OWN_HINTS)
+        own = (
+            weight
+            for feature, weight in self.weights.items()
+            if feature_group(feature) in OWN_GROUPS
+        )
         return max(before, default=0.0) + sum(own)
 
     def score(self, position: Position, root: Element) -> float:
@@ -83,16 +94,18 @@ class Prefilter:
 
     @cached_property
     def _groups(self) -> set[str]:
-        return set(map(hint_group, self.weights))
+        return set(map(feature_group, self.weights))
 
     @cached_property
     def _of_markup(self) -> Callable[[Position], float]:
         weight = self.weights.get
-        marks = sorted({h[5:].partition("=")[0] for h in self.weights if hint_group(h) == "mark"})
+        marks = sorted(
+            {h[5:].partition("=")[0] for h in self.weights if feature_group(h) == "mark"}
+        )
 
         @lru_cache(maxsize=512)
         def of_elements(markup: _Markup) -> float:
-            return sum(map(weight, _markup_hints(markup), repeat(0.0)))
+            return sum(map(weight, _markup_features(markup), repeat(0.0)))
 
         def of_markup(position: Position) -> float:
             total = of_elements(_markup(position))
@@ -105,19 +118,19 @@ class Prefilter:
 
     def _of_texts(self, position: Position, root: Element) -> float:
         weight, groups, total = self.weights.get, self._groups, 0.0
-        if not groups.isdisjoint(LABEL_HINTS):
+        if not groups.isdisjoint(LABEL_GROUPS):
             total += weight(_before(position, root), 0.0)
-        if not groups.isdisjoint(OWN_HINTS):
+        if not groups.isdisjoint(OWN_GROUPS):
             total += sum(map(weight, _own(position, "word" in groups), repeat(0.0)))
         return total
 
 
-def hints(position: Position, root: Element) -> list[str]:
+def prefilter_features(position: Position, root: Element) -> list[str]:
     """Return all that the pre-filter sees of a position."""
     items = position.element.items()
     marks = [f"mark {mark(str(n), str(v))}" for n, v in items if _may_mark(str(n))]
-    before = [hint] if (hint := _before(position, root)) else []
-    return [*_markup_hints(_markup(position)), *marks[:8], *before, *_own(position, True)]
+    before = [feature] if (feature := _before(position, root)) else []
+    return [*_markup_features(_markup(position)), *marks[:8], *before, *_own(position, True)]
 
 
 _Markup = tuple[str, str, str | None, str, str | None, str | None]
@@ -134,7 +147,7 @@ def _markup(position: Position) -> _Markup:
     return element.tag, slot, element.get("class"), parent.tag, parent.get("class"), far
 
 
-def _markup_hints(markup: _Markup) -> list[str]:
+def _markup_features(markup: _Markup) -> list[str]:
     tag, slot, classes, parent, near, far = markup
     return [
         *(f"tag {tag}", f"slot {slot}", f"parent {parent}"),
@@ -154,13 +167,8 @@ def _before(position: Position, root: Element) -> str:
 
 
 def _own(position: Position, with_words: bool) -> Iterable[str]:
-    element, after, attribute = position
-    own = element.text if after is None else after.tail
-    text = attribute_text(element, attribute) if attribute else own
-    if not attribute and (not text or text.isspace()):
-        text = next(texts_from(element, after, element), ("",))[0]
-    text = (text or "").strip()
-    found = _shape_hints(shape(text))
+    text, _ = first_text(position)
+    found = _shape_features(shape(text))
     if not with_words:
         return found
     words = _WORD.findall(text[:40].lower())
@@ -168,9 +176,5 @@ def _own(position: Position, with_words: bool) -> Iterable[str]:
 
 
 @lru_cache(maxsize=4096)
-def _shape_hints(shaped: str) -> tuple[str, str]:
+def _shape_features(shaped: str) -> tuple[str, str]:
     return f"kind {kind(shaped)}", f"outline {outline(shaped)}"
-
-
-def hint_group(hint: str) -> str:
-    return hint.partition(" ")[0]

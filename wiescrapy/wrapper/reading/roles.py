@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from wiescrapy.page import Element
 from wiescrapy.page.labels import COLONS
-from wiescrapy.wrapper.reading.shapes import key
+from wiescrapy.values.shapes import key
 
 _LONGEST_CACHED = 200
 """More than a key reads of a text."""

@@ -9,12 +9,14 @@ from functools import cached_property
 from itertools import islice
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.nodes import Position
 from wiescrapy.page.visibility import is_code
-from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.best_path import LOWEST_GAINFUL, Match, routed_match
 from wiescrapy.wrapper.reading.boilerplate import is_foreign, text_hash
-from wiescrapy.wrapper.reading.neighbours import is_neighbour, text_feature
+from wiescrapy.wrapper.reading.memo import Look, Memo, look_of
+from wiescrapy.wrapper.reading.neighbours import is_neighbour
 from wiescrapy.wrapper.reading.nodes import names_of
-from wiescrapy.wrapper.reading.positions import Position, elements, text_node
+from wiescrapy.wrapper.reading.positions import elements, text_node
 from wiescrapy.wrapper.reading.transducer import State
 from wiescrapy.wrapper.reading.transition import Transition
 from wiescrapy.wrapper.reading.windows import Windows
@@ -22,7 +24,6 @@ from wiescrapy.wrapper.reading.windows import Windows
 _RENAMED_BELOW = 0.5
 _LOWEST_FLOOR = -2.0
 _HIGHEST_FLOOR = -0.5
-_LOWEST_GAINFUL = -1.0
 _RIVAL_ROOM = 2.0
 _ITEM_MARGIN = 3.0
 _RIVAL_MARGIN = 1.0
@@ -60,9 +61,7 @@ class Search:
         self._known = [name for name in site.names if name[0] == "."] or site.names
         self._site = site
         self._met: set[str] = set()
-        self._verdicts: dict[Hashable, list[tuple[int, float]]] = {}
-        self._whole_lists: dict[Hashable, float] = {}
-        self._absences: set[Hashable] = set()
+        self._memo = Memo()
 
     @cached_property
     def names(self) -> set[str]:
@@ -81,54 +80,53 @@ class Search:
             return False
         return len(self.names.intersection(self._known)) < enough
 
-    def values(self, state: State, windows: Windows, repeats: bool) -> list[Slot]:
-        """Return a field's slots: in page order if it `repeats`, else its best few, best first."""
+    def values(self, state: State, windows: Windows, repeats: bool) -> list[Match]:
+        """Return a field's matches: in page order if it `repeats`, else its best few by rank."""
         finder, root, prefilter = state.finder, windows.root, state.prefilter
-        in_record = root is not self.page.root
         routed: Logits = {}
-        exact: Hashable = None
+        look = None
         for tier, found in enumerate(finder.routed(root)):
             positions = finder.at(found)
-            quick = not repeats and (in_record or not tier) and (logit := state.opens.typical) > 0
-            if quick and len(plain := prefilter.plain_by_markup(positions)) == 1:
-                return [_slot(state, plain[0], logit)]
-            rough = [prefilter.score(position, root) for position in positions]
-            if quick and len(plain := prefilter.plain_by_score(positions, rough)) == 1:
-                return [_slot(state, plain[0], logit)]
-            look = id(state), _look(positions, rough, root, repeats)
-            if repeats and (logit := self._whole_lists.get(look, 0.0)):
-                return [_slot(state, position, logit) for position in positions]
-            exact = look, *rough, *(_unscored(state, p) for p in positions if state.neighbours)
-            if verdicts := self._verdicts.get(exact):
-                return [_slot(state, positions[place], logit) for place, logit in verdicts]
-            if verdicts is not None:
-                continue
-            routed, sure = self._scored_near(state, windows, positions, rough, repeats)
-            best = max(routed.values(), default=-math.inf)
-            last = tier == len(finder.routes) - 1
-            if sure or (last and best > max(self._transition(state).rival + 0.5, 0.0)):
-                others = self._between(state, windows, routed) if repeats else {}
-                slots = self._slots(state, windows, routed | others, routed, repeats)
-                places = {position: place for place, position in enumerate(positions)}
-                if repeats and [slot.position for slot in slots] == positions:
-                    self._whole_lists[look] = best
-                elif all(slot.position in places and not slot.rivals for slot in slots):
-                    self._verdicts[exact] = [(places[s.position], s.logit) for s in slots]
-                return slots
-            if not repeats and best <= _LOWEST_FLOOR:
-                self._verdicts[exact] = []
-        absence = None
-        if in_record:
-            absence = exact, *(element.get("class") for element in root.iter(*finder.tags))
-            if absence in self._absences:
+            # One position that is just like the examples, with none near it, needs no window.
+            may_be_plain = not repeats and state.opens.typical > 0
+            may_be_plain = may_be_plain and (root is not self.page.root or not tier)
+            plain = prefilter.plain_by_markup(positions) if may_be_plain else []
+            if len(plain) != 1:
+                rough = [prefilter.score(position, root) for position in positions]
+                plain = prefilter.plain_by_score(positions, rough) if may_be_plain else []
+            if len(plain) == 1:
+                return [routed_match(state, plain[0], state.opens.typical)]
+            look = look_of(state, positions, rough, root, repeats)
+            if (matches := self._memo.recall(look, state, positions)) is None:
+                is_last = tier == len(finder.routes) - 1
+                routed, sure = self._scored_near(state, windows, positions, rough, repeats)
+                best = max(routed.values(), default=-math.inf)
+                if sure or (is_last and best > max(self._transition(state).rival + 0.5, 0.0)):
+                    others = self._between(state, windows, routed) if repeats else {}
+                    matches = self._matches(state, windows, routed | others, routed, repeats)
+                    self._memo.remember(look, positions, matches, repeats)
+                elif not repeats and best <= _LOWEST_FLOOR:
+                    self._memo.remember(look, positions, [], repeats)
+            if matches:
+                return matches
+        return self._off_the_routes(state, windows, repeats, routed, look)
+
+    def _off_the_routes(
+        self, state: State, windows: Windows, repeats: bool, routed: Logits, look: Look | None
+    ) -> list[Match]:
+        root, absence = windows.root, None
+        if root is not self.page.root and not state.required:
+            absence = look, *(element.get("class") for element in root.iter(*state.finder.tags))
+            if absence in self._memo.absences:
                 return []
         logits = routed | self._elsewhere(state, windows, repeats)
-        slots = self._slots(state, windows, logits, routed, repeats)
-        if state.required and not self.classless and all(s.logit < state.opens.sure for s in slots):
-            slots = self._without_classes(state, windows, list(routed), repeats) or slots
-        if not slots and absence and not state.required:
-            self._absences.add(absence)
-        return slots
+        matches = self._matches(state, windows, logits, routed, repeats)
+        is_doubtful = all(match.logit < state.opens.sure for match in matches)
+        if state.required and not self.classless and is_doubtful:
+            matches = self._without_classes(state, windows, list(routed), repeats) or matches
+        if not matches and absence:
+            self._memo.absences.add(absence)
+        return matches
 
     def records(self, state: State, windows: Windows) -> tuple[dict[Element, float], set[Element]]:
         """Return the logit of each element that may hold a record, and those on a route."""
@@ -149,7 +147,7 @@ class Search:
 
     def _without_classes(
         self, state: State, windows: Windows, positions: list[Position], repeats: bool
-    ) -> list[Slot]:
+    ) -> list[Match]:
         """If one field's class name is gone from the page, take what leaves no doubt without it."""
         names = state.prefilter.names
         found = state.opens_classless.logits([windows.of_value(p) for p in positions])
@@ -158,16 +156,14 @@ class Search:
         if names <= self._met or names <= self.names:
             return []
         logits = dict(zip(positions, found, strict=True))
-        return self._slots(state, windows, logits, logits, repeats)
+        return self._matches(state, windows, logits, logits, repeats)
 
     def _ignores_classes(self) -> bool:
         """Stop reading class names, if the page has renamed them."""
         switches = not self.classless and self._renamed
         if switches:
             self.classless = True
-            self._verdicts.clear()
-            self._whole_lists.clear()
-            self._absences.clear()
+            self._memo = Memo()
         return switches
 
     def _scored(
@@ -273,9 +269,9 @@ class Search:
         positions = [p for child in missed for p in state.finder.everywhere(child)]
         return self._scored(state, windows, positions)[0]
 
-    def _slots(
+    def _matches(
         self, state: State, windows: Windows, logits: Logits, routed: Logits, repeats: bool
-    ) -> list[Slot]:
+    ) -> list[Match]:
         best = max(logits.values(), default=0.0)
         floor = self._floor(state)
         if state.many and logits and best > floor:
@@ -283,20 +279,20 @@ class Search:
             floor = min(logits.values()) - 0.1
         elif repeats:
             floor = max(floor, best - _ITEM_MARGIN)
-        slots = [
-            Slot(
-                state, p, logit, logit - min(floor, _LOWEST_GAINFUL), p in routed, text=text_node(p)
+        matches = [
+            Match(
+                state, p, logit, logit - min(floor, LOWEST_GAINFUL), p in routed, text=text_node(p)
             )
             for p, logit in logits.items()
             if logit > floor
         ]
         if repeats:
-            slots = _outermost(slots) if state.finder.spans else slots
-            return sorted(slots, key=lambda slot: windows.order(slot.position))
-        rivals = len({slot.text for slot in slots if slot.logit > best - _RIVAL_MARGIN}) - 1
-        for slot in slots:
-            slot.rivals = rivals
-        return sorted(slots, key=lambda slot: -slot.logit)[:_MOST_RIVALS]
+            matches = _outermost(matches) if state.finder.spans else matches
+            return sorted(matches, key=lambda match: windows.order(match.position))
+        rivals = len({match.text for match in matches if match.logit > best - _RIVAL_MARGIN}) - 1
+        for match in matches:
+            match.rivals = rivals
+        return sorted(matches, key=lambda match: -match.logit)[:_MOST_RIVALS]
 
     def _items(self, state: State, windows: Windows, logits: Logits) -> Logits:
         """Keep what scores near the best item. A weak one needs a better one beside it."""
@@ -314,43 +310,16 @@ class Search:
         return min(max(self._transition(state).rival + _RIVAL_ROOM, _LOWEST_FLOOR), _HIGHEST_FLOOR)
 
 
-def _look(positions: list[Position], rough: list[float], root: Element, repeats: bool) -> Hashable:
-    """Return what is equal for two records in which a route leads to the same sort of thing."""
-    if not positions:
-        return None
-    element = positions[0].element
-    parent = element.getparent()
-    siblings = 0 if parent is None or element is root else len(parent)
-    if not repeats:
-        return siblings, element.get("class")
-    holders = len({position.element.getparent() for position in positions})
-    return max(siblings - len(positions), 0), min(holders, 2), frozenset(rough)
-
-
-def _unscored(state: State, position: Position) -> Hashable:
-    """Return what tells a neighbour from the field, though the pre-filter does not see it."""
-    icon = next(iter(position.element), None)
-    is_fixed = bool(state.fixed_neighbours) and text_feature(position) in state.fixed_neighbours
-    return is_fixed, None if icon is None else (
-        icon.get("class"),
-        icon.tag == "img" and icon.get("src"),
-    )
-
-
-def _slot(state: State, position: Position, logit: float) -> Slot:
-    return Slot(state, position, logit, logit - _LOWEST_GAINFUL, True, 0, text_node(position))
-
-
-def _outermost(slots: list[Slot]) -> list[Slot]:
+def _outermost(matches: list[Match]) -> list[Match]:
     """Of items that lie one inside another, keep the better."""
-    kept: dict[Position, Slot] = {}
+    kept: dict[Position, Match] = {}
     covered: set[Element] = set()
-    for slot in sorted(slots, key=lambda slot: -slot.logit):
-        element, after, _ = slot.position
+    for match in sorted(matches, key=lambda match: -match.logit):
+        element, after, _ = match.position
         above = list(element.iterancestors())
         if after is None and element in covered:
             continue
         if not any(Position(ancestor) in kept for ancestor in above):
-            kept[slot.position] = slot
+            kept[match.position] = match
             covered.update(above)
     return list(kept.values())

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from wiescrapy.page import Element, Page, collapse, resolve
+from wiescrapy.page.attributes import is_link, is_placeholder
+from wiescrapy.page.nodes import Position
 from wiescrapy.values.dates import DATE
-from wiescrapy.wrapper.reading.attributes import is_link, is_placeholder
 from wiescrapy.wrapper.reading.cutter import Cutter
-from wiescrapy.wrapper.reading.positions import (
-    DIRECTION_MARKS,
-    Extent,
-    Glue,
-    Position,
-    plain,
-    region,
-)
+from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region
 
 _DIVIDERS = "|·•"
 DANGLING = re.compile(f"^[{_DIVIDERS}] | [{_DIVIDERS}]$")
@@ -45,8 +39,10 @@ class ValueReader:
     strips_marks: bool = False
     """Whether the examples left out the invisible direction marks at their ends."""
 
-    def read(self, position: Position, page: Page, skipped: Collection[Element] = ()) -> list[str]:
-        text = region(position, self.extent, skipped)
+    def read(
+        self, position: Position, page: Page, is_price: bool, skipped: Iterable[Element] = ()
+    ) -> list[str]:
+        text = region(position, self.extent, skipped, is_price)
         is_image = (
             position.attribute and position.attribute != "href" and is_link(position.attribute)
         )

@@ -11,18 +11,12 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.nodes import Position
 from wiescrapy.page.paths import Paths
-from wiescrapy.wrapper.reading.attributes import attribute_text
+from wiescrapy.values.shapes import key, kind, outline, shape
 from wiescrapy.wrapper.reading.nodes import PathNode, names_of
-from wiescrapy.wrapper.reading.positions import (
-    Position,
-    has_text,
-    is_blank,
-    texts_before,
-    texts_from,
-)
+from wiescrapy.wrapper.reading.positions import has_text, is_blank, texts_before, texts_from
 from wiescrapy.wrapper.reading.roles import ALPHANUMERIC, first_words
-from wiescrapy.wrapper.reading.shapes import key, kind, outline, shape
 
 _ICON_TAGS = ("i", "img", "svg", "span", "em")
 _ICON_MARKS = ("src", "alt", "title", "aria-label", "href", "xlink:href", "d")
@@ -151,7 +145,7 @@ class Windows:
         """The position's own text, and the texts on either side."""
         element, after, attribute = position
         following = texts_from(element, after, self.root)
-        own = attribute_text(element, attribute) if attribute else next(following, ("",))[0]
+        own = position.text if attribute else next(following, ("",))[0]
         own = own.strip()
         keyed, shaped = key(own), shape(own)
         words = _WORD.findall(keyed) or [""]

@@ -14,7 +14,7 @@ from wiescrapy.page import Element, Page
 from wiescrapy.page.visibility import is_struck
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.reading.analysis import FoundRecord, Given
-from wiescrapy.wrapper.reading.best_path import Slot
+from wiescrapy.wrapper.reading.best_path import Match
 from wiescrapy.wrapper.reading.embedded import DataField
 
 _LEAST_PART = 24
@@ -28,11 +28,11 @@ def testify(witnesses: Sequence[DataField], found: FoundRecord, page: Page) -> N
     for witness in witnesses:
         if not (said := witness.read(page)):
             continue
-        slots = [slot for slot in found.slots if slot.state.name == witness.name]
-        read = [fold(value) for slot in slots for value in slot.values]
+        matches = [match for match in found.matches if match.state.name == witness.name]
+        read = [fold(value) for match in matches for value in match.values]
         folded = list(map(fold, said))
         found.testimony[witness.name] = "agrees" if read == folded else "differs"
-        if read == folded or _is_outranked(slots, said, read[: len(said)] == folded):
+        if read == folded or _is_outranked(matches, said, read[: len(said)] == folded):
             continue
         shown = shown or _Shown(page)
         places = [shown.find(text, witness.many) for text in folded]
@@ -41,11 +41,11 @@ def testify(witnesses: Sequence[DataField], found: FoundRecord, page: Page) -> N
             found.testimony[witness.name] = "overrules"
 
 
-def _is_outranked(slots: list[Slot], said: list[str], is_prefix: bool) -> bool:
+def _is_outranked(matches: list[Match], said: list[str], is_prefix: bool) -> bool:
     """Any amount may stand somewhere on a page, and data may list only the first items."""
-    if not slots or slots[0].state.items:
+    if not matches or matches[0].state.items:
         return False
-    return is_prefix or (slots[0].is_sure and _AMOUNT.fullmatch(said[0]) is not None)
+    return is_prefix or (matches[0].is_sure and _AMOUNT.fullmatch(said[0]) is not None)
 
 
 class _Shown:

@@ -95,7 +95,7 @@ function openPage() {
 
 function draw() {
   const { labels, pages, page, fields } = state;
-  const names = pages.map(({ name, labelled, own }, index) => `${labelled ? "✓ " : ""}${index + 1} of ${pages.length} · ${own ? "own page " : ""}${name}`);
+  const names = pages.map(({ name, labelled, own }, index) => `${labelled ? "✓ " : ""}${index + 1} of ${pages.length} · ${own ? "detail page " : ""}${name}`);
   byId("pages").replaceChildren(...names.map((name, index) => make("option", { selected: index === page }, name)));
   byId("previous").disabled = page === 0;
   byId("next").disabled = page === pages.length - 1;

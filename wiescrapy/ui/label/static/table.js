@@ -29,7 +29,7 @@ export function fill(headings, rows) {
 
 export function draw({ fields, types, labels, pages, page }, guesses, current, doubt, actions) {
   const opener = (value) =>
-    !pages[page].own && isLink(value) && button("↗", "Open this record's own page", () => actions.follow(value), "plain open");
+    !pages[page].own && isLink(value) && button("↗", "Open this record's detail page", () => actions.follow(value), "plain open");
   const shown = (value, remove) => valueBox(value, remove ? "value" : "value guessed", opener(value), remove);
   const guessedCells = (record, doubted) =>
     fields.map((field) =>

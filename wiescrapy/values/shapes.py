@@ -1,4 +1,4 @@
-"""What a text looks like, whatever it says."""
+"""What a text looks like, whatever it says. Stored wrappers hold these forms, so they are fixed."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import unicodedata
 from functools import lru_cache
 
 _DIGITS = re.compile(r"\d+")
+_NUMBERS = re.compile(r"0(?:[., ]0)+")
 _RUNS = re.compile(r"(.)\1+")
 _WORDS = re.compile(r"[Aa字](?:[Aa字' -]*[Aa字])?")
 _KEY_LENGTH = 48
@@ -40,6 +41,16 @@ def outline(shaped: str) -> str:
     return _WORDS.sub("a", shaped)[:12]
 
 
+@lru_cache(maxsize=16_384)
+def shape_of_text(text: str) -> str:
+    """Return the start of an outline, with one digit for a whole number.
+
+    >>> shape_of_text("Wren £1,204.50")
+    'a $0'
+    """
+    return _NUMBERS.sub("0", outline(shape(text)))[:6]
+
+
 @lru_cache(maxsize=4096)
 def kind(shaped: str) -> str:
     """Sort a shape into `number`, `words`, `mixed` or `symbols`."""
@@ -57,3 +68,16 @@ def key(text: str) -> str:
 @lru_cache(maxsize=8192)
 def _key(text: str) -> str:
     return _DIGITS.sub("0", " ".join(text.split())[:_KEY_LENGTH]).lower()
+
+
+def form(text: str) -> str:
+    """Sort a value by its share of digits and letters, to tell when a field has changed."""
+    if text.startswith(("http://", "https://", "/", "../")):
+        return "link"
+    text = text[:80]
+    digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
+    if not digits:
+        return "words" if letters else "symbols"
+    if not letters:
+        return "number"
+    return "measure" if letters <= 2 * digits else "numbered words"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from wiescrapy.page import Element
+from wiescrapy.page.tree import Element
 
 LAZY_ATTRIBUTES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-echo")
 """Where the common lazy-loading scripts keep an image's address."""
@@ -67,6 +67,12 @@ def attribute_parts(name: str, text: str) -> Iterator[tuple[str, str]]:
         yield from ((f"{name} {names[size]}", address) for size, address in sizes.items())
     elif address := _part(text, "url") if "url(" in text else "":
         yield f"{name} url", address
+
+
+def image_address(image: Element) -> str:
+    """Return the address of a picture. Beside a lazy loader's attribute, `src` is a preview."""
+    addresses = (*(image.get(name, "") for name in LAZY_ATTRIBUTES), *_addresses(image, ""))
+    return next((address.strip() for address in addresses if not is_placeholder(address)), "")
 
 
 def _addresses(image: Element, part: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""The marks of a block that may be an item of a list: its markup, and the headings round it.
+"""The features of a block that may be an item of a list: its markup, and the headings round it.
 
-A mark is a group's name, a space and a value, as a window's features are.
+A feature is a group's name, a space and a value, as in a window.
 """
 
 from __future__ import annotations
@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.paths import class_step, stable_classes
-from wiescrapy.page.visibility import is_code
+from wiescrapy.page.visibility import HEADINGS, is_code
+from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.reading.nodes import NEUTRAL
-from wiescrapy.wrapper.reading.shapes import key
 
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BOLD = ("b", "strong")
 
 _TELLING_ATTRIBUTES = ("itemprop", "data-test", "data-testid", "data-test-id", "data-component")
@@ -30,7 +29,7 @@ _INNER_ELEMENTS = 8
 class Block(NamedTuple):
     element: Element
     context: frozenset[str]
-    """The marks that it shares with its neighbours. Equal contexts are one object."""
+    """The features that it shares with its neighbours. Equal contexts are one object."""
 
 
 def find_blocks(page: Page, tags: Collection[str]) -> list[Block]:
@@ -55,21 +54,21 @@ def find_blocks(page: Page, tags: Collection[str]) -> list[Block]:
             continue
         if (parent, place) not in contexts:
             before, behind = words[:place][-_HEADINGS_BEFORE:], words[place:][:_HEADINGS_BEHIND]
-            marks = [
-                *ancestry.marks(parent),
+            features = [
+                *ancestry.features(parent),
                 f"path {page.paths[parent]}",
                 *(f"section {word}" for word in section),
                 *(f"heading {word}" for word in before[-1:]),
                 *(f"after {word}" for word in before),
                 *(f"before {word}" for word in behind),
             ]
-            contexts[parent, place] = None if is_code(parent) else frozenset(marks)
+            contexts[parent, place] = None if is_code(parent) else frozenset(features)
         if context := contexts[parent, place]:
             blocks.append(Block(element, context))
     return blocks
 
 
-def own_marks(element: Element) -> list[str]:
+def own_features(element: Element) -> list[str]:
     inner = islice(element.iterdescendants(), _INNER_ELEMENTS)
     return [
         f"tag {element.tag}",
@@ -113,10 +112,10 @@ class _Ancestry(dict[Element, tuple[frozenset[str], str]]):
         self[element] = far, skeleton if element.tag in NEUTRAL else f"{skeleton}/{element.tag}"
         return self[element]
 
-    def marks(self, parent: Element) -> list[str]:
+    def features(self, parent: Element) -> list[str]:
         far, skeleton = self[parent]
-        marks = [*far, f"skeleton {skeleton}", f"parent.tag {parent.tag}"]
-        marks += [f"parent {name}" for name in _names(parent)]
+        features = [*far, f"skeleton {skeleton}", f"parent.tag {parent.tag}"]
+        features += [f"parent {name}" for name in _names(parent)]
         for above in islice(parent.iterancestors(), 2):
-            marks += [f"above {name}" for name in _names(above)]
-        return marks
+            features += [f"above {name}" for name in _names(above)]
+        return features
