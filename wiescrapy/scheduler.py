@@ -16,6 +16,7 @@ from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
+from wiescrapy.middlewares.relevance import RelevanceMiddleware
 from wiescrapy.pipelines.joining import JoiningPipeline
 from wiescrapy.pipelines.teaching import TeachingPipeline
 from wiescrapy.scrapy_internals import intercept_finished_requests, wake_engine
@@ -179,7 +180,9 @@ class Scheduler(Component, BaseScheduler):
     async def _commit(self, visits: list[Visit]) -> None:
         run = self.run
         await self._store_unstored()  # an errback's requests, before its lease is gone
-        await run.commit(visits)
+        relevance = run.crawler.get_spider_middleware(RelevanceMiddleware)
+        assert relevance is not None
+        await run.commit(visits, await relevance.set_priorities(visits))
         # Held pages and halves of a join are now safe in the store, so their pipelines can go on.
         if self._teaching:
             await self._teaching.take_in(visits)

@@ -35,7 +35,7 @@ from wiescrapy.inputs.documents import import_pdfium
 from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
-from wiescrapy.store import Outcome, PageRecords, Store
+from wiescrapy.store import Fetched, Outcome, PageRecords, Store
 from wiescrapy.urls import locate
 
 logger = logging.getLogger(__name__)
@@ -187,22 +187,13 @@ class Run:
         self._bodies_under_way.add(digest)
         return True
 
-    async def commit(self, visits: Sequence[Visit]) -> None:
-        """Learn from visits, and store them in one transaction."""
-        navigator, frontier = self.navigator, self.store.frontier
-        offered = [(visit, navigator.offers(visit)) for visit in visits]
-        keys = list({key for _, offers in offered for key in offers})
-        known = await self.in_store(frontier.look_up, keys) if keys else {}
-        batch = await self.call(navigator.learn, offered, known)
-        if (count := navigator.guide.rescore_due()) and (
-            due := await self.in_store(frontier.due_for_rescoring, count)
-        ):
-            batch[-1].scores = await self.call(navigator.rescore, due)
+    async def commit(self, visits: Sequence[Visit], batch: Sequence[Fetched]) -> None:
+        """Store all that came of some visits in one transaction."""
 
         def store() -> None:
             self.store.commit(*batch)
             self._bodies_under_way -= {visit.row.digest for visit in visits}
-            if self.options.stop_when_dry and navigator.dry_spell.dried_up:
+            if self.options.stop_when_dry and self.navigator.dry_spell.dried_up:
                 self.store.runs.cut_short()
 
         await self.in_store(store)

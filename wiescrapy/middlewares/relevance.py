@@ -1,8 +1,8 @@
-"""Judges each page against the topic, and hands it to the item pipelines."""
+"""Judges each page against the topic, and sets the priorities of its links."""
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from scrapy import Request
@@ -14,7 +14,7 @@ from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.pipelines.pages import PageItem
-from wiescrapy.store import Outcome
+from wiescrapy.store import Fetched, Outcome
 
 
 class RelevanceMiddleware(Component):
@@ -79,3 +79,19 @@ class RelevanceMiddleware(Component):
         else:
             visit.row.media = content.PDF if analysis.is_document else None
             visit.end(Outcome.SKIPPED, causes.NOT_HTML)
+
+    async def set_priorities(self, visits: Sequence[Visit]) -> list[Fetched]:
+        """Learn from pages, and score their links and some that wait. Return all, to be stored.
+
+        The scheduler asks once the pipelines are done with the pages, as records teach too.
+        """
+        run, navigator, frontier = self.run, self.run.navigator, self.run.store.frontier
+        offered = [(visit, navigator.offers(visit)) for visit in visits]
+        keys = list({key for _, offers in offered for key in offers})
+        known = await run.in_store(frontier.look_up, keys) if keys else {}
+        batch = await run.call(navigator.learn, offered, known)
+        if (count := navigator.guide.rescore_due()) and (
+            due := await run.in_store(frontier.due_for_rescoring, count)
+        ):
+            batch[-1].scores = await run.call(navigator.rescore, due)
+        return batch
