@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from functools import cache, lru_cache
 from importlib import resources
+from typing import Any
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+(?![^\W\dA-Z_])|[A-Z]+(?![^\W\dA-Z_])|[^\W\d_]+")
 _TERMS = re.compile(r"[^\W\d_]+|\d+")
@@ -45,13 +46,27 @@ def _stem(word: str) -> str:
 
 
 @cache
+def _languages() -> list[dict[str, Any]]:
+    files = sorted((resources.files("wiescrapy.values") / "words").iterdir(), key=str)
+    return [tomllib.loads(file.read_text("utf-8")) for file in files]
+
+
+@cache
 def phrases() -> dict[str, list[str]]:
     """Return the phrases of each meaning, as they are written."""
     found: dict[str, list[str]] = defaultdict(list)
-    for file in sorted((resources.files("wiescrapy.values") / "words").iterdir(), key=str):
-        for meaning, entries in tomllib.loads(file.read_text("utf-8")).items():
-            found[meaning] += entries.split(", ")
+    for language in _languages():
+        for meaning, entries in language.items():
+            if meaning != "patterns":
+                found[meaning] += entries.split(", ")
     return dict(found)
+
+
+@cache
+def pattern(key: str, after: str = "") -> re.Pattern[str]:
+    """Return the `[patterns]` of all languages under a key, as one expression."""
+    own = (language.get("patterns", {}).get(key, "") for language in _languages())
+    return re.compile(f"(?:{'|'.join(' '.join(own).split())}){after}", re.IGNORECASE)
 
 
 @cache
