@@ -112,7 +112,7 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
 def test_a_missing_extra_is_named(trained, monkeypatch):
     monkeypatch.delitem(sys.modules, "wiescrapy.tagger.network")
     monkeypatch.setitem(sys.modules, "torchcrf", None)
-    with pytest.raises(InputError, match=r"torchcrf.*wiescrapy\[train\]"):
+    with pytest.raises(InputError, match=r"torchcrf.*pip install '\.\[train\]"):
         Tagger.load(trained)
 
 

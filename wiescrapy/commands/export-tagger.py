@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from wiescrapy.commands import Tool
-from wiescrapy.tagger.extras import training_extra
+from wiescrapy.errors import needing_extra
 
 
 class Command(Tool):
@@ -22,7 +22,7 @@ class Command(Tool):
         parser.add_argument("--fp32", action="store_true", help="keep full precision")
 
     def execute(self, options: argparse.Namespace) -> None:
-        with training_extra("exporting"):
+        with needing_extra("train", "exporting"):
             from wiescrapy.tagger.export import export_tagger
         export_tagger(options.tagger, options.output, int8=not options.fp32)
         print(f"Wrote {options.output}. Use it with -a tagger={options.output}")

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from wiescrapy.commands import Tool
-from wiescrapy.tagger.extras import training_extra
+from wiescrapy.errors import needing_extra
 from wiescrapy.tagger.options import Options
 
 
@@ -32,7 +32,7 @@ class Command(Tool):
 
         settings = Options.parsed(options)
         texts = [text for path in options.text for text in read_texts(path)]
-        with training_extra("pre-training"):
+        with needing_extra("train", "pre-training"):
             from wiescrapy.tagger.masking import pretrain_encoder
         pretrain_encoder(texts, options.output, settings)
         print(f"Wrote {options.output}. Use it with train-tagger --encoder {options.output}")

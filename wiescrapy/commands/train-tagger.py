@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from wiescrapy.commands import Tool
-from wiescrapy.tagger.extras import training_extra
+from wiescrapy.errors import needing_extra
 from wiescrapy.tagger.options import TaggerOptions
 
 
@@ -33,7 +33,7 @@ class Command(Tool):
         settings = TaggerOptions.parsed(options)
         sentences = [sentence for path in options.data for sentence in read_sentences(path)]
         dev = read_sentences(options.dev) if options.dev else []
-        with training_extra("training"):
+        with needing_extra("train", "training"):
             from wiescrapy.tagger.training import train_tagger
         train_tagger(sentences, options.output, settings, dev)
         print(f"Wrote {options.output}. Use it with -a tagger={options.output}")

@@ -8,9 +8,8 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from wiescrapy.errors import InputError
+from wiescrapy.errors import InputError, needing_extra
 from wiescrapy.tagger.description import DESCRIPTION, ONNX_WEIGHTS, read_model
-from wiescrapy.tagger.extras import training_extra
 from wiescrapy.tagger.reader import Reader
 from wiescrapy.tagger.shipped import BY_LANGUAGE
 
@@ -35,7 +34,7 @@ def load_reader(source: str | os.PathLike[str], threads: int | None) -> Reader:
             f"there is no tagger {name!r}. Give a shipped model ({names}), a "
             "tagger's folder, or a Hugging Face model as OWNER/NAME, such as dslim/bert-base-NER."
         )
-    with training_extra(f"the tagger {name}"):
+    with needing_extra("train", f"the tagger {name}"):
         from wiescrapy.tagger.classifier import classifier_reader
     return classifier_reader(folder)
 
@@ -52,7 +51,7 @@ def _own_reader(folder: Traversable, threads: int | None) -> Reader:
         from wiescrapy.tagger.runtime import onnx_scorer
 
         return description.reader(onnx_scorer(files[ONNX_WEIGHTS], threads))
-    with training_extra(f"the tagger {folder}"):
+    with needing_extra("train", f"the tagger {folder}"):
         from wiescrapy.tagger.devices import best_device, torch_scorer
         from wiescrapy.tagger.network import Network
     return description.reader(torch_scorer(Network.restore(description, files).to(best_device())))
