@@ -8,7 +8,7 @@ from benchmarks.data import unpack
 from benchmarks.place_sites import read_site
 from benchmarks.places import f1s, macro, show
 from wiescrapy.euwc import paper
-from wiescrapy.euwc.evidence import Opinions
+from wiescrapy.euwc.opinions import Opinions
 from wiescrapy.euwc.records import Corrections
 from wiescrapy.page import Page
 from wiescrapy.records.templates.clustering import cluster

@@ -24,11 +24,11 @@ from training.tagger_errors import ErringOpinions, Weighted, weakened
 from training.trees import trees_to_json
 from wiescrapy.euwc import pairing, slots
 from wiescrapy.euwc.ballot import Ballot
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.features import Sheet, sheet_of
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.records import Texts
+from wiescrapy.euwc.selection import Place, Scored, count_votes
 from wiescrapy.euwc.slots import SlotTable
-from wiescrapy.euwc.tally import Place, Scored, count_votes
 from wiescrapy.page import Page
 from wiescrapy.records.trees import Matrix, Trees
 from wiescrapy.tagger import Tagger

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Found, Opinion, Opinions
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Found, Opinion, Opinions
 from wiescrapy.euwc.slots import FEATURES
 from wiescrapy.page import Page
 from wiescrapy.records.trees import Matrix

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from wiescrapy.euwc.candidates import LONGEST_VALUE, Candidate, Edge, candidates_in, joined
-from wiescrapy.euwc.cues import Cue, cue_of, has_address_form, plain_label, reads_as_label
 from wiescrapy.euwc.declared import Declared, declared_places, words_of
-from wiescrapy.euwc.evidence import ADDRESS, Opinion, Opinions
-from wiescrapy.euwc.lines import Line, Piece, read_lines
+from wiescrapy.euwc.labels import Label, is_known, kind_of, reads_as_label
+from wiescrapy.euwc.lines import Line, read_lines
+from wiescrapy.euwc.opinions import ADDRESS, Opinion, Opinions
 from wiescrapy.page import Element, Page
-from wiescrapy.page.nodes import Position
 from wiescrapy.records.templates.constants import text_key
+from wiescrapy.values.addresses import has_address_form
 
 _MOST_LINES_A_VALUE = 6
 _MOST_ENDS = 3
@@ -26,8 +26,6 @@ _LEAST_ADDRESS_SHARE = 0.3
 class Ballot:
     page: Page
     lines: list[Line]
-    labels: list[str]
-    """What the page calls each line."""
     kinds: list[int]
     """A checksum of each line's tag path and label."""
     candidates: list[Candidate]
@@ -39,10 +37,9 @@ class Ballot:
         """Lines of the `barren` kinds are passed over, unless they are written like addresses."""
         tagger, declared, lines = tagger.on(page), declared_places(page), read_lines(page)
         lines += _lines_only_declared(page, declared, lines)
-        labels = [_label(page, lines, number) for number in range(len(lines))]
         kinds = [
-            text_key(page.paths[line.block], label if cue_of(label) > Cue.UNKNOWN else "")
-            for line, label in zip(lines, labels, strict=True)
+            text_key(page.paths[line.block], line.label if is_known(line.label) else "")
+            for line in lines
         ]
         read = {
             number: line
@@ -52,7 +49,7 @@ class Ballot:
         }
         opinions = tagger.of(line.text[:_LONGEST_PROSE] for line in read.values())
         by_line = {
-            number: candidates_in(line, number, labels[number], spans)
+            number: candidates_in(line, number, spans)
             for number, line in read.items()
             for spans in [opinions[line.text[:_LONGEST_PROSE]].spans]
         }
@@ -61,21 +58,11 @@ class Ballot:
         candidates += _over_lines(lines, by_line, opinions)
         opinions |= tagger.of(each.text for each in candidates)
         candidates.sort(key=lambda each: (each.first, each.start, each.last, each.end))
-        return cls(page, lines, labels, kinds, candidates, opinions, declared)
+        return cls(page, lines, kinds, candidates, opinions, declared)
 
     def offsets(self) -> list[int]:
         """Where each line would start if all were one text."""
         return [0, *accumulate(len(line.text) + 1 for line in self.lines)]
-
-
-def _label(page: Page, lines: list[Line], number: int) -> str:
-    line = lines[number]
-    if line.declared:
-        return ""
-    label = page.label(line.pieces[0].node)
-    if not label and number and reads_as_label(lines[number - 1].text):
-        label = lines[number - 1].text
-    return plain_label(label)
 
 
 def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]) -> Iterator[Line]:
@@ -83,8 +70,9 @@ def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]
     for place in declared:
         if not words_of(place.street) <= shown and not place.is_publisher:
             for number, text in enumerate((place.name, place.address)):
-                pieces = [Piece(0, len(text), Position(page.root))]
-                yield Line(page.root, False, text, pieces, number=number, declared=True)
+                line = Line(page.root, number=number, declared=True)
+                line.add(page.root, text)
+                yield line
 
 
 def _over_lines(
@@ -94,7 +82,8 @@ def _over_lines(
 
     def holds_address(number: int) -> bool:
         return any(
-            opinions[each.text].address > _LEAST_ADDRESS_SHARE or cue_of(each.label) is Cue.ADDRESS
+            opinions[each.text].address > _LEAST_ADDRESS_SHARE
+            or kind_of(each.label) is Label.ADDRESS
             for each in by_line.get(number, ())
             if each.left is not Edge.TAGGER
         )

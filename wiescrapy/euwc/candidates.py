@@ -9,10 +9,11 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from wiescrapy.euwc.cues import Cue, cue_of, pattern, plain_label, reads_as_label
-from wiescrapy.euwc.evidence import Found
+from wiescrapy.euwc.labels import is_known, plain_label, reads_as_label
 from wiescrapy.euwc.lines import Line
+from wiescrapy.euwc.opinions import Found
 from wiescrapy.page import Element
+from wiescrapy.values.lexicon import pattern
 
 LONGEST_VALUE = 200
 _MOST_CUTS_COMBINED = 10
@@ -59,11 +60,8 @@ class Candidate(NamedTuple):
     cuts_after: int
 
 
-def candidates_in(line: Line, number: int, label: str, spans: Sequence[Found]) -> list[Candidate]:
-    """Cut a line at its labels, elements and separators, and where the tagger's `spans` end.
-
-    `label` is what the page calls the whole line.
-    """
+def candidates_in(line: Line, number: int, spans: Sequence[Found]) -> list[Candidate]:
+    """Cut a line at its labels, elements and separators, and where the tagger's `spans` end."""
     text, labels = line.text, list(_labels(line))
     starts = _cuts(line)
     ends = dict(starts)
@@ -102,7 +100,7 @@ def candidates_in(line: Line, number: int, label: str, spans: Sequence[Found]) -
     for (start, end), (left, right) in sorted(edges.items()):
         value, latest = text[start:end], bisect_right(label_ends, start)
         if any(map(str.isalpha, value)) and not pattern("placeholder").fullmatch(value):
-            own_label = plain_label(text[slice(*labels[latest - 1])]) if latest else label
+            own_label = plain_label(text[slice(*labels[latest - 1])]) if latest else line.label
             before = bisect_right(cuts, start) - 1
             after = len(cuts) - bisect_left(cuts, end) - 1
             counts = before, len(cuts) - 2 - before - after, after
@@ -148,7 +146,7 @@ def _labels(line: Line) -> Iterator[tuple[int, int]]:
         starts = [
             at for at in nearest if not at or at in opening or _BEFORE_LABEL.match(text, at - 1)
         ]
-        known = [at for at in starts if cue_of(plain_label(text[at : colon.start()])) > Cue.UNKNOWN]
+        known = [at for at in starts if is_known(plain_label(text[at : colon.start()]))]
         marked = [at for at in starts if not at or at in opening]
         if colon[0] == "】" or _is_in_brackets(text, colon.start()):
             start = next(iter(known), None)
@@ -168,8 +166,8 @@ def _is_in_brackets(text: str, at: int) -> bool:
 def _extents(line: Line) -> set[tuple[int, int]]:
     """The range of each text node and of each inline element."""
     extents: dict[Element, tuple[int, int]] = {}
-    for start, end, node in line.pieces:
-        element: Element | None = node.element
+    for start, end, holder in line.pieces:
+        element: Element | None = holder
         while element is not None and element is not line.block:
             extents[element] = extents.get(element, (start,))[0], end
             element = element.getparent()

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from wiescrapy.euwc.ballot import Ballot
-from wiescrapy.euwc.cues import PHONE, Cue, cue_of, plain_label
 from wiescrapy.euwc.declared import Declared, words_of
 from wiescrapy.euwc.features import Sheet
+from wiescrapy.euwc.labels import Label, kind_of, plain_label
 from wiescrapy.euwc.outline import shared_depth
-from wiescrapy.euwc.tally import Place
+from wiescrapy.euwc.selection import Place
 from wiescrapy.page import Element, Page
 from wiescrapy.records import Record
+from wiescrapy.values.addresses import PHONE
 
 FIELDS = ("phone", "latitude", "longitude")
 
@@ -95,19 +96,17 @@ def _phone(place: Place, numbers: range, ballot: Ballot) -> str | None:
         line, done = ballot.lines[number], 0
         if ballot.page.regions[line.block] == "footer":
             continue
-        links = (
-            a for p in line.pieces for a in (p.node.element, *p.node.element.iterancestors("a"))
-        )
+        links = (a for p in line.pieces for a in (p.element, *p.element.iterancestors("a")))
         dialled = next((h[4:] for a in links if (h := a.get("href", "")).startswith("tel:")), None)
         for match in PHONE.finditer(line.text):
             before, done = line.text[done : match.start()], match.end()
             label = plain_label(re.split(r"[,，|;\s](?=\S*\w)", before.strip())[-1])
-            cue = cue_of(label or ballot.labels[number])
-            if cue is Cue.PHONE or dialled:
+            kind = kind_of(label or line.label)
+            if kind is Label.PHONE or dialled:
                 return match[0]
             in_value = any(match[0] in text for text in place.texts if text)
             grouped = not match[0].isdecimal() or len(match[0]) > 7
-            odd = in_value or _DATE_OR_YEARS.fullmatch(match[0]) or cue in (Cue.FAX, Cue.OTHER)
+            odd = in_value or _DATE_OR_YEARS.fullmatch(match[0]) or kind in (Label.FAX, Label.OTHER)
             if grouped and not odd:
                 unlabelled = unlabelled or match[0]
         if dialled:

@@ -9,15 +9,11 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from wiescrapy.euwc import cues
 from wiescrapy.euwc.ballot import Ballot
 from wiescrapy.euwc.candidates import Candidate, Edge
-from wiescrapy.euwc.cues import Cue, cue_of, holds
 from wiescrapy.euwc.declared import Declared, words_of
-from wiescrapy.euwc.evidence import ADDRESS, NAME
 from wiescrapy.euwc.forms import (
     FORMS,
-    class_cues,
     element_features,
     is_header,
     left_out,
@@ -25,10 +21,14 @@ from wiescrapy.euwc.forms import (
     splits_word,
     text_features,
 )
+from wiescrapy.euwc.labels import Label, kind_of, word_count
+from wiescrapy.euwc.opinions import ADDRESS, NAME
 from wiescrapy.euwc.outline import ABSENT, Outline, Slots, shared_depth
 from wiescrapy.page import Element
+from wiescrapy.records.markup import meanings_of_markup
 from wiescrapy.records.templates.constants import text_key
 from wiescrapy.records.trees import Matrix
+from wiescrapy.values.lexicon import pattern
 
 FAR = 30
 """Distances in lines are counted up to this."""
@@ -36,7 +36,7 @@ FAR = 30
 _REGIONS = ("content", "navigation", "footer")
 FOOTER = _REGIONS.index("footer")
 """The value of the feature `boilerplate` there."""
-_LABEL_CUES = (Cue.ADDRESS, Cue.NAME, Cue.PLACE, Cue.PARTY, Cue.UNKNOWN)
+_LABELS = (Label.ADDRESS, Label.NAME, Label.PLACE, Label.PARTY, Label.UNKNOWN)
 FEATURES = (
     *("tagged_name", "tagged_address", "whole_name", "whole_address", "name_in_line"),
     *("address_in_line", "words", "digits", "capitals", "commas", "sentence", "unbalanced"),
@@ -44,7 +44,7 @@ FEATURES = (
     *("left", "right", "cuts_before", "cuts_inside", "cuts_after", "share_of_line", "lines"),
     *("splits_word", "whole_element", "blocks", "fills_block"),
     *("rest_before", "markup_before", "rest_after", "markup_after"),
-    *(f"label_{cue.name.lower()}" for cue in _LABEL_CUES),
+    *(f"label_{kind.name.lower()}" for kind in _LABELS),
     *("label_other", "heading", "bold", "link", "small", "name_class", "address_class"),
     *("title", "header_cell", "boilerplate", "aside_class", "hidden", "repeats_visible"),
     *("only_declared", "position", "line_words", "number_in_block", "line_imprint"),
@@ -127,9 +127,9 @@ class _Context:
         visible = (each for each in ballot.candidates if not self._lines[each.first].hidden)
         self._visible = {each.text[:_OPENING_LENGTH] for each in visible}
         self._headings = " ".join(line.text for line in self._lines if line.block.tag == "h1")[:500]
-        self._words = [cues.word_count(line.text) for line in self._lines]
+        self._words = [word_count(line.text) for line in self._lines]
         self._prose = sum(n for n in self._words if n > _PROSE_WORDS) / max(1, sum(self._words))
-        linked = (markup(line.pieces[-1].node.element)[2] for line in self._lines)
+        linked = (markup(line.pieces[-1].element)[2] for line in self._lines)
         self._links = [0, *accumulate(linked)]
         self._of_line: dict[int, tuple[tuple[float, ...], tuple[float, ...]]] = {}
         self._of_element: dict[Element, tuple[float, ...]] = {}
@@ -144,7 +144,7 @@ class _Context:
         """Return the number of the candidate's declared place, and its features in order."""
         text, first, last, start, end = candidate[:5]
         line, closing = self._lines[first], self._lines[last]
-        opinion, cue = self._ballot.opinions[text], cue_of(candidate.label)
+        opinion, kind = self._ballot.opinions[text], kind_of(candidate.label)
         in_line = self._ballot.opinions.get(line.text)
         spans = {span.role for span in in_line.spans if span[:2] == (start, end)} if in_line else ()
         element, final = line.element_at(start), closing.element_at(end - 1)
@@ -173,8 +173,8 @@ class _Context:
                 if candidate.right > Edge.LABEL
                 else (0, 0)
             ),
-            *(cue is each for each in _LABEL_CUES),
-            cue in (Cue.OTHER, Cue.PHONE, Cue.FAX),
+            *(kind is each for each in _LABELS),
+            kind in (Label.OTHER, Label.PHONE, Label.FAX),
             *self._of_element[element],
             *region,
             line.hidden and text[:_OPENING_LENGTH] in self._visible,
@@ -203,7 +203,7 @@ class _Context:
             line.block.tag == "title",
             is_header(self._page, line.block),
             _REGIONS.index(self._page.regions[line.block]),
-            any(class_cues(each)[2] for each in islice(line.block.iterancestors(), 6)),
+            "others" in meanings_of_markup(islice(line.block.iterancestors(), 6)),
             line.hidden,
         )
         return region, (
@@ -211,7 +211,8 @@ class _Context:
             self._words[number],
             line.number,
             any(
-                holds("imprint", each.text) for each in self._lines[max(0, number - 2) : number + 3]
+                pattern("imprint").search(each.text)
+                for each in self._lines[max(0, number - 2) : number + 3]
             ),
             (self._links[around[1]] - self._links[around[0]]) / (around[1] - around[0]),
             min(FAR, addressed[after] - number) if after < len(addressed) else FAR,

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from wiescrapy.errors import InputError
 from wiescrapy.euwc.contacts import FIELDS
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.migration import template_of_format_1
 from wiescrapy.euwc.model import VoteModel
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.paper import PaperVote, tagger_alone
 from wiescrapy.euwc.vote import PlaceVote
 from wiescrapy.page import Page

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import islice
 
-from wiescrapy.euwc import cues
-from wiescrapy.euwc.cues import Cue, cue_of, holds
+from wiescrapy.euwc.labels import Label, kind_of, plain_label, reads_as_label, word_count
 from wiescrapy.euwc.lines import Line
 from wiescrapy.euwc.outline import ABSENT
 from wiescrapy.page import Element, Page
+from wiescrapy.page.tree import around
+from wiescrapy.records.markup import meanings_of_markup
+from wiescrapy.values.addresses import PHONE
+from wiescrapy.values.lexicon import pattern
 
 FORMS = ("house_number", "street", "postcode", "directions", "region", "imprint")
 
@@ -25,43 +27,34 @@ def text_features(text: str) -> tuple[float, ...]:
     text = text.replace("\n", " ")
     initials = [word[0] for word in text.split() if word[0].lower() != word[0].upper()]
     return (
-        cues.word_count(text),
+        word_count(text),
         sum(map(str.isdigit, text)) / len(text),
         sum(map(str.isupper, initials)) / len(initials) if initials else ABSENT,
         text.count(",") + text.count("，"),
         _SENTENCE.search(text) is not None,
         sum(map(text.count, "(（【[")) != sum(map(text.count, ")）】]")),
-        any(sum(map(str.isdigit, each)) != 9 for each in cues.PHONE.findall(text)),  # not ZIP+4
-        cues.reads_as_label(text) or cue_of(cues.plain_label(text)) is Cue.PLACE,
+        any(sum(map(str.isdigit, each)) != 9 for each in PHONE.findall(text)),  # not ZIP+4
+        reads_as_label(text) or kind_of(plain_label(text)) is Label.PLACE,
         text[-1] in ")）】]",
-        *(holds(form, text) for form in FORMS),
+        *(pattern(form).search(text) is not None for form in FORMS),
     )
 
 
 def element_features(element: Element) -> tuple[float, ...]:
-    near = [class_cues(each) for each in (element, *islice(element.iterancestors(), 2))]
+    near = [meanings_of_markup([each]) | ({each.tag} & {"address"}) for each in around(element, 2)]
     # A class counts for less the further up it is.
-    name, address = (max(own[kind] / (1 + up) for up, own in enumerate(near)) for kind in (0, 1))
+    name, address = (
+        max(bool(meanings & own) / (1 + up) for up, own in enumerate(near))
+        for meanings in ({"title"}, {"address", "location"})
+    )
     return (*markup(element), name, address)
 
 
 def markup(element: Element) -> tuple[int, bool, bool, bool]:
     """Return an element's rank as a heading, and whether it is bold, a link and small."""
-    tags = [each.tag for each in (element, *islice(element.iterancestors(), 3))]
+    tags = [each.tag for each in around(element, 3)]
     heading = max(_HEADINGS.get(tag, 0) for tag in tags)
     return heading, not _BOLD.isdisjoint(tags), "a" in tags, "small" in tags or "button" in tags
-
-
-def class_cues(element: Element) -> tuple[bool, bool, bool]:
-    """Return whether an element is named like a name, an address and a side bar."""
-    names = (element.get(attribute, "") for attribute in ("class", "id", "itemprop"))
-    return _cues_in(" ".join([element.tag if element.tag != "title" else "", *names]))
-
-
-@lru_cache(maxsize=8192)
-def _cues_in(names: str) -> tuple[bool, bool, bool]:
-    names = names.replace("_", " ")
-    return holds("name_class", names), holds("address_class", names), holds("aside_class", names)
 
 
 def is_header(page: Page, block: Element) -> bool:
@@ -80,7 +73,7 @@ def left_out(line: Line, element: Element, start: int, end: int) -> tuple[float,
     other = line.element_at(end - len(text.lstrip()) if start else len(text.rstrip()) - 1)
     own, others = {element, *element.iterancestors()}, {other, *other.iterancestors()}
     apart = {each.tag for each in own ^ others}
-    return cues.word_count(text), bool(apart) + (not apart <= _HIGHLIGHTS) + ("a" in apart)
+    return word_count(text), bool(apart) + (not apart <= _HIGHLIGHTS) + ("a" in apart)
 
 
 def splits_word(text: str, at: int) -> bool:

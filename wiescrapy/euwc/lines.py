@@ -1,21 +1,20 @@
-"""A page as the lines that a reader sees, each with the text nodes that make it up."""
+"""`Page.texts` gathered into lines, each with its label from `Page.pairs`."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
-from lxml import etree
+from wiescrapy.euwc.labels import IDEOGRAPH, is_known, plain_label, reads_as_label
+from wiescrapy.page import Element, Page, Position, collapse
+from wiescrapy.page.visibility import HIDDEN_TAGS, INLINE, is_visible
 
-from wiescrapy.euwc.cues import IDEOGRAPH
-from wiescrapy.page import Element, Page
-from wiescrapy.page.nodes import Position
-from wiescrapy.page.visibility import CODE, HIDDEN_TAGS, INLINE, hides
-
-_IN_A_LINE = INLINE | {"label", "img", "input", "svg", "script", "o:p"}
-_NOT_READ = CODE | HIDDEN_TAGS
+_IN_A_LINE = INLINE | {"label", "input"}
 _WIDE_GAP = re.compile("[\u3000\u2003]|\xa0\\s|\\s\xa0")
 _WORD = re.compile(r"(\s*)(\S+)")
 # A word or a number, then the start of another: `Elm Street` and `Salem`, or `OR` and `97301`.
@@ -27,7 +26,7 @@ class Piece(NamedTuple):
 
     start: int
     end: int
-    node: Position
+    element: Element
 
 
 @dataclass(slots=True)
@@ -35,109 +34,128 @@ class Line:
     block: Element
     """The innermost element around it that is not inline."""
     hidden: bool = False
+    label: str = ""
+    """What the page calls it."""
+    number: int = 0
+    """How many lines of its block come before it, since the last blank one."""
     text: str = ""
     pieces: list[Piece] = field(default_factory=list)
     gaps: list[int] = field(default_factory=list)
     """Where a word follows more space than the ordinary, as between columns."""
-    number: int = 0
-    """How many lines of its block come before it, since the last blank one."""
     declared: bool = False
     """Whether it is from the page's schema.org data, and not on the page."""
 
+    def add(self, element: Element, text: str, written: str = "") -> None:
+        """`text` is as `Texts.pieces` gives it, and `written` has the page's own white space."""
+        words = text.lstrip()
+        if self.text and (words != text or self._is_seam(element, words)):
+            self.text += " "
+        at = len(self.text)
+        self.pieces.append(Piece(at, at + len(words), element))
+        self.text += words
+        for gap, word in _WORD.findall(written) if _WIDE_GAP.search(written) else ():
+            if at and _WIDE_GAP.search(gap):
+                self.gaps.append(at)
+            at += len(word) + 1
+
     def element_at(self, offset: int) -> Element:
         at = bisect_right(self.pieces, offset, key=lambda piece: piece.start)
-        return self.pieces[at - 1].node.element
+        return self.pieces[at - 1].element
+
+    def _is_seam(self, element: Element, text: str) -> bool:
+        """Whether two spans touch only in the markup, and a style sheet sets them apart."""
+        return (
+            element.tag == self.pieces[-1].element.tag == "span"
+            and _SEAM.fullmatch(self.text[-1] + text[0]) is not None
+            and not IDEOGRAPH.search(self.text[-40:] + text)
+        )
 
 
 def read_lines(page: Page) -> list[Line]:
-    """Return the title, then each line. Hidden text is read too, since a click may show it."""
-    reader = _LineReader(page.root)
-    for title in page.root.iterfind("head/title"):
-        reader.start_line(title, hidden=False)
-        reader.add(Position(title), page.title)
-    opened = [(page.root, False, False)]
-    walk = etree.iterwalk(page.root, events=("start", "end"))
-    for event, element in walk:
-        tag, text = element.tag, element.text
-        block, hidden, preformatted = before = opened[-1]
-        if event == "start":
-            hidden = hidden or (tag not in _NOT_READ and hides(element))
-            block = block if tag in _IN_A_LINE or tag == "br" else element
-            opened.append((block, hidden, preformatted or tag == "pre"))
-            node = Position(element)
-            if tag in _NOT_READ:
-                walk.skip_subtree()
-                text = None
-            elif tag == "input" and element.get("type", "text").lower() == "text":
-                text = element.get("value")
-        else:
-            opened.pop()
-            node, text = Position(element.getparent(), element), element.tail
-        block, hidden, preformatted = opened[-1]
-        if opened[-1] != before or (tag == "br" and event == "end"):
-            reader.start_line(block, hidden, blank=tag == "br")
-        if text and preformatted:
-            first, *others = text.replace("  ", "\xa0 ").replace("\t", "\xa0 ").split("\n")
-            reader.add(node, first)
-            for other in others:
-                reader.start_line(block, hidden, blank=True)
-                reader.add(node, other)
-        elif text:
-            reader.add(node, text)
-    reader.start_line(page.root, hidden=False)
-    return reader.lines
+    """Return the title, then each line. Hidden text makes lines apart, since a click may show it.
+
+    >>> [line.text for line in read_lines(Page("<p>Elm <i hidden>2</i>Street<br>Salem"))]
+    ['Elm Street', '2', 'Salem']
+    """
+    lines: list[Line] = []
+    numbers: Counter[Element] = Counter()
+    for line in _lines(page):
+        if not line.text:
+            numbers[line.block] = 0
+            continue
+        if not line.label and lines and reads_as_label(lines[-1].text):
+            line.label = plain_label(lines[-1].text)
+        line.number = numbers[line.block]
+        numbers[line.block] += 1
+        lines.append(line)
+    return lines
 
 
-class _LineReader:
-    def __init__(self, root: Element) -> None:
-        self.lines: list[Line] = []
-        self._block, self._hidden = root, False
-        self._words: list[str] = []
-        self._line = Line(root)
-        self._length = 0
-        self._space = ""
-        self._numbers: dict[Element, int] = {}
+def _lines(page: Page) -> Iterator[Line]:
+    """Yield blank lines too. The value of a form's field is a line of its own."""
+    texts, fields = page.texts, dict[int, list[Element]]()
+    for each in page.root.iter("input"):
+        if each in texts.spans and each.get("type", "text").lower() == "text" and each.get("value"):
+            fields.setdefault(texts.spans[each][0], []).append(each)
+    starts = {0, *fields, *(number for number, opens in enumerate(texts.opens_line) if opens)}
+    count = len(texts.nodes)
+    for start, end in pairwise([*sorted(starts | {count}), count]):
+        for each in fields.get(start, ()):
+            line = Line(_block_of(each), not is_visible(each))
+            line.add(each, collapse(each.get("value", "")))
+            yield line
+        for unseen in (False, True):
+            own = [n for n in range(start, end) if texts.unseen[n] == unseen and _is_read(page, n)]
+            if own:
+                yield from _lines_of(page, own)
 
-    def start_line(self, block: Element, hidden: bool, blank: bool = False) -> None:
-        line = self._line
-        if self._words:
-            line.text, line.block, line.hidden = "".join(self._words), self._block, self._hidden
-            line.number = self._numbers.get(line.block, 0)
-            self._numbers[line.block] = line.number + 1
-            self.lines.append(line)
-            self._line, self._words, self._length = Line(block), [], 0
-        elif blank:
-            self._numbers[block] = 0
-        self._block, self._hidden, self._space = block, hidden, ""
 
-    def add(self, node: Position, text: str) -> None:
-        words = text.split()
-        if not words:
-            self._space += text
-            return
-        line, joined = self._line, " ".join(words)
-        space = self._space + text[: len(text) - len(text.lstrip())]
-        if self._words and (space or self._is_seam(node, joined)):
-            self._words.append(" ")
-            self._length += 1
-            if _WIDE_GAP.search(space):
-                line.gaps.append(self._length)
-        if _WIDE_GAP.search(inner := text.strip()):
-            at = self._length
-            for gap, word in _WORD.findall(inner):
-                if _WIDE_GAP.search(gap):
-                    line.gaps.append(at)
-                at += len(word) + 1
-        line.pieces.append(Piece(self._length, self._length + len(joined), node))
-        self._words.append(joined)
-        self._length += len(joined)
-        self._space = text[len(text.rstrip()) :]
+def _lines_of(page: Page, numbers: list[int]) -> Iterator[Line]:
+    """Yield some nodes as one line, or as the lines that they have in a `<pre>`."""
+    texts = page.texts
+    first, after, _ = texts.nodes[numbers[0]]
+    block = _block_of(first)
+    hidden = bool(texts.unseen[numbers[0]]) and block.tag != "title"
+    if _follows_blank_line(first.getprevious() if after is None else after):
+        yield Line(block)
+    line = Line(block, hidden, _label_of(page, texts.nodes[numbers[0]]))
+    for number, text in zip(numbers, texts.pieces(numbers), strict=True):
+        node = texts.nodes[number]
+        if block.tag != "pre":
+            line.add(node.element, text, node.text)
+            continue
+        rows = node.text.replace("  ", "\xa0 ").replace("\t", "\xa0 ").split("\n")
+        for at, row in enumerate(rows):
+            if at:
+                yield line
+                line = Line(block, hidden)
+            if words := collapse(row):
+                line.add(node.element, " " * (text[0] == " ") + words, row)
+    yield line
 
-    def _is_seam(self, node: Position, text: str) -> bool:
-        """Whether two spans touch only in the markup, and a style sheet sets them apart."""
-        last, other = self._words[-1], self._line.pieces[-1].node.element
-        return (
-            node.element.tag == other.tag == "span"
-            and _SEAM.fullmatch(last[-1] + text[0]) is not None
-            and not IDEOGRAPH.search("".join(self._words[-4:]) + text)
-        )
+
+def _label_of(page: Page, node: Position) -> str:
+    """A place's name often stands before its address as a label would, in bold or in a row."""
+    pair, label = page.pair_of(node), plain_label(page.label(node))
+    if pair and (pair.form == "inline" or not (pair.is_marked or is_known(label))):
+        return plain_label(page.header(node.element))
+    return label
+
+
+def _block_of(element: Element) -> Element:
+    return next(e for e in (element, *element.iterancestors()) if e.tag not in _IN_A_LINE)
+
+
+def _follows_blank_line(before: Element | None) -> bool:
+    other = before.getprevious() if before is not None and before.tag == "br" else None
+    return other is not None and other.tag == "br" and not (other.tail or "").strip()
+
+
+def _is_read(page: Page, number: int) -> bool:
+    """No click shows the options of a `<select>` as text, nor the head, except for its title."""
+    element = page.texts.nodes[number].element
+    if not page.texts.hidden[number]:
+        return True
+    if element.tag == "title":
+        return element.getparent().tag == "head"  # type: ignore[union-attr]
+    return HIDDEN_TAGS.isdisjoint(each.tag for each in (element, *element.iterancestors()))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import msgspec
 
-from wiescrapy.euwc.evidence import ADDRESS, NAME
+from wiescrapy.euwc.opinions import ADDRESS, NAME
 from wiescrapy.records.templates.shape import shape_of
 from wiescrapy.teaching import Teacher
 from wiescrapy.teaching.distillation import Distillation, LabelledPage, SavedDistillation

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 from typing import Any, NamedTuple
 
+from wiescrapy.records.models import shipped
 from wiescrapy.records.trees import Trees
 
 
@@ -32,5 +32,4 @@ class VoteModel(NamedTuple):
 
 @cache
 def shipped_model() -> VoteModel:
-    file = resources.files("wiescrapy.models") / "places-vote" / "vote.json"
-    return VoteModel.from_json(json.loads(file.read_bytes()))
+    return VoteModel.from_json(json.loads(shipped("places-vote", "vote.json")))

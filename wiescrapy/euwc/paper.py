@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from wiescrapy.euwc.evidence import NAME, Opinions
+from wiescrapy.euwc.opinions import NAME, Opinions
 from wiescrapy.euwc.records import Corrections, Texts, record_of
-from wiescrapy.page import Element, Page, collapse, text_nodes
+from wiescrapy.page import Element, Page
 from wiescrapy.page.paths import Paths
 from wiescrapy.records import Record
 from wiescrapy.records.templates.clustering import cluster
@@ -94,6 +94,7 @@ class PaperVote:
 
 
 def _texts(page: Page) -> list[_Text]:
+    texts = page.texts
     places: dict[Element | None, int] = {}
     like: dict[Element, int] = {}
     for parent in page.root.iter():
@@ -103,8 +104,9 @@ def _texts(page: Page) -> list[_Text]:
             places[child], like[child] = place, seen[child.tag]
     paths = Paths(page.root, lambda element: f"{element.tag}[{like[element]}]")
     return [
-        _Text(f"{paths[node.element]}/{places.get(node.after)}", collapse(node.text))
-        for node in text_nodes(page.root)
+        _Text(f"{paths[node.element]}/{places.get(node.after)}", text)
+        for node, text, unseen in zip(texts.nodes, texts.strings, texts.unseen, strict=True)
+        if not unseen
     ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TypeAlias
 
-from wiescrapy.euwc.evidence import ADDRESS, NAME
+from wiescrapy.euwc.opinions import ADDRESS, NAME
 from wiescrapy.records import Record
 
 Texts: TypeAlias = tuple[str | None, str | None]

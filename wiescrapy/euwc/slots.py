@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wiescrapy.euwc import features
-from wiescrapy.euwc.cues import Cue, cue_of
 from wiescrapy.euwc.features import COLUMN, FAR, Sheet
+from wiescrapy.euwc.labels import Label, kind_of
 from wiescrapy.euwc.outline import ABSENT
 from wiescrapy.records.templates.constants import find_constants, text_key
 from wiescrapy.records.trees import Matrix
@@ -77,7 +77,7 @@ class SlotTable:
         keys = []
         for candidate, (by_class, by_position) in zip(sheet.candidates, sheet.slots, strict=True):
             label = candidate.label
-            if cue_of(label) is Cue.UNKNOWN and text_key(by_class, label) not in self.labelled:
+            if kind_of(label) is Label.UNKNOWN and text_key(by_class, label) not in self.labelled:
                 label = ""
             keys.append((text_key(by_class, label), text_key(by_position, label)))
         return keys

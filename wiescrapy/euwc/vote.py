@@ -11,18 +11,18 @@ import msgspec
 
 from wiescrapy.euwc.ballot import Ballot
 from wiescrapy.euwc.contacts import contacts_of
-from wiescrapy.euwc.cues import has_address_form
-from wiescrapy.euwc.evidence import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.features import Sheet, sheet_of
 from wiescrapy.euwc.model import VoteModel, shipped_model
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.pairing import LEAST_CHANCE
 from wiescrapy.euwc.records import Corrections, record_of
+from wiescrapy.euwc.selection import Place, Scored, Votes, choose_places, count_votes
 from wiescrapy.euwc.slots import SlotTable
-from wiescrapy.euwc.tally import Place, Scored, Votes, choose_places, count_votes
 from wiescrapy.page import Page
 from wiescrapy.records import Record
 from wiescrapy.teaching import Reader, Teacher
 from wiescrapy.teaching.sites import site_of
+from wiescrapy.values.addresses import has_address_form
 
 _LEAST_LINES_TO_DISMISS = 3
 _PAIRS_CHECKED = 3

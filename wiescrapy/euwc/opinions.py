@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError
-from wiescrapy.euwc.cues import holds
 from wiescrapy.page import Page
 from wiescrapy.tagger import Reading, Tagger
+from wiescrapy.values.lexicon import pattern
 
 NAME, ADDRESS = "name", "address"
 
@@ -107,7 +107,7 @@ def _from_entities(text: str, shares: dict[str, float], opinion: Opinion) -> Opi
     """
     letters = len(_LETTER.findall(text)) / len(text.replace(" ", ""))
     entities = min(1.0, sum(shares.values()) / letters)
-    if not (holds("house_number", text) or holds("postcode", text)):
+    if not (pattern("house_number").search(text) or pattern("postcode").search(text)):
         return opinion._replace(name=min(1.0, (shares[NAME] + entities) / 2))
     starts_with_name = (
         opinion.spans and opinion.spans[0].role == NAME and not opinion.spans[0].start
@@ -122,8 +122,8 @@ def _roles_of(labels: Iterable[str]) -> dict[str, str]:
     roles = {
         label: role
         for label in labels
-        for role, pattern in _LABELS.items()
-        if pattern.fullmatch(label.lower())
+        for role, names in _LABELS.items()
+        if names.fullmatch(label.lower())
     }
     if any(label.lower() in {"company", "org", "organization"} for label in roles):
         # Beside a label for organisations, `name` is a person's.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wiescrapy.euwc.candidates import Candidate, Edge
-from wiescrapy.euwc.cues import Cue, cue_of, reads_as_label
 from wiescrapy.euwc.features import FOOTER, Sheet
+from wiescrapy.euwc.labels import is_known, reads_as_label
 from wiescrapy.euwc.model import VoteModel
 from wiescrapy.euwc.pairing import LEAST_CHANCE, Pairing, Proposal, Value, best_values
 from wiescrapy.euwc.records import Texts
@@ -88,7 +88,7 @@ class Scored(NamedTuple):
 def _holds_label(sheet: Sheet) -> list[bool]:
     """Whether each candidate is a known label, or has one inside it. No value does."""
     pairs = list(zip(sheet.candidates, sheet.extents, strict=True))
-    ends = [at for c, (at, _) in pairs if c.left is Edge.LABEL and cue_of(c.label) > Cue.UNKNOWN]
+    ends = [at for c, (at, _) in pairs if c.left is Edge.LABEL and is_known(c.label)]
     return [
         reads_as_label(each.text) or bisect_right(ends, start) < bisect_left(ends, end)
         for each, (start, end) in pairs
@@ -176,9 +176,9 @@ def _is_in_another_row(sheet: Sheet, name: Value, address: Value) -> bool:
 
 def _is_a_stand_in(page: Scored, address: Value) -> bool:
     """Whether a text has only moved up into the slot of an address that its page lacks."""
-    signs = ("tagged_address", "label_address", "address_class", "digits", "street")
+    features = ("tagged_address", "label_address", "address_class", "digits", "street")
     usual = page.feature(address, "by_position_tagged_address") == 1
-    return usual and not any(page.feature(address, sign) for sign in signs)
+    return usual and not any(page.feature(address, name) for name in features)
 
 
 def _drop_partial_copies(places: dict[Texts, Place], sheet: Sheet) -> None:
