@@ -1,6 +1,6 @@
 """Measures wrappers on the large corpus, each site with weights that were fitted without it.
 
-    python -m benchmarks.wrapper_corpus SHARED [--every N] [--no-witnesses]
+    python -m benchmarks.wrapper_corpus SHARED [--every N]
 
 A wrapper learns from a site's first page and is tested on the rest.
 """
@@ -70,11 +70,9 @@ def fold_weights(fold):
     return msgspec.json.decode((FOLD_WEIGHTS / f"{fold}.json").read_bytes(), type=Weights)
 
 
-def learn(site, examples, witnesses=True, **settings):
+def learn(site, examples, **settings):
     """Learn as `Wrapper.learn` does, with weights that have not seen the site."""
     model = learn_model(examples, Settings(weights=fold_weights(site.fold), **settings))
-    if not witnesses and model.best_path:
-        model.best_path.witnesses = []
     return Wrapper(model)
 
 
@@ -84,10 +82,10 @@ class Result(NamedTuple):
     """The confidence of each record that was given, and whether it was right."""
 
 
-def measure(site, witnesses=True):
+def measure(site):
     first, *rest = site.examples()
     try:
-        wrapper = learn(site, [first], witnesses)
+        wrapper = learn(site, [first])
     except InputError:
         wrapper = None
     result = Result(Score(), [])
@@ -132,11 +130,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", help="the folder that holds data/")
     parser.add_argument("--every", type=int, default=1, help="only every Nth site")
-    parser.add_argument("--no-witnesses", action="store_true", help="leave JSON-LD unread")
     parser.add_argument("--by-site", action="store_true", help="list the sites with an error")
     options = parser.parse_args()
     sites = read_sites(options.shared, "corpus")[:: options.every]
-    results = {site: measure(site, not options.no_witnesses) for site in sites}
+    results = {site: measure(site) for site in sites}
     groups = {kind: [results[site] for site in sites if site.kind == kind] for kind in KINDS}
     for name, group in (*groups.items(), ("all", list(results.values()))):
         figures = ", ".join(f"{key} {figure:.3f}" for key, figure in summarise(group).items())
