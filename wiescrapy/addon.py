@@ -140,8 +140,8 @@ def _downloader_middlewares(settings: Settings, spider: Spider, options: Options
         return {"saved.SavedMiddleware": 5}
     ours = {
         "guard.GuardMiddleware": 10,
-        "politeness.PolitenessMiddleware": 560,  # sees a response before it is retried
-        "refresh.RefreshMiddleware": 610,  # and this one before it is redirected
+        "politeness.PolitenessMiddleware": 560,
+        "refresh.RefreshMiddleware": 610,  # sees a response before it is redirected
     }
     priorities = settings.get_component_priority_dict_with_base("DOWNLOADER_MIDDLEWARES")
     for theirs, name in _IN_PLACE_OF_SCRAPYS.items():

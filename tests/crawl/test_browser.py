@@ -262,3 +262,24 @@ def test_a_catalogue_behind_a_login_by_the_manuals_steps(serve, feed, tmp_path):
     assert [record["title"] for record in read_lines(feed)] == [tea["name"] for tea in teas]
     assert f"needs no browser: {site.url}/api/teas?page=1" in said
     assert not any("Cookie" in hit.headers for hit in scripts.hits)
+
+
+def test_a_pages_own_requests_obey_retry_after_and_robots(serve, feed):
+    code = """fetch('/private').catch(() => {}); new Worker('/worker.js'); fetch('/hop');
+        fetch('/busy').then(answer => answer.text()).then(text => app.textContent = text);
+        fetch('/queued')"""
+    answers = iter([(429, {"Retry-After": "1"}, ""), "Served"])
+    site = serve(
+        {
+            "/robots.txt": "User-agent: *\nDisallow: /private",
+            "/": f"<p id=app></p><iframe src=/private/frame></iframe><script>{code}</script>",
+            "/worker.js": script("fetch('/private/worker')"),
+            "/hop": (302, {"Location": "/private/hop"}, ""),
+            "/busy": lambda _: next(answers),
+        }
+    )
+    found, _ = rendered(site, feed, settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 1})
+    assert found == {"/": "Served"}
+    assert not any(path.startswith("/private") for path in site.fetched)
+    refused = [hit.path for hit in site.hits].index("/busy")
+    assert site.hits[refused + 1].time - site.hits[refused].time >= 1

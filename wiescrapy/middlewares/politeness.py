@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_WAIT = 3600
 _WORTH_TELLING = 10
+_LEAST_DELAY = 1e-6  # Scrapy holds no request back for a host that has none
 _TRIES_WHEN_ASKED_TO_WAIT = 5
 
 
@@ -32,7 +33,7 @@ class PolitenessMiddleware(Component):
         connect(self._on_robots, signals.robots_parsed)
         # The second comes after AutoThrottle has had its say.
         connect(self._hold_back, signals.request_reached_downloader)
-        connect(self._hold_back, signals.response_downloaded)
+        connect(self._on_response, signals.response_downloaded)
 
     def _on_robots(self, robotparser: RobotParser, request: Request) -> None:
         delay = robotparser.crawl_delay(self._agent) or 0
@@ -43,13 +44,17 @@ class PolitenessMiddleware(Component):
                 logger.warning("%s asks for %g s between requests.", host, delay)
 
     def _hold_back(self, request: Request) -> None:
-        delay = self.run.pacing.hosts[locate(request.url).host].crawl_delay
+        host = self.run.pacing.hosts[locate(request.url).host]
         slot = download_slot(self.run.crawler, request.meta["download_slot"])
-        if delay and slot:
-            slot.delay, slot.jitter = max(slot.delay, delay), 0
+        if host.crawl_delay and slot:
+            slot.delay, slot.jitter = max(slot.delay, host.crawl_delay), 0
+        if host.paused_until > time.monotonic() and slot:
+            # For the requests that pass no scheduler, as a rendered page's do, and those queued.
+            slot.delay, slot.lastseen = slot.delay or _LEAST_DELAY, host.paused_until
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if response.status in (429, 503) and "cached" not in response.flags:
+    def _on_response(self, request: Request, response: Response) -> None:
+        """A signal comes before the host's next request is sent, and a middleware after."""
+        if response.status in (429, 503):
             wait = retry_after(response)
             if wait is not None:
                 request.meta.setdefault("max_retry_times", _TRIES_WHEN_ASKED_TO_WAIT)
@@ -60,7 +65,7 @@ class PolitenessMiddleware(Component):
                 self.run.pacing.hosts[host].pause(wait)
                 if wait >= _WORTH_TELLING:
                     logger.warning("%s asks for a pause of %.0f s.", host, wait)
-        return response
+        self._hold_back(request)
 
 
 def retry_after(response: Response) -> float | None:
