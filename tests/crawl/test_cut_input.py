@@ -75,6 +75,15 @@ def test_an_archive_that_is_cut_anywhere_gives_whole_pages_and_a_failure(tmp_pat
         assert read_all(path) in ([bodies[0], None], [*bodies, None]), length
 
 
+@pytest.mark.parametrize("coding", ["Chunked", "CHUNKED", "gzip, chunked", "GZip,Chunked"])
+def test_an_archives_transfer_codings_are_undone_in_any_spelling(tmp_path, coding):
+    body, path = long_page("Owls"), tmp_path / "a.warc"
+    sent = gzip.compress(body) if "," in coding else body
+    chunks, header = b"%X\r\n%s\r\n0\r\n\r\n" % (len(sent), sent), ("transfer-encoding", coding)
+    path.write_bytes(warc(("/", chunks, header), ("/cut", chunks[:-20], header)))
+    assert read_all(path) == [body, None]
+
+
 def test_every_kind_of_saved_page_is_read(tmp_path, feed):
     (folder := tmp_path / "saved").mkdir()
     coded = [(f"/{c}", CODINGS[c](long_page(c)), ("Content-Encoding", c)) for c in CODINGS]

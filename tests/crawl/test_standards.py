@@ -2,14 +2,17 @@ import gzip
 import os
 import subprocess
 import sys
+from html import escape
+from urllib.parse import quote
 
 import pytest
+from scrapy.robotstxt import ProtegoRobotParser
 from scrapy.settings import Settings
 
 from tests.support import command, crawl, page, run, summary_of, titles, tree
 from wiescrapy import addon
 from wiescrapy.crawl.content import Download
-from wiescrapy.crawl.robots import product_token
+from wiescrapy.crawl.robots import product_token, rules_for
 from wiescrapy.crawl.sitemaps import read_sitemap
 from wiescrapy.middlewares import robots
 
@@ -91,6 +94,29 @@ def test_lists_of_urls_are_read_as_sites_publish_them(body):
     for data in (body.encode(), body.encode("utf-16"), gzip.compress(body.encode("utf-8-sig"))):
         assert read_sitemap("http://a.test/list", data).urls == ["http://a.test/?a=1&b=2"]
     assert read_sitemap("http://a.test/", f"<!doctype html><pre>{body}".encode()) is None
+
+
+@pytest.mark.parametrize(
+    "fault", ["&nbsp;", "&unknown;", "&frac12;", "R&D", "&#0;", "&#xZ;", "\x0b", "a < b", "<br>"]
+)
+def test_a_fault_in_a_list_of_urls_changes_none_of_them(fault):
+    urls = [f"http://a.test/?n={n}&copy=2" for n in range(3)]
+    for start, entry, link in (("rss", "item", "link"), ("urlset", "url", "loc")):
+        entries = (
+            f"<{entry}><title>{fault}</title><{link}>{escape(url)}&nbsp;</{link}></{entry}>"
+            for url in urls
+        )
+        body = f"<{start}>{''.join(entries)}</{start}>"
+        assert read_sitemap("http://a.test/list", body.encode()).urls == urls
+
+
+@pytest.mark.parametrize("comment", [b"", b"\xa9 caf\xe9", b"<meta charset=iso-2022-kr>"])
+@pytest.mark.parametrize("saved_as", ["utf-8", "latin-1"])
+def test_no_byte_voids_a_robots_rule(comment, saved_as):
+    rules = "User-agent: *\nDisallow: /a\nDisallow: /café\nDisallow: /b # été".encode(saved_as)
+    parser = ProtegoRobotParser(rules_for("wiescrapy", b"# %s\n%s" % (comment, rules)), None)
+    paths = ["/a", "/b", "/caf%C3%A9", quote("/café", encoding=saved_as), "/cafe"]
+    assert [p for p in paths if parser.allowed(f"http://a.test{p}", "wiescrapy")] == ["/cafe"]
 
 
 def test_sitemaps_are_read_as_needed_wherever_robots_names_them(serve, feed):

@@ -6,7 +6,7 @@ import re
 
 from scrapy.settings import BaseSettings
 
-from wiescrapy.page import decode_text
+from wiescrapy.page.decoding import decode
 
 
 def product_token(settings: BaseSettings) -> str:
@@ -26,6 +26,10 @@ def rules_for(token: str, body: bytes) -> bytes:
         is_ours = re.split(r"[^\w-]", line[2])[0].lower() == token.lower()
         return line[1] + (token if is_ours else "*" if line[2] == "*" else f"{token}-not")
 
-    return re.sub(
-        r"(?im)((?:^|\r)[ \t]*user[- ]?agent[ \t]*:[ \t]*)([^\s#]+)", exact, decode_text(body)
-    ).encode()
+    # The file is UTF-8 by the standard. A line that is not holds both as its bytes and as Latin-1.
+    readings = (re.split("[\r\n]", decode(body, name)[0]) for name in ("utf-8", "latin-1"))
+    lines = (
+        line for both in zip(*readings, strict=True) for line in both[: 1 + ("\ufffd" in both[0])]
+    )
+    named = re.compile(r"^(\s*user[- ]?agent\s*:\s*)([^\s#]+)", re.IGNORECASE)
+    return "\n".join(named.sub(exact, line) for line in lines).encode()

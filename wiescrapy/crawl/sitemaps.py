@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from html.entities import html5
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -19,6 +21,7 @@ _ROOT = re.compile(
     re.DOTALL,
 )
 _ENTRIES = {"urlset": "url", "sitemapindex": "sitemap", "feed": "entry"}
+_NAMED_OR_BARE = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#)(\w+;)?", re.DOTALL)
 _SNIFFED_BYTES = 16_384
 
 
@@ -54,15 +57,22 @@ def _xml_urls(body: bytes, kind: str) -> list[str]:
     if not re.search(rf"</(?:\w+:)?{kind}\s*>|<(?:\w+:)?{kind}\b[^>]*/>", text):
         raise CutShort("a sitemap that ends early")
     # Real ones have blank lines or comments before their declaration, and bare ampersands.
-    text = re.sub(r"&(?![a-zA-Z]+;|#x?[0-9a-fA-F]+;)(?![^<]*\]\]>)", "&amp;", text)
+    text = _NAMED_OR_BARE.sub(_by_number, text)
     parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True)
     root = etree.fromstring(re.sub(r"<\?xml\s[^>]*>", "", text, count=1), parser)
-    urls = []
-    for entry in root.iter(f"{{*}}{_ENTRIES.get(kind, 'item')}"):
-        for link in entry.iterchildren("{*}loc", "{*}link"):
+    urls, name = [], _ENTRIES.get(kind, "item")
+    for entry in root.iter(f"{{*}}{name}"):
+        # After an unclosed tag, such as <br>, the entry's own link lies deeper.
+        own = (entry.tag.removesuffix(name) + each for each in ("loc", "link"))
+        for link in chain(entry.iterchildren("{*}loc", "{*}link"), entry.iter(*own)):
             # In a sitemap, a link with a `rel` is a translation; in Atom, the entry's detail page.
             is_page = link.get("rel") is None or (kind == "feed" and link.get("rel") == "alternate")
             if is_page and (target := (link.text or "").strip() or link.get("href")):
                 urls.append(target)
                 break
     return urls
+
+
+def _by_number(found: re.Match[str]) -> str:
+    """After any fault, libxml2 drops every named entity, even `&amp;`, but no numbered one."""
+    return found[1] or "".join(f"&#{ord(each)};" for each in html5.get(found[2], found[0]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 import time
 from collections.abc import Sequence
 from http.cookiejar import Cookie as JarCookie
@@ -115,6 +116,7 @@ def _from_table(text: str) -> list[Cookie]:
         if line and (line.startswith(_HTTP_ONLY) or not line.startswith("#")):
             cells = [*line.removeprefix(_HTTP_ONLY).split("\t"), ""]
             host, subdomains, path, secure, expires, name, value = cells[:7]
+            host = re.sub(r"^([^:]+):\d+$", r"\1", host)  # wget's port, which browsers ignore
             domain = "." * (subdomains.upper() == "TRUE") + host.lstrip(".")
             flags = line.startswith(_HTTP_ONLY), secure.upper() == "TRUE"
             cookies.append(Cookie(name, value, domain, path, float(expires or 0) or -1, *flags))

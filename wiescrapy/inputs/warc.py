@@ -118,18 +118,17 @@ def _decoded(payload: bytes, headers: Any, limit: int) -> bytes:
     """Some archivers store a payload decoded, under the headers that it came with."""
     from warcio.bufferedreaders import ChunkedDataReader
 
-    codings, announced = (
-        headers.get_header("Content-Encoding"),
-        headers.get_header("Content-Length"),
-    )
-    if "chunked" in headers.get_header("Transfer-Encoding", "") and _CHUNK_SIZE_LINE.match(payload):
+    transfer, chunked, _ = headers.get_header("Transfer-Encoding", "").lower().partition("chunked")
+    codings = f"{headers.get_header('Content-Encoding', '')},{transfer}".strip(", ")
+    announced = headers.get_header("Content-Length", "")
+    if chunked and _CHUNK_SIZE_LINE.match(payload):
         if not _LAST_CHUNK.search(b"\r\n" + payload[-1024:]):
             raise CutShort("a capture that ends early")
         payload = ChunkedDataReader(io.BytesIO(payload)).read()
-    elif not codings and (announced or "").isdigit() and len(payload) < int(announced):
+    elif not codings and announced.isdigit() and len(payload) < int(announced):
         raise CutShort("a capture that ends early")
     try:
-        return decompress(payload, codings or "", limit)
+        return decompress(payload, codings, limit)
     except CutShort:
         if payload.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<", b"{", b"%PDF")):
             return payload
