@@ -12,7 +12,7 @@ from pyftpdlib.handlers import FTPHandler
 from pyftpdlib.servers import FTPServer
 
 from tests.support import ROOT, crawl, crawl_words, page, read_lines, run, stop_after, titles, tree
-from wiescrapy.feeds import read_feed, write_feed
+from wiescrapy.feeds import databases, read_feed, write_feed
 from wiescrapy.records import flatten
 
 TYPED = [
@@ -109,6 +109,29 @@ def test_sqlite_and_parquet_keep_types(tmp_path):
     for name in ("a.sqlite", "a.parquet"):
         assert read_feed(tmp_path / name)[0] == TYPED[0]
         assert read_feed(written(tmp_path / f"empty-{name}", [])) == []
+
+
+@pytest.mark.parametrize("rows_a_group", [1, 10])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [[1.5, False]],
+        [1.5, True],
+        [{"a": 1.5}, {"a": True}],
+        [2**60 + 1, 1.5],
+        [[2**60 + 1], [0.5]],
+        [2**63, -1],
+        [{"id": 10**30}],
+        [["a"], "bc"],
+    ],
+)
+def test_parquet_gives_as_text_what_no_type_holds(tmp_path, monkeypatch, values, rows_a_group):
+    monkeypatch.setattr(databases, "_ROWS_A_GROUP", rows_a_group)
+    path = written(tmp_path / "a.parquet", [{"odd": value, "plain": [1, 2.5]} for value in values])
+    assert pyarrow.parquet.read_table(path).to_pydict() == {
+        "odd": [value if isinstance(value, str) else json.dumps(value) for value in values],
+        "plain": [[1, 2.5]] * len(values),
+    }
 
 
 def test_without_the_parquet_extra_no_request_is_made(serve, tmp_path):

@@ -68,7 +68,7 @@ def check_parquet() -> None:
 
 
 class ParquetExporter(TableExporter):
-    """Lists and nested records keep their types. A column of mixed types is text."""
+    """Lists and nested records keep their types. A column that no one type holds is text."""
 
     def _write_table(self) -> None:
         import pyarrow as pa
@@ -86,6 +86,15 @@ class ParquetExporter(TableExporter):
                     mixed.add(name)
         # Parquet has no type for a column, or a nested record, that is always empty.
         mixed |= {n for n, kind in types.items() if kind == pa.null() or "struct<>" in str(kind)}
+        # Arrow would make 0.0 of `false` among floats, and has no float for some large integers.
+        for rows in self._groups():
+            for name in types.keys() - mixed:
+                values = [row.get(name) for row in rows]
+                try:
+                    if not _is_kept(values, pa.array(values, types[name]).to_pylist()):
+                        mixed.add(name)
+                except (pa.ArrowException, OverflowError):
+                    mixed.add(name)
         schema = pa.schema({n: pa.string() if n in mixed else kind for n, kind in types.items()})
         with tempfile.TemporaryFile() as built:
             with pq.ParquetWriter(built, schema) as writer:
@@ -99,6 +108,15 @@ class ParquetExporter(TableExporter):
         rows = self._rows()
         while group := list(islice(rows, _ROWS_A_GROUP)):
             yield group
+
+
+def _is_kept(value: Any, typed: Any) -> bool:
+    if isinstance(value, dict):
+        return all(_is_kept(held, typed[name]) for name, held in value.items())
+    if isinstance(value, list):
+        return all(map(_is_kept, value, typed))
+    is_equal = value == typed or value != value  # NaN
+    return bool(is_equal and isinstance(value, bool) == isinstance(typed, bool))
 
 
 def read_parquet(path: Path) -> list[Record]:
