@@ -52,7 +52,7 @@ class Postgres:
         return f"{server}/crawl_{name}"
 
     @contextmanager
-    def pooler(self, mode):
+    def pooler(self, mode, *settings):
         """Yield the port of a PgBouncer in front of this server."""
         found = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
         program, port = require(found, "PgBouncer is not installed"), free_port()
@@ -60,7 +60,7 @@ class Postgres:
         (self.folder / f"{mode}.ini").write_text(
             f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\n"
             f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-            f"auth_type = md5\nauth_file = users\npool_mode = {mode}\n"
+            f"auth_type = md5\nauth_file = users\npool_mode = {mode}\n" + "\n".join(settings)
         )
         options = {"cwd": self.folder, "user": self.user, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([program, f"{mode}.ini"], **options) as process:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -183,6 +184,28 @@ def test_a_database_that_cannot_hold_a_crawl_is_refused_by_name(postgres):
         Store.open(state.replace(f":{postgres.port}/", f":{port}/"))
     with postgres.pooler("session") as port:
         Store.open(state.replace(f":{postgres.port}/", f":{port}/")).close()
+
+
+@pytest.mark.parametrize("mode", ["transaction", "statement", "session"])
+def test_a_pooler_that_takes_its_servers_in_turn_is_seen_through(postgres, mode):
+    import psycopg
+
+    with postgres.pooler(mode, "server_round_robin = 1") as port:
+        state = postgres.new_database().replace(f":{postgres.port}/", f":{port}/")
+
+        def keep_a_server_busy(_):
+            with psycopg.connect(state, autocommit=True) as connection:
+                connection.execute("SELECT pg_sleep(0.15)")
+
+        for servers in (1, 2, 3):
+            with ThreadPoolExecutor(servers) as clients:
+                list(clients.map(keep_a_server_busy, range(servers)))
+            if mode == "session":
+                with Store.open(state) as store:
+                    store.runs.begin(JOB, None)
+            else:
+                with pytest.raises(InputError, match="pool_mode = session"):
+                    Store.open(state)
 
 
 def test_a_corrupt_state_and_an_old_sqlite_are_not_blamed_on_the_disk(tmp_path, monkeypatch):

@@ -79,16 +79,20 @@ class Postgres(Database):
             psycopg.connect(autocommit=True, **self._options) as second,
         ):
             encoding = first.info.parameter_status("server_encoding")
-            backends = [
-                each.execute("SELECT pg_backend_pid()").fetchone()
+            # A pooler gives both the same server, or gives each query the next in turn.
+            ours, others, again = (
+                {
+                    each.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+                    for _ in range(3)
+                }
                 for each in (first, second, first)
-            ]
+            )
         if encoding not in _ENCODINGS:
             raise InputError(
                 f"the database {self.name} is in {encoding}, which cannot hold every page's text. "
                 "Create one with: createdb -E UTF8 -T template0"
             )
-        if backends[0] == backends[1] or backends[0] != backends[2]:
+        if ours & others or len(ours | again) > 1:
             raise InputError(
                 f"{self.name} is behind a pooler in transaction mode, such as PgBouncer, and a "
                 "worker needs a session of its own. Connect directly, or set pool_mode = session."
