@@ -257,6 +257,7 @@ def test_a_catalogue_behind_a_login_by_the_manuals_steps(serve, feed, tmp_path):
 
     words = ["scrape", site.url, "-a", f"cookies={cookies}", "-a", "render=auto", "-O", feed, *FAST]
     said = run(*words).stderr
+    assert "no records" in said and "render=" not in said
     assert "127.0.0.2: out of scope" in said and "-a assets=127.0.0.2" in said
     said = run(*words, "-a", "assets=127.0.0.2").stderr
     assert [record["title"] for record in read_lines(feed)] == [tea["name"] for tea in teas]

@@ -93,6 +93,21 @@ def test_a_page_with_nothing_to_give_says_so(serve, feed):
     assert read_lines(feed) == []
 
 
+@pytest.mark.parametrize(
+    ("body", "is_saved", "is_advised"),
+    [
+        ("<div id=app></div><script src=app.js></script>", False, True),
+        ("<div id=app></div><script src=app.js></script>", True, False),
+        ("<p>Hello.<script type=application/ld+json>{}</script>", False, False),
+        ("[]", False, False),
+    ],
+)
+def test_a_browser_is_advised_only_where_it_can_help(serve, feed, body, is_saved, is_advised):
+    (saved := feed.with_name("page.html")).write_text(body)
+    said = scrape(saved if is_saved else serve({"/": body}).url, "-O", feed).stderr
+    assert ("no records" in said, "render=" in said) == (True, is_advised), said
+
+
 def test_follow_gives_one_row_for_each_record_and_marks_those_not_joined(site, feed):
     site.pages[BIRDS[1].path] = (404, {}, "")
     scrape(site.shelf, "--follow", "-O", feed, "-a", "budget=20")

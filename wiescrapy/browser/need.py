@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from wiescrapy.page import Page
+from wiescrapy.page.scripts import code_of
 from wiescrapy.records.templates.index import TemplateIndex
 from wiescrapy.records.templates.shape import shape_of
 from wiescrapy.urls import digest, locate
@@ -15,9 +15,6 @@ from wiescrapy.urls import digest, locate
 _LONGEST_SHELL = 80  # characters of text, such as a plea to enable JavaScript
 _FIRST_TRIALS = 2
 _FIRST_SPOT_CHECK = 64
-_CODE_TYPES = re.compile(r"$|module|.*(java|ecma)script", re.IGNORECASE)
-_LITERALS = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|\d+""")
-_CALLS = re.compile(r"\b[A-Za-z_]\w{0,40}(?=\s?\()|\.\w{1,40}(?=\s?\+?=)")
 
 
 @dataclass
@@ -40,13 +37,7 @@ class Templates:
     def name(self, page: Page) -> str | None:
         """Return the page's template, or None if it runs no script. Look-alikes with other scripts
         are other templates."""
-        code = set()
-        for script in page.root.iter("script"):
-            if _CODE_TYPES.match(script.get("type", "").strip()):
-                code.add(re.sub(r"\d+|\?.*", "", script.get("src", "")))
-                code.update(_CALLS.findall(_LITERALS.sub("", (script.text or "")[:20_000])))
-        code.update(element.get("onload", "")[:20] for element in page.root.iterfind("*[@onload]"))
-        code.update("onclick" for _ in page.root.iterfind(".//*[@onclick]"))
+        code = set(code_of(page))
         if not code:
             return None
         scripts = digest(" ".join(sorted(code))).hex()

@@ -40,7 +40,7 @@ class Command(Tool):
                 if len(wrappers.wrappers) > 1:
                     print(f"\nWrapper: {name}")
                 print("\n".join(explain(wrapper, page)))
-        if best is None and is_web_url(options.page) and page.json is None:
-            print(f"Is a value not in the page as it was fetched? {fetch.advice()}")
+        if best is None and (advice := fetch.advice(page, options.page)):
+            print(advice.strip())
         for url in fetch.data_sources:
             print(f"Its content came from {url}, which a wrapper can read with no browser.")

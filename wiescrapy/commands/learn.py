@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from wiescrapy.errors import InputError
 from wiescrapy.files import check_writable
 from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
-from wiescrapy.urls import is_web_url
 
 if TYPE_CHECKING:
     from wiescrapy.wrapper import Example, Wrapper
@@ -85,10 +84,8 @@ class Command(Tool):
                 selectors=selectors,
             )
         except ValueNotOnPage as error:
-            saved = "If a script puts it there, give the page's URL and --render."
-            raise InputError(
-                f"{error} {fetch.advice() if is_web_url(error.page) else saved}"
-            ) from None
+            advice = fetch.advice(error.example.page, error.example.name or "")
+            raise InputError(f"{error}{advice}") from None
         wrapper.save(options.output)
         for example in examples:
             _report(wrapper, example)

@@ -19,6 +19,7 @@ from wiescrapy.extractors import Extractor, Found, TeachingExtractor
 from wiescrapy.inputs.documents import UnreadableDocument, is_pdf, read_pdf
 from wiescrapy.options import Options
 from wiescrapy.page import Link, Page
+from wiescrapy.page.scripts import runs_scripts
 from wiescrapy.records import Record
 from wiescrapy.records.templates.shape import Shape, shape_of
 from wiescrapy.relevance import analysis as relevance
@@ -67,6 +68,7 @@ class Analysis:
     block: str | None = None
     """What kind of block page it looks like, if any."""
     copy: bytes | None = None
+    is_scripted: bool = False
 
 
 @dataclass
@@ -87,7 +89,7 @@ class Analyser:
         if page is None:
             return Analysis(is_document=download.media_type == content.PDF or is_pdf(download.body))
         content.check_limits(page)
-        analysis = Analysis(self.guide.analyse(page))
+        analysis = Analysis(self.guide.analyse(page), is_scripted=runs_scripts(page))
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:
             analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)

@@ -115,8 +115,7 @@ class Ending:
                 f"since gave nothing. {ending}"
             )
         if complete and not (summary.records or summary.problems):
-            reasons = [extractor.when_empty for extractor in run.extraction.extractors]
-            when_empty = reasons[-1] if reasons else "the spider gave no items."
+            when_empty = run.extraction.when_empty()
             warnings.append(
                 f"no records: {summary.likely_reason(run.navigator.threshold, when_empty)}"
             )

@@ -17,6 +17,7 @@ from wiescrapy.extractors.pages import PageExtractor
 from wiescrapy.files import write_atomically
 from wiescrapy.options import Options
 from wiescrapy.page import Page
+from wiescrapy.page.scripts import render_advice
 from wiescrapy.records import Record
 from wiescrapy.store import HeldPage
 
@@ -45,6 +46,7 @@ class Extraction:
             self.streams[True] = self.teaching.make_stream(self._load, own_pages=True)
         self._judged = ["_relevance"] * options.has_topic
         self._judged += ["_references"] * bool(options.references)
+        self.has_seen_scripts = False
         self._shortcomings: list[str] = []
         self.notes: Counter[str] = Counter()
         self.columns = self._columns()
@@ -93,6 +95,16 @@ class Extraction:
             for name, examples in stream.examples().items():
                 _write_examples(folder / "examples", name + ending, examples)
             self._shortcomings += stream.shortcomings()
+
+    def when_empty(self) -> str:
+        """Return the likely reason for a crawl without records."""
+        reason = self.extractors[-1].when_empty if self.extractors else "the spider gave no items."
+        return reason + render_advice(
+            self.has_seen_scripts,
+            rendered=self._options.render != "never",
+            saved=bool(self._options.path),
+            how="add -a render=auto",
+        )
 
     def warnings(self) -> list[str]:
         return [text for each in self.extractors for text in each.warnings()] + self._shortcomings

@@ -19,9 +19,7 @@ class UnlabelledExtractor(TeachingExtractor):
 
     quorum = 8
     reads_json = True
-    when_empty = (
-        "no page had a list, markup or text to give. If scripts fill it, add -a render=auto."
-    )
+    when_empty = "no page had a list, markup or text to give."
 
     @classmethod
     def from_options(cls, options: Options) -> Self | None:

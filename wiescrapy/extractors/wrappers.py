@@ -15,8 +15,7 @@ class WrapperExtractor(Extractor):
     """Reads each page with the one of the user's wrappers that fits it best."""
 
     when_empty = (
-        "no page was like the wrapper's examples. Start nearer to such pages, raise the budget, "
-        "or add -a render=auto if scripts fill them."
+        "no page was like the wrapper's examples. Start nearer to such pages, or raise the budget."
     )
 
     def __init__(self, options: Options) -> None:

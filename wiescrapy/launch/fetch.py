@@ -13,6 +13,7 @@ from wiescrapy.crawl.summary import advice_for
 from wiescrapy.errors import InputError
 from wiescrapy.launch.background import BackgroundCrawl
 from wiescrapy.page import Page
+from wiescrapy.page.scripts import render_advice, runs_scripts
 from wiescrapy.urls import is_web_url, redact
 
 
@@ -69,16 +70,19 @@ class Fetcher:
             return f"{cause}. Check the URL, or save the page and give its path."
         return str([*summary.get("problems", []), "no answer."][0])
 
-    def advice(self) -> str:
-        """Return what to try if a value is not on a page that was fetched."""
-        if self._arguments["render"] == "never":
-            return "If a script puts it there, use --render."
+    def advice(self, page: Page, name: str) -> str:
+        """Return what to append to the news that a value is not on a page, or nothing."""
+        if not page.rendered:
+            is_fetched = is_web_url(name)
+            how = "use --render" if is_fetched else "give its URL and --render"
+            rendered = is_fetched and self._arguments["render"] != "never"
+            return render_advice(runs_scripts(page), rendered=rendered, how=how)
         refused = [note for note in self._summary.get("notes", {}) if "browser requests" in note]
         if not refused:
-            return "The page was rendered, and nothing that it asked for was refused."
+            return " The page was rendered, and nothing that it asked for was refused."
         is_scope = any(note.endswith(causes.OUT_OF_SCOPE) for note in refused)
         return (
-            f"Not loaded: {'; '.join(refused)}." + " Allow a host with -a assets=HOST." * is_scope
+            f" Not loaded: {'; '.join(refused)}." + " Allow a host with -a assets=HOST." * is_scope
         )
 
     @property

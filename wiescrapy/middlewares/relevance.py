@@ -64,6 +64,7 @@ class RelevanceMiddleware(Component):
 
     def _judge(self, visit: Visit, analysis: Analysis) -> None:
         run = self.run
+        run.extraction.has_seen_scripts |= analysis.is_scripted
         is_first = run.claim_body(analysis.digest)
         visit.row.digest = analysis.digest if is_first else None
         # Two records may have detail pages that are the same to the letter.

@@ -9,6 +9,7 @@ from typing import Any
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
+from wiescrapy.page.scripts import render_advice, runs_scripts
 from wiescrapy.records import Record
 from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
@@ -39,7 +40,9 @@ def repair(old: Wrapper, feed: Sequence[Mapping[str, Any]], pages: Iterable[Page
     """Find the records of `feed` on the redesigned `pages`, and learn from them."""
     recogniser = Recogniser(old, feed)
     examples: list[Example] = []
+    scripted = rendered = False
     for page in pages:
+        scripted, rendered = scripted or runs_scripts(page), rendered or page.rendered
         if records := recogniser.records_on(page):
             examples.append(Example(page, records, name=page.url))
         if len(examples) == MOST_PAGES:
@@ -47,7 +50,8 @@ def repair(old: Wrapper, feed: Sequence[Mapping[str, Any]], pages: Iterable[Page
     if not examples:
         raise InputError(
             "none of the feed's records stands on the new pages. Give pages that show the same "
-            "items as the feed, with --render if JavaScript writes them, or label them for `learn`."
+            "items as the feed, or label them for `learn`."
+            + render_advice(scripted, rendered=rendered, how="give its URL and --render")
         )
     tried = []
     for chosen in _choices(examples):

@@ -16,10 +16,9 @@ from wiescrapy.wrapper.schema import Column, Labelled, label
 
 
 class ValueNotOnPage(InputError):
-    def __init__(self, message: str, page: str = ""):
+    def __init__(self, message: str, example: Example):
         super().__init__(message)
-        self.page = page
-        """The example's name."""
+        self.example = example
 
 
 def place_examples(
@@ -72,5 +71,5 @@ def _check_found(example: Example, index: PageIndex, record: Labelled) -> None:
             raise ValueNotOnPage(
                 f"{example.name}: the value {text[:200]!r} of the field {column.name!r} is not "
                 f"on the page. {hint} Copy the value as the page has it.",
-                example.name or "",
+                example,
             )
