@@ -1,15 +1,19 @@
 import csv
 import io
+import json
 
 import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scrapy import Spider
+from scrapy.settings import Settings
 
 from tests.support import crawl, page
 from wiescrapy.errors import InputError
-from wiescrapy.feeds import read_feed, write_feed
+from wiescrapy.feeds import plan, read_feed, write_feed
 from wiescrapy.inputs.tables import decode_cell, encode_cell, read_table
+from wiescrapy.store import Store
 
 RECORDS = [
     {"_url": "a", "title": "=1+1"},
@@ -56,6 +60,54 @@ def test_a_crawl_writes_all_formats_and_appends_under_one_header(serve, tmp_path
         crawl(start=site.url, feed=tmp_path / "out.csv", mode="-o")
     rows = list(csv.reader(io.StringIO((tmp_path / "out.csv").read_text())))
     assert [row[2][:5] for row in rows] == ["title", "'-cmd", "'-cmd"]
+
+
+def test_adding_new_columns_to_a_csv_file_widens_its_one_header(serve, tmp_path):
+    items = [{"id": n, "name": f"Tea {n}", "price": n + 0.5} for n in range(3)]
+    site = serve({"/": (200, {"Content-Type": "application/json"}, json.dumps(items))})
+    earlier = {"a.csv": '\ufeffname,note\r\nOld,"two\nlines"', "b.csv": "note|name\nmine|Old\n"}
+    for name, text in {**earlier, "c.jsonl": '{"name": "Old"}'}.items():
+        (tmp_path / name).write_bytes(text.encode())
+    feeds = {
+        str(tmp_path / "a.csv"): {"format": "csv"},
+        str(tmp_path / "b.csv"): {"format": "csv", "item_export_kwargs": {"delimiter": "|"}},
+        str(tmp_path / "c.jsonl"): {"format": "jsonl"},
+    }
+    job = {"start": site.url, "extract": "auto", "state": tmp_path / "s"}
+    for more in ({}, {"retry": True}):  # the second cuts the files back, and adds the run again
+        crawl(**job, **more, settings={"FEEDS": json.dumps(feeds)})
+        for name, delimiter, note in (("a.csv", ",", "two\nlines"), ("b.csv", "|", "mine")):
+            with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
+                rows = list(csv.DictReader(file, delimiter=delimiter))
+            assert [(row["name"], row["note"], row["id"]) for row in rows] == [
+                ("Old", note, ""),
+                *((f"Tea {n}", "", str(n)) for n in range(3)),
+            ]
+        assert len(read_feed(tmp_path / "c.jsonl")) == 4
+
+
+@pytest.mark.parametrize(
+    ("earlier", "options", "cause"),
+    [
+        (b"name;price\r\nOld;1,50\r\n", {}, "does not begin with a header"),
+        (b"My teas\r\nname,price\r\n", {}, "does not begin with a header"),
+        ("name,price\r\n".encode("utf-16"), {}, "does not begin with a header"),
+        (b"name\r\n", {"fields": {"title": "Title"}}, "no column for Title"),
+        (
+            b"x",
+            {"postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]},
+            "second header",
+        ),
+        (None, {"overwrite": False}, "second header"),
+    ],
+)
+def test_a_csv_file_that_cannot_keep_one_header_is_refused(tmp_path, earlier, options, cause):
+    (path := tmp_path / "a.csv").write_bytes(earlier or b"")
+    uri = str(path) if earlier else "ftp://127.0.0.1/a.csv"
+    settings = Settings({"FEEDS": {uri: {"format": "csv", **options}}})
+    with Store.open(None) as store, pytest.raises(InputError, match=cause):
+        plan.prepare_appending(plan.list_feeds(settings, Spider("a")), store, None)
+    assert path.read_bytes() == (earlier or b"")
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,15 @@ from __future__ import annotations
 import csv
 import io
 import json
+import os
 import re
 import shutil
 import tempfile
+import weakref
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,23 +21,38 @@ from itemadapter import ItemAdapter, is_item
 from scrapy import exporters
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from wiescrapy.files import MAX_FILE_BYTES, replacing
 from wiescrapy.inputs.tables import decode_cell, encode_cell
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_CELL = 32_000  # of Excel's 32,767, which it counts in UTF-16 units
 _LARGEST_NUMBER = 10**15  # Excel keeps 15 digits
-_EXPORT_OPTIONS = ("fields_to_export", "encoding", "export_empty_fields", "indent")
+_NOT_DIALECT = {
+    *("fields_to_export", "encoding", "export_empty_fields", "indent", "columns", "added_last"),
+    *("errors", "join_multivalued", "include_headers_line"),
+}
 _MOST_ROWS = 1_048_575
 
 
-def csv_header(path: str | Path) -> list[str] | None:
+def csv_dialect(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of an exporter's options that are for the `csv` module."""
+    return {name: value for name, value in options.items() if name not in _NOT_DIALECT}
+
+
+def csv_header(path: str | Path, encoding: str | None = None, **dialect: Any) -> list[str] | None:
+    """Return the names in a file's first row, unless that is plainly no header in this dialect."""
+    csv.field_size_limit(MAX_FILE_BYTES)
     with (
         suppress(OSError, ValueError, csv.Error),
-        open(path, encoding="utf-8-sig", newline="") as file,
+        open(path, encoding=encoding or "utf-8", newline="") as file,
     ):
-        header = next(csv.reader(file), None)
-        return header and [str(decode_cell(name)) for name in header]
+        lines = chain([file.readline().removeprefix("\ufeff")], file)
+        rows = csv.reader(lines, **dialect)
+        header = [str(decode_cell(name)) for name in next(rows)]
+        is_other_dialect = len(header) == 1 and re.search("[,;\t|]", header[0])
+        is_title = len(next(rows, ())) > len(header) or not any(header) or header.count("") > 1
+        return None if is_other_dialect or is_title else header
     return None
 
 
@@ -92,18 +110,27 @@ class TableExporter(exporters.BaseItemExporter):
 
 
 class CsvExporter(TableExporter):
-    """Writes each row at once when the columns are known beforehand."""
+    """Writes each row at once when the columns are known beforehand.
 
-    def __init__(self, file: IO[bytes], include_headers_line: bool = True, **options: Any):
+    A file that is added to keeps its one header, which is widened within `rewriting(path)`.
+    """
+
+    def __init__(
+        self,
+        file: IO[bytes],
+        include_headers_line: bool = True,
+        rewriting: Callable[[Path], AbstractContextManager[object]] = nullcontext,
+        **options: Any,
+    ):
         super().__init__(file, **options)
-        others = {*_EXPORT_OPTIONS, "columns", "added_last"}
-        self._dialect = {name: value for name, value in options.items() if name not in others}
-        self._errors = self._dialect.pop("errors", None) or "xmlcharrefreplace"
-        self._join = self._dialect.pop("join_multivalued", None)
+        self._dialect, self._rewriting = csv_dialect(options), rewriting
+        self._errors = options.get("errors") or "xmlcharrefreplace"
+        self._join = options.get("join_multivalued")
         self._streams = bool(self.columns)
         self._wants_header = include_headers_line
         self._encoding = self.encoding or "utf-8"
-        self._earlier = csv_header(file.name) if getattr(file, "mode", "") == "ab" else None
+        adds = getattr(file, "mode", "") == "ab" and os.path.isfile(file.name)
+        self._earlier = csv_header(file.name, self._encoding, **self._dialect) if adds else None
         self._stream: io.TextIOWrapper | None = None
 
     def export_item(self, item: Any) -> None:
@@ -132,12 +159,32 @@ class CsvExporter(TableExporter):
         self._writer.writerow(map(encode_cell, values))
 
     def _write_table(self) -> None:
+        added = [name for name in self.ordered_columns() if name not in (self._earlier or ())]
+        if self._earlier and added and self._wants_header and not self._streams:
+            self._widen(self._earlier, added)
         for row in self._rows():
             self._write(row)
         if self._stream is None:
             self._open()
         assert self._stream is not None
         self._stream.detach()
+
+    def _widen(self, header: list[str], added: list[str]) -> None:
+        path = Path(self.file.name)
+        text: dict[str, Any] = {"encoding": self._encoding, "errors": "surrogateescape"}
+        self.file.close()
+        with self._rewriting(path), replacing(path.resolve()) as file:
+            with path.open(newline="", **text) as old:
+                new = io.TextIOWrapper(file, newline="", **text)
+                start = old.readline()
+                new.write("\ufeff" * start.startswith("\ufeff"))
+                rows = csv.reader(chain([start.removeprefix("\ufeff")], old), **self._dialect)
+                writer, header = csv.writer(new, **self._dialect), [*header, *added]
+                writer.writerow([*next(rows), *map(encode_cell, added)])
+                writer.writerows(row + [""] * (len(header) - len(row)) for row in rows if row)
+            new.detach()
+        self.file, self._earlier = path.open("ab"), header
+        weakref.finalize(self, self.file.close)
 
 
 class XlsxExporter(TableExporter):

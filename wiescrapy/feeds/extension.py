@@ -18,14 +18,13 @@ from wiescrapy.crawl import collapse
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
 from wiescrapy.feeds import plan
-from wiescrapy.feeds.exporters import TableExporter
+from wiescrapy.feeds.exporters import CsvExporter, TableExporter
 from wiescrapy.feeds.files import has_records
 from wiescrapy.feeds.staging import Fate, StagedStorage
 from wiescrapy.pipelines import PIPELINES
 from wiescrapy.store.runs import of_worker
 from wiescrapy.urls import redact
 
-_READABLE_WHILE_WRITTEN = {"jsonl", "jsonlines", "jl", "csv"}
 _CUT_OFF = {"shutdown", "start_error"}
 
 
@@ -59,6 +58,9 @@ class FeedExporter(feedexport.FeedExporter):
             if is_table and run.own_spider and has_only_our_pipelines:
                 known = {"columns": run.columns, "added_last": run.columns is None}
                 options["item_export_kwargs"] = {**options["item_export_kwargs"], **known}
+            if issubclass(self.exporters[options["format"]], CsvExporter):
+                told = {"rewriting": partial(plan.rewriting, run.store)}
+                options["item_export_kwargs"] = {**options["item_export_kwargs"], **told}
 
     def _name_by_run(self, theirs: Any, parameters: dict[str, Any], spider: Spider) -> Any:
         """`%(time)s` is when the run began, so that a resumed run has one file."""
@@ -80,7 +82,7 @@ class FeedExporter(feedexport.FeedExporter):
             if isinstance(slot.storage, StagedStorage):
                 continue
             # A first feed replaces nothing, and can be read as it grows.
-            streams = slot.format in _READABLE_WHILE_WRITTEN and run.summary.run == 1
+            streams = slot.format in plan.BY_LINES and run.summary.run == 1
             staged = StagedStorage(
                 slot.storage,
                 in_place=streams and "postprocessing" not in slot.feed_options,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,11 +22,12 @@ from w3lib.url import file_uri_to_path
 
 from wiescrapy.errors import InputError
 from wiescrapy.feeds.databases import ParquetExporter, check_parquet
-from wiescrapy.feeds.exporters import csv_header
+from wiescrapy.feeds.exporters import csv_dialect, csv_header
 from wiescrapy.files import check_writable
 from wiescrapy.store import Store
 from wiescrapy.urls import redact
 
+BY_LINES = {"jsonl", "jsonlines", "jl", "csv"}
 _NOT_APPENDABLE = {"json", "xml", "xlsx", "parquet", "sqlite", "sqlite3", "db"}
 
 
@@ -39,6 +41,11 @@ class Feed:
     @property
     def appended_file(self) -> Path | None:
         return None if self.options.get("overwrite") else self.path
+
+    @property
+    def has_header(self) -> bool:
+        is_wanted = self.options["item_export_kwargs"].get("include_headers_line", True)
+        return bool(self.options["format"] == "csv" and is_wanted)
 
 
 def local_path(uri: str) -> Path | None:
@@ -108,7 +115,9 @@ def check_feeds(feeds: list[Feed], settings: BaseSettings, *, lasting: bool) -> 
 def prepare_appending(feeds: list[Feed], store: Store, columns: Sequence[str] | None) -> None:
     """Make each `-o` file end where this run's records begin, as the run writes them all again."""
     for feed in feeds:
-        path = feed.appended_file
+        path, is_remote = feed.appended_file, urlparse(feed.uri).scheme == "ftp"
+        if is_remote and feed.options.get("overwrite") is False and "%(" not in feed.uri:
+            _refuse_unseen_header(feed)
         if path is None or (path.exists() and not path.is_file()):
             continue
         size = path.stat().st_size if path.exists() else 0
@@ -123,6 +132,19 @@ def prepare_appending(feeds: list[Feed], store: Store, columns: Sequence[str] | 
         _save_extent(store, path, {"start": start})
         if size > start:
             os.truncate(path, start)
+        if start and feed.options["format"] in BY_LINES and "postprocessing" not in feed.options:
+            with rewriting(store, path), path.open("rb+") as file:
+                file.seek(-1, os.SEEK_END)
+                if file.read() not in b"\r\n\0":  # or the first record would join the last line
+                    file.write(b"\n")
+
+
+@contextmanager
+def rewriting(store: Store, path: Path) -> Iterator[None]:
+    """For a change to an `-o` file that has nothing of this run yet. A crash cuts none of it."""
+    _save_extent(store, path, {})
+    yield
+    _save_extent(store, path, {"start": path.stat().st_size})
 
 
 def note_ends(feeds: list[Feed], store: Store, *, take_back: bool = False) -> None:
@@ -170,10 +192,27 @@ def _check_appendable(feed: Feed, path: Path, columns: Sequence[str] | None) -> 
             f"adding to {path} would leave it invalid as {kind}. Overwrite it with -O, "
             "or add to a .jsonl or .csv feed."
         )
-    if kind == "csv" and columns and not feed.options["fields"]:
-        missing = set(columns) - set(csv_header(path) or columns)
-        if missing:
+    if "postprocessing" in feed.options:
+        _refuse_unseen_header(feed)
+    elif feed.has_header:
+        given, fields = feed.options["item_export_kwargs"], feed.options["fields"]
+        header = csv_header(path, feed.options["encoding"], **csv_dialect(given))
+        if header is None:
+            raise InputError(
+                f"{path} does not begin with a header in this feed's encoding and delimiter. "
+                "Overwrite it with -O, or give another feed."
+            )
+        wanted = (fields.values() if isinstance(fields, dict) else fields) if fields else columns
+        if missing := set(wanted or ()) - set(header):
             raise InputError(
                 f"{path} has no column for {', '.join(sorted(missing))}. "
                 "Overwrite it with -O, or give another feed."
             )
+
+
+def _refuse_unseen_header(feed: Feed) -> None:
+    if feed.has_header:
+        raise InputError(
+            f"adding to {redact(feed.uri)} would give it a second header. Add to a .jsonl feed, "
+            "or set include_headers_line to false in its item_export_kwargs."
+        )
