@@ -7,7 +7,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
@@ -26,10 +26,12 @@ from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.summary import Summary, spare_paths, summary_paths, timestamp
 from wiescrapy.errors import InputError, StateInUse, StoreError
 from wiescrapy.feeds import plan
-from wiescrapy.options import Options
+from wiescrapy.files import Named, check_apart
+from wiescrapy.options import FILE_OPTIONS, Options
 from wiescrapy.pipelines import PIPELINES
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Store
+from wiescrapy.store.sqlite import state_files
 from wiescrapy.urls import redact
 
 _REPLACEMENTS = {
@@ -50,6 +52,7 @@ class Addon:
         self._feeds: list[plan.Feed] = []
         self.run: Run | None = None
         """What the crawl's components share. They find it here, through their crawler."""
+        self.ending: Ending | None = None
         self.summary: Summary | None = None
         """How the crawl is going, or how it ended."""
 
@@ -68,19 +71,23 @@ class Addon:
         def paths() -> list[Path]:
             return summary_paths(settings, arguments, [f.path for f in self._feeds if f.path])
 
+        are_apart = True
         try:
-            self._feeds = plan.list_feeds(settings, spider)
+            self._feeds, are_apart = plan.list_feeds(settings, spider), False
+            _check_files_apart(settings, arguments, self._feeds, paths())
+            are_apart = True
             run = self._begin(settings, spider, Options.parse(settings, arguments))
         except (InputError, StoreError) as error:
             log.say(f"wiescrapy: {error}", logging.ERROR)
             job = getattr(spider, "_job", None)
             summary = Summary("failed", [redact(str(error))], job=job, ended=timestamp())
             with suppress(InputError):
-                # The usual places hold the summary of the crawl that has the state.
-                summary.write(spare_paths(settings) if isinstance(error, StateInUse) else paths())
+                # The usual places may hold another file, or the summary of the state's crawl.
+                is_free = are_apart and not isinstance(error, StateInUse)
+                summary.write(paths() if is_free else spare_paths(settings))
             raise InputError(str(error)) from None
         self.run, self.summary = run, run.summary
-        self._ending = Ending(run, paths(), _write_report)
+        self.ending = Ending(run, paths(), _write_report)
 
     def _begin(self, settings: Settings, spider: Spider, options: Options) -> Run:
         _install(settings, spider, options)
@@ -94,6 +101,26 @@ class Addon:
 
         run.begin(prepare_feeds)
         return run
+
+
+def _check_files_apart(
+    settings: Settings, arguments: dict[str, Any], feeds: list[plan.Feed], summaries: list[Path]
+) -> None:
+    """The arguments are raw: a summary is written even if they are bad."""
+
+    def given(name: str) -> str:
+        return os.path.expanduser(str(arguments.get(name) or settings[f"WIE_{name.upper()}"] or ""))
+
+    inputs = sorted({*FILE_OPTIONS, "start", "cookies", "fields"})
+    read: list[Named] = [(f"{name} file", given(name)) for name in inputs]
+    read = [each for each in read if os.path.isfile(each[1])]
+    if state := given("state") or settings["JOBDIR"]:
+        read += state_files(state)
+    files = [feed.path for feed in feeds if feed.path]
+    written = [("feed", path) for path in (*files, *map(plan.partial_path, files))]
+    written += [("summary", path) for path in dict.fromkeys(summaries)]
+    others = [("report", given("report")), ("log", settings["LOG_FILE"])]
+    check_apart([*written, *(each for each in others if each[1])], read)
 
 
 def _apply_defaults(settings: Settings) -> None:

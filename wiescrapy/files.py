@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -15,6 +15,8 @@ from typing import IO
 from wiescrapy.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+Named = tuple[str, "str | os.PathLike[str]"]
+"""What messages call a file, and its path."""
 PAGE_ENDINGS = {".html", ".htm", ".xhtml", ".shtml"}
 
 # What browsers, in their languages, call the folder of a saved page's pictures and frames.
@@ -107,3 +109,21 @@ def check_writable(path: str | os.PathLike[str], kind: str, *, folder: bool = Fa
         raise InputError(
             f"cannot write the {kind} {path}: {error.strerror}. Choose another path."
         ) from error
+
+
+def check_apart(written: Iterable[Named], read: Iterable[Named] = ()) -> None:
+    """Raise if a file to be written is, under whatever name, another of these."""
+
+    def identity(path: str | os.PathLike[str]) -> object:
+        if os.path.isfile(path):
+            return os.stat(path).st_dev, os.stat(path).st_ino
+        # Any number of outputs may go to a device, such as /dev/null.
+        return object() if os.path.exists(path) else os.path.normcase(os.path.realpath(path))
+
+    taken = {identity(path): (kind, path) for kind, path in read}
+    for kind, path in written:
+        if other := taken.get(identity(path)):
+            raise InputError(
+                f"the {kind} would replace the {other[0]} {other[1]}. Choose another name."
+            )
+        taken[identity(path)] = kind, path

@@ -1,9 +1,10 @@
 import pytest
 from scrapy.settings import Settings
 
-from tests.support import crawl, free_port, page, summary_of
+from tests.support import crawl, crawl_words, free_port, page, run, summary_of
 from wiescrapy.errors import InputError
 from wiescrapy.options import Options
+from wiescrapy.store import Store
 
 EARLIER = '{"earlier": "feed"}\n'
 
@@ -37,6 +38,35 @@ def test_bad_arguments_stop_the_crawl_before_its_first_request(serve, feed, argu
 def test_a_login_in_a_start_url_is_refused_and_not_shown(serve, feed):
     message = refused(feed, start=serve({}).url.replace("//", "//me:secret@"))
     assert ("HTTPAUTH_USER" in message, "secret" in message) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [
+        ("-O out.csv -a report=./out.csv", "report would replace the feed"),
+        ("-O out.csv -a summary=link.csv", "summary would replace the feed"),
+        ("-O new.csv -s WIE_REPORT=new.csv.partial", "report would replace the feed"),
+        ("-O out.csv -O link.csv", "feed would replace the feed"),
+        ("-O out.csv -a start=out.csv", "feed would replace the start file"),
+        ("-a report=out.csv -a wrapper=out.csv", "report would replace the wrapper file"),
+        ("-O s/crawl.sqlite -a state=s", "feed would replace the state"),
+    ],
+)
+def test_no_output_replaces_another_or_an_input(serve, tmp_path, words, names):
+    site = serve({"/": page("Home")})
+    (tmp_path / "out.csv").write_text(site.url)
+    (tmp_path / "link.csv").symlink_to("out.csv")
+    done = run(*crawl_words(start=site.url), *words.split(), cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n"), names in done.stderr) == (2, 1, True)
+    assert (site.hits, (tmp_path / "out.csv").read_text()) == ([], site.url)
+
+
+@pytest.mark.parametrize("tool", ["export", "report"])
+def test_no_command_writes_over_the_state_that_it_reads(tmp_path, tool):
+    Store.open(str(tmp_path)).close()
+    before = (file := tmp_path / "crawl.sqlite").read_bytes()
+    assert "would replace the state" in run(tool, tmp_path, "-o", file).stderr
+    assert file.read_bytes() == before
 
 
 def test_an_unwritable_feed_is_found_out_first(serve, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
-from wiescrapy.files import replacing
+from wiescrapy.files import check_apart, replacing
 
 
 class Command(Tool):
@@ -46,10 +46,13 @@ class Command(Tool):
         from wiescrapy import feeds
         from wiescrapy.records import flatten
         from wiescrapy.store import Outcome, Store
+        from wiescrapy.store.sqlite import state_files
 
         if options.append and not options.output:
             raise InputError("--append needs a file to add to. Give -o FILE.")
         kind = feeds.format_of(options.output) if options.output else "jsonl"
+        if options.output:
+            check_apart([("feed", options.output)], state_files(options.state))
         with Store.open(options.state, read_only=True) as store:
             records = store.results.records(previous=options.previous, unchanged=options.all)
             own = not (options.failed or options.previous)

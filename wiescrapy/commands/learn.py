@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wiescrapy.errors import InputError
-from wiescrapy.files import check_writable
+from wiescrapy.files import check_apart, check_writable
 from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ class Command(Tool):
 
         types, selectors = parse_types(options.type), _parse_selectors(options.selector)
         network, method, fetch = options.network, options.method, fetcher(options)
-        refuse_to_replace(options.output, options.examples)
+        check_apart([("wrapper", options.output)], [("examples", options.examples)])
         check_writable(options.output, "wrapper")
         if is_wrapper_file(Path(options.examples)):
             old = Wrapper.load(options.examples)
@@ -116,12 +115,6 @@ def _parse_selectors(declarations: Iterable[str]) -> dict[str, str]:
             )
         selectors[field] = selector
     return selectors
-
-
-def refuse_to_replace(output: str, *inputs: str) -> None:
-    for path in inputs:
-        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
-            raise InputError(f"-o would replace {path}. Choose another name.")
 
 
 def _report(wrapper: Wrapper, example: Example) -> None:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from wiescrapy.commands.learn import refuse_to_replace
 from wiescrapy.errors import InputError, LimitExceeded
-from wiescrapy.files import MAX_FILE_BYTES, check_writable, read_limited
+from wiescrapy.files import MAX_FILE_BYTES, check_apart, check_writable, read_limited
 from wiescrapy.launch.tool import Tool, add_fetch_options, fetcher
 from wiescrapy.urls import is_web_url
 
@@ -47,7 +46,8 @@ class Command(Tool):
         from wiescrapy.wrapper import Wrapper
         from wiescrapy.wrapper.repair import repair
 
-        refuse_to_replace(options.output, options.wrapper, options.feed)
+        inputs = [("old one", options.wrapper), ("feed", options.feed)]
+        check_apart([("new wrapper", options.output)], inputs)
         check_writable(options.output, "wrapper")
         old, feed = Wrapper.load(options.wrapper), read_feed(options.feed)
         urls = [url for record in feed if isinstance(url := record.get("_url"), str)]

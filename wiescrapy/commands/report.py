@@ -3,6 +3,7 @@ from __future__ import annotations
 import argparse
 
 from wiescrapy.commands import Tool
+from wiescrapy.files import check_apart
 
 
 class Command(Tool):
@@ -27,8 +28,10 @@ class Command(Tool):
 
     def execute(self, options: argparse.Namespace) -> None:
         from wiescrapy.store import Store
+        from wiescrapy.store.sqlite import state_files
         from wiescrapy.ui.report import write_report
 
+        check_apart([("report", options.output)], state_files(options.state))
         with Store.open(options.state, read_only=True) as store:
             write_report(store, options.output)
         print(f"Wrote {options.output}")

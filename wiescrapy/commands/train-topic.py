@@ -1,11 +1,10 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
 
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
-from wiescrapy.files import check_writable
+from wiescrapy.files import check_apart, check_writable
 
 
 class Command(Tool):
@@ -47,8 +46,7 @@ class Command(Tool):
         if options.label and not options.table:
             raise InputError("--label picks rows of a table. Give --table too.")
         inputs = [*options.relevant, *options.irrelevant, *options.table]
-        if Path(options.output).resolve() in {Path(path).resolve() for path in inputs}:
-            raise InputError(f"{options.output} is one of the examples. Choose another output.")
+        check_apart([("classifier", options.output)], [("examples", path) for path in inputs])
         check_writable(options.output, "classifier")
         relevant = [d for path in options.relevant for d in read_documents(path, "examples")]
         irrelevant = [d for path in options.irrelevant for d in read_documents(path, "examples")]

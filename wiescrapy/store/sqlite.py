@@ -14,6 +14,7 @@ from typing import ClassVar
 from filelock import FileLock, Timeout
 
 from wiescrapy.errors import InputError, StateInUse, StoreError
+from wiescrapy.files import Named
 from wiescrapy.store.database import Database, Row, T
 
 FILE_NAME = "crawl.sqlite"
@@ -138,3 +139,7 @@ class Sqlite(Database):
 
     def close(self) -> None:
         self._resources.close()
+
+
+def state_files(folder: str) -> list[Named]:
+    return [("state", Path(folder, name)) for name in ("", FILE_NAME, f"{FILE_NAME}-wal", "lock")]
