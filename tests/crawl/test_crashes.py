@@ -2,12 +2,15 @@ import csv
 import random
 import resource
 import signal
+import subprocess
+import time
 
 import pytest
 
 from examples import shop
 from tests.places import hotel_site
 from tests.support import (
+    command,
     crawl,
     crawl_words,
     finish,
@@ -72,6 +75,19 @@ def test_an_appended_feed_and_the_budget_survive_ctrl_c_and_a_kill(serve, tmp_pa
     with feed.open() as file:
         found = [row["title"] for row in csv.DictReader(file)]
     assert (found[0], len(found), len(set(found))) == ("Earlier", 91, 91)
+
+
+@pytest.mark.parametrize("pause", [0, 0.03])
+def test_a_kill_after_the_last_line_loses_no_change(serve, feed, tmp_path, pause):
+    job = {"start": f"{serve(tree(3)).url}/0", "state": tmp_path / "s", "changes": True}
+    words = command(*crawl_words(**job, feed=feed))  # a forked one would end more quickly
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Finished"))
+        time.sleep(pause)
+        process.kill()
+    if process.returncode:
+        crawl(**job, feed=feed)
+    assert len(read_lines(feed)) == 3
 
 
 def test_a_full_disk_is_told_and_the_crawl_goes_on_later(serve, feed, tmp_path):

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import sys
 import warnings
 
+from scrapy import signals
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
@@ -56,6 +58,14 @@ class Command(crawl.Command):
             )
         crawler = create_crawler(self, args[0])
         self.prepare(crawler)
+
+        def finish_changes_at_exit() -> None:
+            addon = crawler.get_addon(Addon)
+            if addon and addon.run and addon.run.options.changes and (ending := addon.ending):
+                ending.finishes_at_exit = True
+                atexit.register(lambda: ending.finish_and_exit(self.exitcode))
+
+        crawler.signals.connect(finish_changes_at_exit, signals.engine_started)
         process.crawl(crawler, **opts.spargs)
         with warnings.catch_warnings():  # which it would redirect
             # Until this, Twisted prints its errors besides passing them to Scrapy's log.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
+import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +34,8 @@ class Ending:
         self._paths = summary_paths
         self._began = monotonic()
         self._reason = "shutdown"
+        self.finishes_at_exit = self._owes_finish = False
+        """The first is set by a command that will call `finish_and_exit`."""
         self._report: str | None = None
         self._progress: asyncio.Task[None] | None = None
         run.crawler.signals.connect(self._on_started, signals.engine_started)
@@ -91,10 +95,31 @@ class Ending:
 
         def leave() -> None:
             is_last = store.fleet.leave(run.rest_on_leaving)
-            if is_last and complete and (verdict := store.runs.load(VERDICT)):
-                store.runs.finish(collapsed=run.has_collapsed or bool(json.loads(verdict)))
+            self._owes_finish = is_last and complete and self.finishes_at_exit
+            if is_last and complete and not self.finishes_at_exit:
+                self._finish(store)
 
         await run.in_store(lambda: store.db.transact(leave, write=True, alone=True))
+
+    def _finish(self, store: Store) -> None:
+        run, latest = self._run, store.runs.latest()
+        if latest and latest.number == run.summary.run and (verdict := store.runs.load(VERDICT)):
+            store.runs.finish(collapsed=run.has_collapsed or bool(json.loads(verdict)))
+
+    def finish_and_exit(self, status: int) -> None:
+        """Whoever sees a crawl killed runs it again, and must then get the same changes."""
+        if not self._owes_finish:
+            return
+        logging.shutdown()
+        with suppress(OSError):
+            sys.stdout.flush()
+        try:
+            store = Store.open(self._run.options.state)
+            store.db.transact(lambda: self._finish(store), write=True, alone=True)
+        except (InputError, StoreError) as error:
+            print(f"wiescrapy: {error}", file=sys.stderr, flush=True)
+            status = 1
+        os._exit(status)  # Python's own way out takes long enough to be killed in
 
     def _warnings(self, complete: bool) -> list[str]:
         run, summary, warnings = self._run, self._run.summary, []
