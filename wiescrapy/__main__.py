@@ -3,13 +3,36 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import sys
+from importlib import import_module
 
 from scrapy.cmdline import execute
+
+from wiescrapy import commands
+
+_FIRST = ("scrape", "crawl", "label", "learn", "export", "report")
+_HELP = """usage: wiescrapy scrape URL [--follow] [--fields NAMES] [-O FILE]
+       wiescrapy COMMAND [options]
+
+commands:
+{}
+
+`wiescrapy COMMAND --help` has a command's options. Scrapy's own, such as `shell`, work too."""
+
+
+def _overview() -> str:
+    found = (module.name for module in pkgutil.iter_modules(commands.__path__))
+    names = dict.fromkeys([*_FIRST, *found])
+    tools = {name: import_module(f"{commands.__name__}.{name}").Command() for name in names}
+    return _HELP.format("\n".join(f"  {n:<16}  {tool.short_desc()}" for n, tool in tools.items()))
 
 
 def main() -> None:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "wiescrapy.settings"
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(_overview())
+        return
     execute(["wiescrapy", *sys.argv[1:]])
 
 

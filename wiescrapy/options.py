@@ -41,6 +41,12 @@ _NEEDS = {
     "key": ["changes"],
 }
 _LONGEST_SHOWN = 200
+# A URL that lacks its scheme is none, and nor is a host's name alone.
+_LIKE_A_PATH = re.compile(
+    r"(?!.*://|(?:localhost|[\w-]+(?:\.[\w-]+)+)[:/])"
+    r"(?:.*[/\\].*|.+\.(?:txt|[ct]sv|li?st|urls|m?html?|warc|wacz|gz))",
+    re.IGNORECASE,
+)
 
 
 def _words(value: Any) -> list[str]:
@@ -142,6 +148,9 @@ def _hosts(value: Any) -> tuple[str, ...]:
 
 def _start_urls(value: Any) -> tuple[str, ...]:
     if isinstance(value, list | tuple) or not os.path.isfile(_path(value)):
+        if isinstance(value, str | Path) and _LIKE_A_PATH.fullmatch(str(value)):
+            fault = "is a folder" if os.path.isdir(_path(value)) else "does not exist"
+            raise InputError(f"the file {value} {fault}. Check the path.")
         if not all(map(is_web_url, _words(value))):
             raise ValueError("URLs that begin with http:// or https://, or a file of them")
         return tuple(_words(value))

@@ -69,6 +69,21 @@ def test_no_command_writes_over_the_state_that_it_reads(tmp_path, tool):
     assert file.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("scrape URL --folow", "unknown option --folow. Did you mean --follow?"),
+        ("scrape -fields title URL", "unknown option -fields. Did you mean --fields?"),
+        ("crawl focused --budget=5", "unknown option --budget. Did you mean -a budget=…?"),
+        ("export s --flaten", "unknown option --flaten. Did you mean --flatten?"),
+        ("scrape urls.txt", "the file urls.txt does not exist. Check the path."),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(serve, tmp_path, words, cause):
+    done = run(*words.replace("URL", serve({}).url).split(), cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, f"wiescrapy: {cause}\n")
+
+
 def test_an_unwritable_feed_is_found_out_first(serve, tmp_path):
     site = serve({})
     (tmp_path / "file").touch()
@@ -100,6 +115,9 @@ def test_a_feed_that_cannot_be_written_to_its_end_fails_the_crawl(serve):
         ({"threshold": "nan"}, "from 0 to 1"),
         ({"start": "example.test"}, "begin with http"),
         ({"start": "http://me:secret@[oops"}, r"me:\*\*\*@"),
+        ({"start": "example.test/list.html"}, "begin with http"),
+        ({"start": "lists/monday"}, "the file lists/monday does not exist"),
+        ({"start": "My URLs.CSV"}, "does not exist"),
         ({"deny": "("}, "regular expressions"),
         ({"changes": "true"}, "only with state"),
         ({"state": "redis://x"}, "postgresql://"),

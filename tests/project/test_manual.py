@@ -59,6 +59,13 @@ def test_each_command_has_an_example_and_a_line_in_the_reference(name):
     assert f"`{name}" in (ROOT / "docs" / "reference.md").read_text()
 
 
+def test_the_help_begins_with_scrape_and_its_own_options():
+    listed = re.findall(r"^  ([a-z-]+)  ", run("--help").stdout, re.MULTILINE)
+    assert (listed[0], sorted(listed)) == ("scrape", COMMANDS)
+    options = re.findall(r"^  (-[\w-]+)", run("scrape", "--help").stdout, re.MULTILINE)
+    assert options[:3] == ["--follow", "--fields", "-O"]
+
+
 def test_each_argument_is_in_the_reference_and_the_help():
     reference, helped = (ROOT / "docs" / "reference.md").read_text(), run("crawl", "-h").stdout
     for option in fields(Options):

@@ -5,6 +5,7 @@ import atexit
 import gc
 import sys
 import warnings
+from dataclasses import fields
 
 from scrapy import signals
 from scrapy.commands import crawl
@@ -12,6 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from twisted.logger import globalLogBeginner
 
+from wiescrapy.launch.tool import refuse_unknown_flags
 from wiescrapy.scrapy_internals import create_crawler
 from wiescrapy.urls import redact
 
@@ -40,6 +42,13 @@ class Command(crawl.Command):
         parser.usage = "wiescrapy crawl {focused,saved} [-a NAME=VALUE]... [-O FILE] [options]"
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.epilog = _EXAMPLES
+        self._parser = parser
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        from wiescrapy.options import Options
+
+        refuse_unknown_flags(args, self._parser, [each.name for each in fields(Options)])
+        super().process_options(args, opts)
 
     def prepare(self, crawler: Crawler) -> None:
         """For a command that is built on this one."""

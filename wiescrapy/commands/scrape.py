@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from typing import Any
 
 from scrapy import signals
@@ -37,6 +38,12 @@ class Command(crawl.Command):
         parser.add_argument(
             "--fields", metavar="NAMES", help="the columns wanted, or a JSON Schema file"
         )
+        # Declaring Scrapy's options again moves them behind ours.
+        add = partial(parser.add_argument, action="append", metavar="FILE")
+        add("-O", "--overwrite-output", help="write .csv, .xlsx, .jsonl or another format")
+        add("-o", "--output", help="add to a .csv or .jsonl file")
+        add("-a", dest="spargs", default=[], metavar="NAME=VALUE", help="a crawl's argument")
+        parser.add_argument("-h", "--help", action="help", help="show this help")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from wiescrapy.launch.scraping import scrape_job

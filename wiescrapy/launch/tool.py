@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import difflib
 import io
 import os
+import re
 import sys
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
@@ -45,9 +48,11 @@ class Tool(ScrapyCommand):
         parser.epilog = f"example:\n  {self.example}"
         parser.set_defaults(profile=None)
         self.add_arguments(parser)
+        self._parser = parser
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         """Scrapy's global options are not offered, so there is nothing to apply."""
+        refuse_unknown_flags(args, self._parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -64,6 +69,18 @@ class Tool(ScrapyCommand):
         except BrokenPipeError:  # as with `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             self.exitcode = 141
+
+
+def refuse_unknown_flags(
+    words: list[str], parser: argparse.ArgumentParser, arguments: Sequence[str] = ()
+) -> None:
+    """Scrapy passes them on as if they were positional. `arguments` are those for `-a`."""
+    for flag in (word.partition("=")[0] for word in words if word.startswith("-")):
+        known = {name: f"-a {name}=…" for name in arguments}
+        known |= {name: f"--{name}" for name in re.findall(r" --([\w-]+)", parser.format_help())}
+        close = difflib.get_close_matches(flag.lstrip("-"), known, 1)
+        advice = f"Did you mean {known[close[0]]}?" if close else "See --help."
+        parser.exit(2, f"wiescrapy: unknown option {flag}. {advice}\n")
 
 
 def add_fetch_options(parser: argparse.ArgumentParser) -> None:
