@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from examples import shop
-from tests.support import crawl, read_lines, require
+from tests.support import crawl, page, read_lines, require
 from wiescrapy.errors import InputError
 from wiescrapy.relevance.search import search_results, search_url
 
@@ -79,6 +80,32 @@ _JSON = st.recursive(
 @given(st.binary() | _JSON.map(lambda answer: json.dumps(answer).encode()))
 def test_any_answer_gives_web_urls_or_none(body):
     assert all(url.startswith("http") for url in search_results(body, URL))
+
+
+SEARXNG_RULES = "User-agent: *\nDisallow: /*?*q=*"
+
+
+@pytest.mark.parametrize(
+    ("rules", "more"), [(SEARXNG_RULES, ""), ("User-agent: *\nDisallow: /s", "&format=json")]
+)
+def test_a_search_obeys_robots_txt(serve, feed, rules, more):
+    site = serve({"/robots.txt": rules})
+    said = crawl(search=f"{site.url}/s?q={{query}}{more}", topic="owls", feed=feed, status=1)
+    assert ("robots.txt" in said, site.fetched) == (True, [])
+
+
+def test_ones_own_searxng_is_waited_for_and_its_silent_engines_are_named(serve, feed):
+    silent = {"results": [], "unresponsive_engines": [["duckduckgo", "CAPTCHA"]]}
+    partly = {**silent, "results": [{"url": "/owls"}]}
+    answers = iter([(429, {"Retry-After": "1"}, ""), json.dumps(silent), json.dumps(partly)])
+    site = serve({"/robots.txt": SEARXNG_RULES, "/owls": page("Owls", text="owls")})
+    site.pages["/s?q=owls&format=json"] = lambda _: next(answers)
+    job = {"search": f"{site.url}/s?q={{query}}&format=json", "topic": "owls", "feed": feed}
+    assert "duckduckgo (CAPTCHA)" in crawl(**job, start=f"{site.url}/owls", status=1)
+    first, second = (hit.time for hit in site.hits if hit.path.startswith("/s?"))
+    assert second - first >= 1
+    assert re.search("Warning: .*duckduckgo", crawl(**job))
+    assert len(read_lines(feed)) == 1
 
 
 OMEGA = Path("/usr/lib/cgi-bin/omega/omega")

@@ -5,6 +5,10 @@ from __future__ import annotations
 import ipaddress
 import socket
 from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from scrapy.utils.defer import maybe_deferred_to_future
+from twisted.internet.error import DNSLookupError
 
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.urls import locate
@@ -27,10 +31,10 @@ async def leads_inward(source: str, target: str, scope: Scope, resolve: Resolver
         return not target.startswith("data:")
     if goal.host == origin.host or scope.names(goal):
         return False
-    return await _is_local(goal.host, resolve) and not await _is_local(origin.host, resolve)
+    return await is_local(goal.host, resolve) and not await is_local(origin.host, resolve)
 
 
-async def _is_local(host: str, resolve: Resolver) -> bool:
+async def is_local(host: str, resolve: Resolver) -> bool:
     if f".{host.rstrip('.')}".endswith(".localhost"):
         return True
     # A name that we cannot resolve fails later, or is a proxy's to resolve.
@@ -48,3 +52,13 @@ def _literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     if address in _NAT64:
         return ipaddress.IPv4Address(address.packed[-4:])
     return address.ipv4_mapped or address.sixtofour or address
+
+
+async def resolve_host(host: str) -> str | None:
+    from twisted.internet import reactor
+
+    try:
+        # The downloader's own resolver, whose cache then gives the connection the same address.
+        return str(await maybe_deferred_to_future(cast(Any, reactor).resolve(host)))
+    except (DNSLookupError, UnicodeError):
+        return None

@@ -8,6 +8,9 @@ from scrapy.settings import BaseSettings
 
 from wiescrapy.page.decoding import decode
 
+BY_PATH = "wie_robots_by_path"
+"""The meta key for a request whose query the rules are not about."""
+
 
 def product_token(settings: BaseSettings) -> str:
     """Return the crawler's name in its user agent, such as `wiescrapy` (RFC 9309, 2.2.1)."""

@@ -11,10 +11,12 @@ from time import monotonic
 from scrapy import Request
 
 from wiescrapy.crawl import causes, log
+from wiescrapy.crawl.addresses import is_local, resolve_host
 from wiescrapy.crawl.content import Download
+from wiescrapy.crawl.robots import BY_PATH
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
-from wiescrapy.relevance.search import search_results
+from wiescrapy.relevance.search import search_results, silent_engines
 from wiescrapy.store import Entry
 from wiescrapy.store.frontier import START_BOOST
 from wiescrapy.urls import locate
@@ -53,17 +55,24 @@ async def search(run: Run, url: str) -> list[Entry]:
 
 
 async def _ask(run: Run, url: str) -> list[str]:
-    # One query on the user's behalf, like a person's. Search pages shut crawlers out as a rule.
-    request = Request(url, meta={"dont_obey_robotstxt": True})
+    # Every SearXNG's robots.txt forbids `?q=`, even where its owner has opened its API for this.
+    is_own_api = "format=json" in url and await is_local(locate(url).host, resolve_host)
+    request = Request(url, meta={BY_PATH: is_own_api})
     try:
         response = await run.crawler.engine.download_async(request)
     except Exception as error:
-        raise InputError(f"the search {url} failed: {causes.explain(error)[1]}.") from None
+        cause = causes.explain(error)[1]
+        hint = " Give start pages instead." * (cause == causes.ROBOTS)
+        raise InputError(f"the search {url} failed: {cause}.{hint}") from None
     if response.status != 200:
         hint = " A SearXNG must have json among its formats." * ("format=json" in url)
         raise InputError(f"the search {url} failed: HTTP {response.status}.{hint}")
     download = Download.of(response)
     results = await run.call(search_results, download.body, download.url, download.charset)
+    if silent := ", ".join(silent_engines(download.body)):
+        if not results:
+            raise InputError(f"the search {url} failed: no answer from {silent}. Try later.")
+        run.summary.warnings.append(f"the search {url} had no answer from {silent}.")
     if not (results or run.options.start):
         raise InputError(f"the search {url} has no results. Reword the topic, or give start.")
     if not results:

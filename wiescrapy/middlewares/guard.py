@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Any, cast
 
 from scrapy import Request, signals
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers
-from scrapy.utils.defer import maybe_deferred_to_future
-from twisted.internet.error import DNSLookupError
 
 from wiescrapy.crawl import causes, content, sitemaps
-from wiescrapy.crawl.addresses import WANTED_BY, leads_inward
+from wiescrapy.crawl.addresses import WANTED_BY, leads_inward, resolve_host
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.run import Run
@@ -43,7 +40,7 @@ class GuardMiddleware(Component):
             if not covers(target) or run.scope.denies(request.url):
                 raise causes.Declined(causes.OUT_OF_SCOPE)
         for source in (meta.get(WANTED_BY), visit and visit.lease.parent, *hops[-1:]):
-            if source and await leads_inward(source, request.url, run.scope, _resolve):
+            if source and await leads_inward(source, request.url, run.scope, resolve_host):
                 raise causes.Declined(causes.PRIVATE)
         may_be_sitemap = visit and visit.lease.depth == 0 and _SITEMAP_NAME.search(request.url)
         if run.own_spider and (is_sitemap or may_be_sitemap):
@@ -55,13 +52,3 @@ class GuardMiddleware(Component):
             return
         if not content.may_be_read(headers, documents=run.options.documents, json=self._reads_json):
             raise StopDownload(fail=False)
-
-
-async def _resolve(host: str) -> str | None:
-    from twisted.internet import reactor
-
-    try:
-        # The downloader's own resolver, whose cache then gives the connection the same address.
-        return str(await maybe_deferred_to_future(cast(Any, reactor).resolve(host)))
-    except (DNSLookupError, UnicodeError):
-        return None

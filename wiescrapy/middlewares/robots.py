@@ -17,7 +17,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from wiescrapy.crawl import causes
 from wiescrapy.crawl.component import Component
-from wiescrapy.crawl.robots import product_token, rules_for
+from wiescrapy.crawl.robots import BY_PATH, product_token, rules_for
 from wiescrapy.crawl.run import Run
 from wiescrapy.middlewares.politeness import retry_after
 from wiescrapy.store import Outcome
@@ -62,7 +62,8 @@ class RobotsMiddleware(Component):
                     await self._refresh(name, origin, request)
         if origin.rules is None:  # an older copy still holds while the file cannot be read
             raise causes.Declined(str(origin.fault), Outcome.FAILED)
-        if not origin.rules.allowed(request.url, self._token):
+        asked = name + url.path if request.meta.get(BY_PATH) else request.url
+        if not origin.rules.allowed(asked, self._token):
             self.run.crawler.stats.inc_value("robotstxt/forbidden")
             raise causes.Declined(causes.ROBOTS)
 

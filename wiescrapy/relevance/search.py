@@ -42,6 +42,14 @@ def search_results(body: bytes, url: str, charset: str | None = None) -> list[st
     return list(dict.fromkeys(filter(is_web_url, found)))[:RESULTS]
 
 
+def silent_engines(body: bytes) -> list[str]:
+    """The engines that SearXNG asked in vain, each with its reason."""
+    try:
+        return [f"{name} ({why})" for name, why in json.loads(body)["unresponsive_engines"]]
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return []
+
+
 def _listed(answer: object, base: str) -> list[str]:
     results = answer.get("results") if isinstance(answer, dict) else None
     if not isinstance(results, list):
