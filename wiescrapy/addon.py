@@ -62,10 +62,10 @@ class Addon:
 
     def update_settings(self, settings: Settings) -> None:
         _apply_defaults(settings)
+        log.tidy()
         spider = self._crawler.spider
         if spider is None:  # as in `scrapy shell`, which fetches pages but runs no crawl
             return
-        log.tidy()
         arguments = spider.arguments if isinstance(spider, BaseSpider) else {}
 
         def paths() -> list[Path]:

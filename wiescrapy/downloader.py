@@ -12,7 +12,7 @@ from scrapy.http import Response
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from wiescrapy.crawl import causes
+from wiescrapy.crawl import causes, log
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.store import Outcome
@@ -26,6 +26,7 @@ class Downloader(ScrapyDownloader):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
+        log.tidy()  # Scrapy has just replaced its handler
         self._run = Run.of(crawler)
         self._under_way: set[Deferred[Any]] = set()
         self._watch: asyncio.Task[None] | None = None

@@ -15,7 +15,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
 from wiescrapy.inputs.fields import parse_fields
 from wiescrapy.page import check_encoding, decode_text
-from wiescrapy.urls import is_web_url, redact
+from wiescrapy.urls import hide_passwords, is_web_url, redact
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -286,7 +286,7 @@ class Options:
                 value = str(Path(value).resolve()) if Path(value).exists() else value
             if isinstance(value, tuple):
                 value = " ".join(map(str, value))
-            job[option.name] = redact(value) if isinstance(value, str) else value
+            job[option.name] = hide_passwords(value) if isinstance(value, str) else value
         return job
 
 

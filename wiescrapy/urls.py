@@ -1,4 +1,4 @@
-"""Which URLs are the same page, and how to show one without its password."""
+"""Which URLs are the same page, and how to show one without its secrets."""
 
 from __future__ import annotations
 
@@ -18,6 +18,17 @@ _SESSION_IN_PATH = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _IN_URL = re.compile(r"(://[^/:@\s]*:)[^/\s]*@")
 _IN_DATABASE_URL = re.compile(r"(postgres(?:ql)?://[^/:@\s]*:).*@", re.IGNORECASE)
 _AS_PARAMETER = re.compile(r"(password=)[^&\s]+", re.IGNORECASE)
+_KEY = re.compile(
+    r"([?&;](?!page|next|continuation)(?:key|sig|auth|pass|pwd|passwd|phpsessid|jsessionid"
+    r"|[\w.-]{0,40}(?:(?:api|app|access|auth|subscription)[-_]?key|token|secret|signature))=)"
+    r"[^&#\s'\"<>]*[^&#\s'\"<>:,.)]",
+    re.IGNORECASE,
+)
+# As `pprint` shows them, a long one in several strings. An API's key is often its user name.
+_SETTING = re.compile(
+    r"('(?:HTTPAUTH_USER|[A-Z_]*(?:PASS|PASSWORD|SECRET|TOKEN|_KEY|_KEY_ID))': )"
+    r"""(?:(?:\s*b?(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"))+|\d+)"""
+)
 
 
 class Address(NamedTuple):
@@ -67,6 +78,11 @@ def family_of(url: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Return `text` with the passwords in its URLs starred out."""
+    """Return `text` fit to be shown: without the secrets of its URLs and of Scrapy's settings."""
+    return _SETTING.sub(r"\1'***'", _KEY.sub(r"\1***", hide_passwords(text)))
+
+
+def hide_passwords(text: str) -> str:
+    """Return `text` fit to be stored. Its other parameters stay, as they tell URLs apart."""
     text = _IN_URL.sub(r"\1***@", _IN_DATABASE_URL.sub(r"\1***@", text))
     return _AS_PARAMETER.sub(r"\1***", text)

@@ -1,8 +1,9 @@
 import json
+import os
 
 import pytest
 
-from tests.support import crawl, page, summary_of, titles
+from tests.support import ROOT, crawl, crawl_words, page, run, summary_of, titles
 from wiescrapy.errors import InputError
 from wiescrapy.inputs.cookies import Cookie, read_sign_in
 from wiescrapy.launch.fetch import Fetcher
@@ -71,6 +72,31 @@ def test_cookies_go_to_their_own_site_alone_and_nobody_is_signed_out(serve, feed
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert SECRET not in said + json.dumps([hit.headers for hit in other.hits])
     assert not any(SECRET.encode() in data for data in written)
+
+
+def test_no_secret_reaches_a_log_a_report_or_a_summary(serve, feed, tmp_path):
+    names = "HTTPAUTH_PASS HTTPAUTH_USER FTP_PASSWORD MAIL_PASS TELNETCONSOLE_PASSWORD"
+    names += " AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN"
+    settings = dict.fromkeys(names.split(), f"it's {SECRET} " * 9)
+    queries = [f"?n=1&{name}={SECRET}" for name in ("api_key", "key", "access_token", "password")]
+    links = [path + query for query in queries for path in ("/ok", "/gone", "/a.pdf")]
+    site = serve(
+        {"/": page("Home", *links), **{f"/ok{q}": page(f"Fine {len(q)}") for q in queries}}
+    )
+    site.pages |= {f"/a.pdf{q}": (200, {"Content-Type": "application/pdf"}, "") for q in queries}
+    (tmp_path / "failing.py").write_text(
+        "class Pipeline:\n"
+        "    def process_item(self, item):\n"
+        "        raise ValueError(item['_url'])\n"
+    )
+    settings |= {"LOG_LEVEL": "DEBUG", "HTTPAUTH_DOMAIN": "127.0.0.1"}
+    settings["ITEM_PIPELINES"] = '{"failing.Pipeline": 1}'
+    report = tmp_path / "r.html"
+    words = crawl_words(start=site.url, settings=settings, report=report, feed=feed)
+    said = run(*words, cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(ROOT)}).stderr
+    assert "'HTTPAUTH_PASS': '***'" in said and "ValueError: http" in said
+    for text in (said, report.read_text(), json.dumps(summary_of(feed))):
+        assert (SECRET in text, "api_key=***" in text) == (False, True)
 
 
 @pytest.mark.parametrize("door", ["/login", "/welcome"])

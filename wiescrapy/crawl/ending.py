@@ -44,7 +44,6 @@ class Ending:
 
     def _on_started(self) -> None:
         run = self._run
-        log.tidy()  # Scrapy has replaced its handler since the checks
         # A process that is killed leaves "running", never the last run's "finished".
         with suppress(InputError):
             run.summary.write(self._paths)

@@ -37,11 +37,18 @@ def show_live(text: str) -> None:
 
 
 def tidy() -> None:
-    """Drop the tracebacks for what we report in plain words, and keep passwords out."""
+    """Drop the tracebacks for what we report in plain words, and keep secrets out."""
     logging.getLogger("asyncio").addFilter(_is_not_bad_input)
     logging.getLogger("twisted").addFilter(_is_not_bad_certificate)
-    if handler := get_scrapy_root_handler():
+    logging.getLogger("wiescrapy.waiting").addFilter(_say_instead)
+    for handler in logging.root.handlers:
         handler.addFilter(_prepare)
+
+
+def _say_instead(record: logging.LogRecord) -> bool:
+    """The methods use this logger to say why nothing seems to happen."""
+    say(record.getMessage())
+    return False
 
 
 def _is_not_bad_input(record: logging.LogRecord) -> bool:
@@ -54,6 +61,8 @@ def _is_not_bad_certificate(record: logging.LogRecord) -> bool:
 
 def _prepare(record: logging.LogRecord) -> bool:
     record.msg, record.args = redact(record.getMessage()), ()
+    if record.exc_info:  # which a formatter shows only if it finds no text
+        record.exc_text = redact(logging.Formatter().formatException(record.exc_info))
     if is_live():
         show_live("")
     return True

@@ -149,12 +149,20 @@ class Summary:
         return lines + [f"Feed: {feed}" for feed in self.feeds]
 
     def to_bytes(self) -> bytes:
-        text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
+        text = json.dumps(_redacted(asdict(self)), indent=2, ensure_ascii=False)
         return f"{text}\n".encode(errors="replace")
 
     def write(self, paths: list[Path]) -> None:
         for path in paths:
             write_atomically(path, self.to_bytes())
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_redacted(name): _redacted(held) for name, held in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value
 
 
 def summary_paths(

@@ -23,7 +23,7 @@ from wiescrapy.feeds.files import has_records
 from wiescrapy.feeds.staging import Fate, StagedStorage
 from wiescrapy.pipelines import PIPELINES
 from wiescrapy.store.runs import of_worker
-from wiescrapy.urls import redact
+from wiescrapy.urls import hide_passwords, redact
 
 _CUT_OFF = {"shutdown", "start_error"}
 
@@ -105,7 +105,7 @@ class FeedExporter(feedexport.FeedExporter):
         return staged.is_remote and slot.feed_options.get("overwrite") is False
 
     def _sent_name(self, slot: feedexport.FeedSlot) -> str:
-        return of_worker(f"run/sent/{redact(slot.uri)}", self._run.store.fleet.index)
+        return of_worker(f"run/sent/{hide_passwords(slot.uri)}", self._run.store.fleet.index)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         with self._reporting():

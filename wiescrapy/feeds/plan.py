@@ -25,7 +25,7 @@ from wiescrapy.feeds.databases import ParquetExporter, check_parquet
 from wiescrapy.feeds.exporters import csv_dialect, csv_header
 from wiescrapy.files import check_writable
 from wiescrapy.store import Store
-from wiescrapy.urls import redact
+from wiescrapy.urls import hide_passwords, redact
 
 BY_LINES = {"jsonl", "jsonlines", "jl", "csv"}
 _NOT_APPENDABLE = {"json", "xml", "xlsx", "parquet", "sqlite", "sqlite3", "db"}
@@ -165,7 +165,7 @@ def note_ends(feeds: list[Feed], store: Store, *, take_back: bool = False) -> No
 def identify(feeds: list[Feed]) -> str:
     """Return a name for this worker's feeds that a restart of the same command has too."""
     places = (f.uri if "%(" in f.uri or not f.path else str(f.path.resolve()) for f in feeds)
-    return redact(" ".join([socket.gethostname(), *places]))
+    return hide_passwords(" ".join([socket.gethostname(), *places]))
 
 
 def _extent_names(store: Store, path: Path) -> list[str]:

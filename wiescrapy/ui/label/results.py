@@ -11,7 +11,7 @@ from wiescrapy.feeds import write_feed
 from wiescrapy.records import Record, flatten, own_fields
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.unlabelled import record_link
-from wiescrapy.urls import redact
+from wiescrapy.urls import hide_passwords
 
 
 def _listed(labelling: Labelling) -> list[Record]:
@@ -56,7 +56,11 @@ def crawl_command(labelling: Labelling, fetch_words: list[str]) -> str:
     """Return the command that reads the first page and its next ones, or the saved pages."""
     first, output = labelling.of_kind(False)[0], labelling.jobs[False].output
     is_live = first.is_from_web and first.url
-    start = redact(first.url or "") if is_live else str(first.path.parent if first.path else ".")
+    start = (
+        hide_passwords(first.url or "")
+        if is_live
+        else str(first.path.parent if first.path else ".")
+    )
     field = _link_field(labelling, _listed(labelling)) if labelling.fields(own=True) else None
     words = ["-a", f"wrapper={labelling.folder if field else output}"]
     if field:

@@ -14,7 +14,7 @@ from wiescrapy.errors import InputError
 from wiescrapy.files import PAGE_ENDINGS, read_limited, write_atomically
 from wiescrapy.page import Page
 from wiescrapy.records import Record as Record
-from wiescrapy.urls import digest, is_web_url, redact
+from wiescrapy.urls import digest, hide_passwords, is_web_url
 from wiescrapy.wrapper import Example
 
 
@@ -58,7 +58,7 @@ class Sheet:
 
     @property
     def name(self) -> str:
-        return redact(self.url) if self.url else os.path.relpath(self.path or "")
+        return hide_passwords(self.url) if self.url else os.path.relpath(self.path or "")
 
     @property
     def page(self) -> Page:
@@ -78,7 +78,7 @@ class Sheet:
             self.path = Path(os.path.abspath(path))
         labels = self.labels
         line: Record = {"page": Path(os.path.relpath(self.path, examples.parent)).as_posix()}
-        line |= {"url": redact(self.url)} if self.url else {}
+        line |= {"url": hide_passwords(self.url)} if self.url else {}
         line["records"] = labels.records
         line |= {"complete": True} if labels.complete and labels.records else {}
         return line | ({"reject": labels.reject} if labels.reject else {})

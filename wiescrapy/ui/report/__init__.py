@@ -20,6 +20,7 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."),
         autoescape=True,
+        finalize=lambda value: redact(value) if type(value) is str else value,  # not our markup
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -28,7 +29,6 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
         "number": "{:,}".format,
         "noun": lambda number, noun: counted(number, noun).partition(" ")[2],
         "percent": "{:.0%}".format,
-        "redact": redact,
         "unquote": unquote,
         "value": shown_value,
     }
