@@ -27,7 +27,7 @@ FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger"}
 _MAY_CHANGE_ON_RESUMING = {
     *("budget", "report", "summary", "state", "retry", "browser", "taught", "cookies", "assets"),
     *("processes", "page_seconds", "page_megabytes", "max_loss", "revalidate", "sitemaps"),
-    "stop_when_dry",
+    *("stop_when_dry", "wait"),
 }
 _NEEDS = {
     "vote": ["tagger"],
@@ -218,6 +218,7 @@ class Options:
     follow: bool | str = _option(_flag_or_word, False)
     flatten: bool = _option(_flag, False)
     assets: tuple[str, ...] = _option(_hosts, ())
+    wait: str | None = _option(str)
     more: int = _option(_whole(0), 50)
     max_loss: float = _option(_share, 0.5)
     revalidate: bool = _option(_flag, True)
@@ -256,6 +257,8 @@ class Options:
             raise InputError("give a wrapper or a tagger, not both.")
         if self.tagger and list(self.fields) != self.field_names:
             raise InputError("with a tagger, fields takes names alone, such as phone.")
+        if self.wait and self.render == "never":
+            raise InputError("wait works only with a browser. Add -a render=always")
         for url in self.start:
             if "@" in url and urlsplit(url).username is not None:
                 raise InputError(

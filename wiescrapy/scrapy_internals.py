@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -70,6 +71,22 @@ def keep_to_bundled_suffix_list() -> None:
 def skip_importing_remote_control(settings: BaseSettings) -> None:
     """Scrapy would import it only to turn it off, which is a quarter of the time to start."""
     settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
+
+
+def take_browser_loop(handler: Any) -> asyncio.AbstractEventLoop:
+    """Return the loop that scrapy-playwright's handler must then be called from.
+
+    Left to itself, it would stop its thread for good when the first browser is replaced.
+    """
+    from scrapy_playwright._loop import _ThreadedLoopAdapter
+
+    is_threaded, handler.config.use_threaded_loop = handler.config.use_threaded_loop, False
+    return _ThreadedLoopAdapter._loop if is_threaded else asyncio.get_running_loop()
+
+
+async def close_browser(handler: Any) -> None:
+    """The handler's own `close` also calls Twisted, which no other thread may."""
+    await handler._close()
 
 
 async def launch_browser(handler: Any) -> None:

@@ -25,6 +25,7 @@ def refused(feed, **options):
         ({"topci": "birds"}, "Did you mean topic?"),
         ({"budget": "many"}, "budget must be a whole number"),
         ({"strategy": "best"}, "breadth-first"),
+        ({"wait": "li.tea"}, "wait works only with a browser"),
         ({"render": "auto", "browser": "no-such-browser"}, "no-such-browser was not found"),
         ({"state": f"{__file__}/state"}, "as the state"),
     ],

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+import wiescrapy
 from tests.support import (
     FAST,
     children,
@@ -112,21 +113,26 @@ def descendants(process):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc")
-@pytest.mark.parametrize("generation", [0, 1], ids=["driver", "browser"])
-def test_a_killed_browser_is_replaced(serve, feed, generation):
-    site = serve(scripted_site(8))
-    process = start_crawl(start=site.url, render="always", feed=feed)
+@pytest.mark.parametrize(
+    ("generation", "threaded"), [(0, 0), (1, 0), (1, 1)], ids=["driver", "browser", "as on Windows"]
+)
+def test_a_killed_browser_is_replaced(serve, feed, generation, threaded):
+    size, settings = 3 if threaded else 8, {"_PLAYWRIGHT_THREADED_LOOP": threaded}
+    site = serve(scripted_site(size))
+    process = start_crawl(
+        start=site.url, render="always", cookies="a=1", settings=settings, feed=feed
+    )
     try:
         wait_for(lambda: any(path.startswith("/api") for path in site.fetched))
         os.kill(descendants(process.pid)[generation], signal.SIGKILL)
     finally:
         said = finish(process)
     assert (process.returncode, "Traceback" in said) == (0, False), said
-    assert [text for _, text in texts(feed)[1:]] == [f"Book {n} £{n + 5}" for n in range(8)]
+    assert [text for _, text in texts(feed)[1:]] == [f"Book {n} £{n + 5}" for n in range(size)]
 
 
 def rendered(site, feed, path="/", **arguments):
-    said = crawl(start=site.url + path, **{"render": "always", **arguments}, feed=feed)
+    said = crawl(**{"start": site.url + path, "render": "always", **arguments}, feed=feed)
     return {url.removeprefix(site.url): text for url, text in texts(feed)}, said
 
 
@@ -164,6 +170,57 @@ def test_rendering_sees_what_a_person_sees(serve, feed):
         "/app#/a": "View #/a",
         "/app#!/b": "View #!/b",
     }
+
+
+LATE = {
+    "/timer": """<h1>Shop</h1><p id=app></p><script>setTimeout(() => fetch('/word').then(
+        answer => answer.text()).then(word => setTimeout(() => app.textContent = word, 900)), 1200)
+        </script>""",
+    "/work": """<h1>Shop</h1><p id=app></p><script>const {port1, port2} = new MessageChannel();
+        (port1.onmessage = () => performance.now() < 1500 ? port2.postMessage(0)
+        : app.textContent = 'Late')()</script>""",
+    "/spinner": """<h1>Shop</h1><p id=app><progress></progress></p>
+        <script>setInterval(() => app.textContent = 'Late', 2000)</script>""",
+}
+
+
+def test_content_that_is_painted_late_is_waited_for(serve, feed):
+    site = serve({**LATE, "/word": "Late"})
+    found, _ = rendered(site, feed, start=" ".join(site.url + path for path in LATE))
+    assert found == dict.fromkeys(LATE, "Shop Late")
+
+
+def test_wait_holds_a_page_until_its_element_is_there_or_fails_it(serve, feed):
+    code = 'setInterval(() => app.innerHTML = `<b title="it\'s">Late</b>`, 1500)'
+    site = serve({"/": f"<a href=/bare>Shop</a><p id=app></p><script>{code}</script>"})
+    site.pages["/bare"] = "<p>Bare"
+    found, _ = rendered(site, feed, wait="""b[title="it's"]""", settings={"DOWNLOAD_TIMEOUT": 8})
+    assert found == {"/": "Shop Late"}
+    assert summary_of(feed)["failed"] == {
+        """the element to wait for never came: b[title="it's"]""": 1
+    }
+    with pytest.raises(wiescrapy.CrawlError, match="wait must be a CSS selector, not 'b >'"):
+        list(wiescrapy.scrape(site.url, render="always", wait="b >"))
+
+
+def test_a_rendered_page_keeps_its_encoding_and_knows_its_address(serve, feed):
+    def gbk(text, kind="text/html"):
+        return 200, {"Content-Type": kind}, text.encode("gbk")
+
+    site = serve(
+        {
+            "/gbk": gbk("<meta charset=gbk><p id=app></p><script src=/gbk.js></script>"),
+            "/gbk.js": gbk("app.innerHTML = '<a href=/tea?q=龙井>绿茶</a>'", "text/javascript"),
+            "/tea?q=%C1%FA%BE%AE": "<script>history.pushState(0, '', '/in/')</script><a href=x>x",
+            "/leaves": "<script>location = '/old'</script>",
+            "/old": (302, {"Location": "/new/"}, ""),
+            "/new/": "<p id=app></p><script src=app.js></script>",
+            "/new/app.js": script("app.innerHTML = `<a href=${new URL('y', location)}>Moved</a>`"),
+        }
+    )
+    found, _ = rendered(site, feed, start=f"{site.url}/gbk {site.url}/leaves")
+    assert (found["/gbk"], found["/new/"]) == ("绿茶", "Moved")
+    assert {"/in/x", "/new/y"} <= set(site.fetched) and site.fetched.count("/new/") == 1
 
 
 def test_cookies_cross_between_the_crawl_and_the_scripts(serve, feed):
@@ -216,6 +273,49 @@ def test_more_content_is_loaded_with_each_row_once_and_nothing_is_ordered(serve,
     assert ("Warning" in said, any("ordered" in path for path in site.fetched)) == (False, False)
     found, said = rendered(site, feed, "/button", more=1)
     assert (found["/button"].count("Row"), "Raise -a more" in said) == (20, True)
+
+
+BATCHES = """<title>Teas</title><ul id=list></ul><p id=note></p>%s<script>let batch = 0, busy;
+async function more() {
+  if (busy) return;
+  busy = true;
+  fetch('/seen').catch(() => {});
+  const answer = await fetch(`${location.pathname}/rows?page=${++batch}`).catch(() => null);
+  if (answer?.ok) list.insertAdjacentHTML('beforeend', await answer.text());
+  else if (answer?.status == 404) window.button?.remove();
+  else note.textContent = 'Something went wrong';
+  busy = false;
+}
+more()</script>"""
+BUTTON = BATCHES % "<button id=button onclick=more()>Load more</button>"
+SCROLLED = BATCHES % (
+    "<style>li {height: 200px}</style><script>onscroll = () =>"
+    " innerHeight + scrollY > document.body.scrollHeight - 50 && more()</script>"
+)
+CHALLENGE = "<title>Just a moment</title><h1>Are you human?</h1><p>Solve the captcha."
+SPOILED = {
+    "/whole": (BUTTON, (404, {}, ""), None),
+    "/down": (BUTTON, (503, {}, ""), '"load more" failed: HTTP 503'),
+    "/blocked": (BUTTON, CHALLENGE, '"load more" failed: a captcha'),
+    "/closed": (SCROLLED, "", "scrolling for more failed: refused by robots.txt"),
+}
+
+
+def test_a_failing_load_more_keeps_its_rows_and_leaves_the_list_incomplete(serve, feed):
+    def batch(path, n):
+        teas = range(6 * n - 6, 6 * n)
+        return "".join(f"<li><a href={path}/{k}>Blend number {k}</a> <b>£{k}.50</b>" for k in teas)
+
+    pages = {"/robots.txt": "User-agent: *\nDisallow: /seen\nDisallow: /closed/rows?page=3"}
+    for path, (html, third, _) in SPOILED.items():
+        pages |= {path: f"<!doctype html>{html}", f"{path}/rows?page=3": third}
+        pages |= {f"{path}/rows?page={n}": batch(path, n) for n in (1, 2)}
+    site = serve(pages)
+    urls = [site.url + path for path in SPOILED]
+    done = run("scrape", *urls, "-a", "render=auto", "-O", feed, *FAST)
+    links = sorted(row["link"] for row in read_lines(feed))
+    assert links == sorted(f"{url}/{k}" for url in urls for k in range(12)), done.stderr
+    assert "human" not in feed.read_text() and "wrong" not in feed.read_text()
 
 
 CATALOGUE = """let batch = 0, busy = false;

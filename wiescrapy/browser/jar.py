@@ -11,6 +11,7 @@ from playwright.async_api import BrowserContext
 from playwright.async_api import Error as BrowserError
 from scrapy.http.cookies import CookieJar
 
+from wiescrapy.browser.loops import run_on
 from wiescrapy.inputs.cookies import Cookie
 
 Cookies = dict[tuple[str, str, str], Cookie]
@@ -23,17 +24,19 @@ class SharedCookies:
         self._jar, self._host = jar, host
         self._known: Cookies = {}
         self._turn = asyncio.Lock()
+        self._crawl_loop = asyncio.get_running_loop()
         self.context: BrowserContext | None = None
 
     async def exchange(self) -> None:
         if self._jar is None or self.context is None:
             return
         async with self._turn:
-            await self._from_browser(self._jar, self.context)
-            await self._to_browser(self._jar, self.context)
+            held = _by_key(msgspec.convert(await self.context.cookies(), list[Cookie]))
+            readable = await run_on(self._crawl_loop, self._update_jar(self._jar, held))
+            await self._to_browser(readable, self.context)
 
-    async def _from_browser(self, jar: CookieJar, context: BrowserContext) -> None:
-        held = _by_key(msgspec.convert(await context.cookies(), list[Cookie]))
+    async def _update_jar(self, jar: CookieJar, held: Cookies) -> list[Cookie]:
+        """Take in the browser's cookies, and return those of the jar that are for its host."""
         for key, cookie in held.items():
             if key not in self._known or self._known[key].value != cookie.value:
                 jar.set_cookie(cookie.for_jar())
@@ -42,9 +45,9 @@ class SharedCookies:
             with suppress(KeyError):
                 jar.clear(deleted.domain, deleted.path, deleted.name)
         self._known = held
+        return [cookie for cookie in map(Cookie.from_jar, jar) if self._is_for_host(cookie)]
 
-    async def _to_browser(self, jar: CookieJar, context: BrowserContext) -> None:
-        readable = [cookie for cookie in map(Cookie.from_jar, jar) if self._is_for_host(cookie)]
+    async def _to_browser(self, readable: list[Cookie], context: BrowserContext) -> None:
         for key, cookie in _by_key(readable).items():
             if not cookie.http_only and (
                 key not in self._known or self._known[key].value != cookie.value

@@ -19,17 +19,17 @@ class Views:
         self._root = Page(html, rendered=True).root
         self._seen = _content(self._root)
 
-    def add(self, html: str) -> bool:
-        """Take in a later view. Return whether it has content that no earlier one had."""
+    def add(self, html: str) -> int:
+        """Take in a later view. Return how many texts and links it has that no earlier one had."""
         root = Page(html, rendered=True).root
         content = _content(root)
-        is_new = bool(content - self._seen)
+        added = (content - self._seen).total()
         self._seen |= content
         if _content(self._root) <= content:
             self._html, self._root = html, root
-        elif is_new:
+        elif added:
             self._html, self._root = None, _merged(self._root, root)
-        return is_new
+        return added
 
     def html(self) -> str:
         return self._html or etree.tostring(self._root, method="html", encoding="unicode")

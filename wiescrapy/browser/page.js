@@ -12,6 +12,30 @@
   // As many controls with one label belong to the records, and open each one's own text.
   const PER_RECORD = 3;
   const SMALLEST_PANE = 100;
+  const LONGEST_TIMER = 5000;
+  // A timer that is set this often while the page does not grow is a clock, a poll or a slide show.
+  const CLOCK = 3;
+  const SHORT_PAGE = 1000;
+  const PLACEHOLDER = /^(loading|please wait|加载中)( \p{L}+)?[ .…]*$/imu;
+  const BUSY = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])";
+  const SPINNER = "[class*=spin i], [class*=skeleton i], [class*=load i]";
+
+  const timers = new Map(), timesSet = new Map();
+  const { setTimeout, clearTimeout, requestAnimationFrame, requestIdleCallback } = window;
+  window.setTimeout = (call, delay, ...rest) => {
+    const id = setTimeout(call, delay, ...rest);
+    if (delay > 0 && delay <= LONGEST_TIMER) {
+      const name = `${delay} ${call}`, times = (timesSet.get(name) ?? 0) + 1;
+      timesSet.set(name, times);
+      if (times < CLOCK) timers.set(id, { name, due: performance.now() + Number(delay) });
+    }
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    timesSet.delete(timers.get(id)?.name);
+    timers.delete(id);
+    clearTimeout(id);
+  };
 
   const roots = new Set();
   const attachShadow = Element.prototype.attachShadow;
@@ -33,6 +57,46 @@
     const page = document.documentElement;
     const inner = page.getHTML ? page.getHTML({ shadowRoots: [...roots] }) : page.innerHTML;
     return `<!doctype html>${page.cloneNode().outerHTML.replace("</html>", "")}${inner}</html>`;
+  }
+
+  function isInSight(element) {
+    const box = element.getBoundingClientRect();
+    return box.height > 0 && box.bottom > 0 && box.top < innerHeight &&
+      element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+  }
+
+  function looksUnfinished() {
+    if (!document.body) return false;
+    const text = document.body.innerText.trim();
+    const isBlank = !text && !roots.size && !document.querySelector("img, iframe, frame, canvas");
+    const turning = document.getAnimations().map(({ effect }) => effect?.target).filter((each) => each?.closest(SPINNER));
+    return (
+      (isBlank && document.scripts.length > 0) || (text.length < SHORT_PAGE && PLACEHOLDER.test(text)) ||
+      [...document.querySelectorAll(BUSY), ...turning].some(isInSight)
+    );
+  }
+
+  // Asked once the page has nothing to compute, so that a slow machine does not pass for a still page.
+  let mostElements = 0;
+  async function state() {
+    await new Promise((done) => requestAnimationFrame(done));
+    const isWorking = (await new Promise((done) => requestIdleCallback(done, { timeout: 500 }))).didTimeout;
+    const count = document.getElementsByTagName("*").length;
+    if (count > mostElements) timesSet.clear();
+    mostElements = Math.max(count, mostElements);
+    const isExpecting = isWorking || timers.size > 0 || looksUnfinished();
+    for (const [id, { due }] of timers) if (due < performance.now()) timers.delete(id);
+    const size = isWorking ? null : document.documentElement.outerHTML.length;
+    return { isParsed: document.readyState !== "loading", size, isExpecting };
+  }
+
+  // Returns null for what is no selector.
+  function has(selector) {
+    try {
+      return [document, ...roots].some((root) => root.querySelector(selector));
+    } catch {
+      return null;
+    }
   }
 
   function label(element) {
@@ -72,6 +136,7 @@
     if (!control) return false;
     const refuse = (event) => { event.preventDefault(); event.stopImmediatePropagation(); };
     addEventListener("submit", refuse, true);
+    timesSet.clear();
     control.click();
     return true;
   }
@@ -105,5 +170,5 @@
   const hasControl = () => Boolean(find("more") ?? find("next"));
   const isAtEnd = () => panes().every((pane) => pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 2);
 
-  Object.defineProperty(window, "__wie", { value: { html, press, scroll, hasControl, isAtEnd } });
+  Object.defineProperty(window, "__wie", { value: { html, state, has, looksUnfinished, press, scroll, hasControl, isAtEnd } });
 })();

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import re
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from contextlib import suppress
 from time import monotonic
 
@@ -12,20 +13,26 @@ from playwright.async_api import Error as BrowserError
 from playwright.async_api import Request as BrowserRequest
 from playwright.async_api import Route
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from wiescrapy.browser.batches import Answer, Batches
+from wiescrapy.browser.charsets import charset_of, encode, script_type
 from wiescrapy.browser.jar import SharedCookies
-from wiescrapy.crawl import causes
+from wiescrapy.browser.loops import run_on
+from wiescrapy.crawl import causes, content
 from wiescrapy.crawl.addresses import WANTED_BY
+from wiescrapy.crawl.pacing import Host
+from wiescrapy.crawl.run import Run
 from wiescrapy.page import Page
 from wiescrapy.urls import locate
 
 MAX_REQUESTS = 200
 """For the page's loading, and again for each scroll or press that adds content."""
 
+_TOO_MANY = "over the limit of requests"
 _CACHED = {"script", "stylesheet"}
-_NEEDED = {"document", "xhr", "fetch", *_CACHED}
+_DATA = {"xhr", "fetch"}
+_NEEDED = {"document", *_DATA, *_CACHED}
 _HARMLESS_METHODS = {"GET", "HEAD", "OPTIONS", "POST"}  # queries are often posted
 _NOT_FORWARDED = {"cookie", "user-agent", "host", "content-length", "accept-encoding"}
 _NOT_RETURNED = {"content-encoding", "content-length", "transfer-encoding", "set-cookie"}
@@ -59,29 +66,30 @@ class Assets:
 
 
 class Relay:
-    def __init__(
-        self,
-        crawler: Crawler,
-        page: Page,
-        assets: Assets,
-        cookies: SharedCookies,
-        notes: Counter[str],
-    ) -> None:
-        self._crawler, self._page, self._assets, self._notes = crawler, page, assets, notes
-        self._cookies = cookies
-        self._timeout = min(crawler.settings.getfloat("DOWNLOAD_TIMEOUT"), _LONGEST_REQUEST_SECONDS)
+    def __init__(self, run: Run, page: Page, assets: Assets, cookies: SharedCookies) -> None:
+        self._run, self._page, self._assets, self._cookies = run, page, assets, cookies
+        self._crawl_loop = asyncio.get_running_loop()
+        timeout = run.crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._timeout = min(timeout, _LONGEST_REQUEST_SECONDS)
         self._asked: set[str] = set()
+        self._hosts: dict[str, Host] = {}
         self._has_opened = False
+        self._redirected: dict[bytes, Response] = {}
         self.requests = self.pending = 0
         self.active = monotonic()
         """When the latest new request ended."""
-        self.url = page.url or ""
+        self.url, self.charset = page.url or "", charset_of(page)
         """Where the page is, once its scripts have had the chance to move on."""
         self.may_move = True
-        self.next_url: str | None = None
-        """Where the page tried to go once it might not. That is a link, for the crawl to follow."""
+        self.next_request: tuple[str, str | None] | None = None
+        """Where the page tried to go once it might not, and what it posted. The crawl follows."""
         self.data: dict[str, bytes] = {}
         """The JSON that its scripts were given, by request."""
+        self.batches = Batches()
+
+    @property
+    def paused_until(self) -> float:
+        return max((host.paused_until for host in list(self._hosts.values())), default=0)
 
     async def answer(self, route: Route, asked: BrowserRequest) -> None:
         with suppress(BrowserError):  # the tab may be closed by now
@@ -89,10 +97,11 @@ class Relay:
             is_needed = asked.resource_type in _NEEDED and asked.method in _HARMLESS_METHODS
             if moves and not self._has_opened:
                 self._has_opened = True
-                html = self._page.html.encode(errors="replace")
-                await route.fulfill(body=html, content_type="text/html; charset=utf-8")
+                body, kind = encode(self._page.html, self.charset)
+                await route.fulfill(body=body, content_type=kind)
             elif moves and not self.may_move:
-                self.next_url = asked.url if asked.method == "GET" else None
+                posted = (asked.post_data_buffer or b"").decode("latin-1")
+                self.next_request = asked.url, None if asked.method == "GET" else posted
                 await route.fulfill(status=204)  # which stays on the page
             elif is_needed and not _PREFETCH_HEADERS & asked.headers.keys():
                 await self._relay(route, asked, moves)
@@ -106,71 +115,97 @@ class Relay:
         self.requests += 1
         self.pending += is_new
         try:
-            response = await self._fetch(asked) if self.requests <= MAX_REQUESTS else None
+            response = await self._fetch(asked) if self.requests <= MAX_REQUESTS else _TOO_MANY
+            self._note(name, asked, response)
+            await self._reply(route, asked, moves, response)
         finally:
             self.pending -= is_new
             self.active = monotonic() if is_new else self.active
-        if asked.resource_type == "stylesheet" and (response is None or response.status >= 400):
+
+    async def _reply(
+        self, route: Route, asked: BrowserRequest, moves: bool, response: Response | str
+    ) -> None:
+        kind = asked.resource_type
+        if kind == "stylesheet" and (isinstance(response, str) or response.status >= 400):
             # An app may wait for its styles, and give up if they fail.
             await route.fulfill(
                 content_type="text/css", headers={"Access-Control-Allow-Origin": "*"}
             )
             return
-        if response is None:
+        if isinstance(response, str):
             await (route.fulfill(status=204) if moves else route.abort())
             return
-        self.url = response.url if moves else self.url
         headers = {
-            key.decode("latin-1"): b", ".join(values).decode("latin-1")
+            key.decode("latin-1").lower(): b", ".join(values).decode("latin-1")
             for key, values in response.headers.items()
             if key.decode("latin-1").lower() not in _NOT_RETURNED
         }
-        await route.fulfill(
-            status=response.status, headers=headers, body=self._body(asked, response)
-        )
-
-    def _body(self, asked: BrowserRequest, response: Response) -> bytes:
+        body, download = response.body, content.Download.of(response)
+        # The browser has not seen a redirect, and would resolve against the old URL.
         is_moved = locate(response.url).key != locate(asked.url).key
-        if is_moved and asked.resource_type == "script" and _MODULE_SYNTAX.search(response.body):
-            # The browser has not seen the redirect, and would resolve imports against the old URL.
+        url = json.dumps(response.url).replace("<", r"\x3c")
+        if is_moved and moves:
+            self._redirected[locate(response.url).key] = response
+            onward = f"<script>location.replace({url} + location.hash)</script>"
+            await route.fulfill(body=onward, content_type="text/html")
+            return
+        if is_moved and kind == "script" and _MODULE_SYNTAX.search(body):
             self._assets.put(response.url, response)
-            url = json.dumps(response.url)
-            return (
-                f"import * as m from {url}; export * from {url}; export default m.default;".encode()
-            )
-        if asked.resource_type in {"xhr", "fetch"} and response.body.lstrip()[:1] in (b"{", b"["):
-            self.data[f"{asked.method} {asked.url}".removeprefix("GET ")] = response.body
-        return response.body
+            source = f"import * as m from {url}; export * from {url}; export default m.default;"
+            body = source.encode()
+        elif kind in _CACHED and download.content_type:
+            headers["content-type"] = script_type(download.content_type, body, self.charset)
+        elif moves and download.is_html:
+            page = download.page(self._run.options.encoding)
+            self.charset = charset_of(page)
+            body, headers["content-type"] = encode(page.html, self.charset)
+        self.url = response.url if moves else self.url
+        await route.fulfill(status=response.status, headers=headers, body=body)
 
-    async def _fetch(self, asked: BrowserRequest) -> Response | None:
+    async def _fetch(self, asked: BrowserRequest) -> Response | str:
+        """Return the response, or why there is none."""
         is_cached = asked.resource_type in _CACHED
-        if is_cached and (known := self._assets.get(asked.url)):
+        known = self._assets.get(asked.url) if is_cached else None
+        if known := known or self._redirected.pop(locate(asked.url).key, None):
             return known
         await self._cookies.exchange()
         try:
-            request = Request(
-                asked.url,
-                method=asked.method,
-                headers={k: v for k, v in asked.headers.items() if k not in _NOT_FORWARDED},
-                body=asked.post_data_buffer,
-                meta={
-                    WANTED_BY: self._page.url,
-                    "download_timeout": self._timeout,
-                    "max_retry_times": 1,
-                },
-            )
-            response = await self._crawler.engine.download_async(request)
+            response = await run_on(self._crawl_loop, self._download(asked))
         except Exception as error:
-            self._note(asked, causes.explain(error)[1])
-            return None
+            return causes.explain(error)[1]
         if b"Set-Cookie" in response.headers:
             await self._cookies.exchange()
-        if response.status >= 400:
-            self._note(asked, f"HTTP {response.status}")
-        elif is_cached:
+        if is_cached and response.status < 400:
             self._assets.put(asked.url, response)
         return response
 
-    def _note(self, asked: BrowserRequest, cause: str) -> None:
-        if asked.resource_type != "stylesheet":
-            self._notes[f"browser requests to {locate(asked.url).host}: {cause}"] += 1
+    async def _download(self, asked: BrowserRequest) -> Response:
+        request = Request(
+            asked.url,
+            method=asked.method,
+            headers={k: v for k, v in asked.headers.items() if k not in _NOT_FORWARDED},
+            body=asked.post_data_buffer,
+            meta={
+                WANTED_BY: self._page.url,
+                "download_timeout": self._timeout,
+                "max_retry_times": 1,
+            },
+        )
+        host = locate(request.url).host
+        self._hosts[host] = self._run.pacing.hosts[host]
+        return await self._run.crawler.engine.download_async(request)
+
+    def _note(self, name: str, asked: BrowserRequest, response: Response | str) -> None:
+        kind = asked.resource_type
+        if not isinstance(response, str) and response.status >= 400:
+            response = f"HTTP {response.status}"
+        if isinstance(response, str) and kind != "stylesheet":
+            host = locate(asked.url).host
+            self._run.extraction.notes[f"browser requests to {host}: {response}"] += 1
+        if isinstance(response, str) and kind in {"script", *_DATA}:
+            self.batches.answers[name] = Answer(asked.method, asked.url, response)
+        elif not isinstance(response, str) and kind in _DATA:
+            page = content.Download.of(response).page()
+            self.batches.answers[name] = Answer(asked.method, asked.url, page)
+            if response.body.lstrip()[:1] in (b"{", b"["):
+                self.data[f"{asked.method} {asked.url}".removeprefix("GET ")] = response.body

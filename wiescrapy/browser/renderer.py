@@ -7,13 +7,14 @@ import logging
 from contextlib import suppress
 from itertools import count
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
+from wiescrapy.browser.loops import run_on
 from wiescrapy.browser.relay import Assets
 from wiescrapy.browser.sources import data_source
 from wiescrapy.browser.tab import Tab
@@ -21,7 +22,12 @@ from wiescrapy.crawl.causes import Declined
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.page import Page
-from wiescrapy.scrapy_internals import browser_context, launch_browser
+from wiescrapy.scrapy_internals import (
+    browser_context,
+    close_browser,
+    launch_browser,
+    take_browser_loop,
+)
 from wiescrapy.store import Outcome
 from wiescrapy.urls import family_of, redact
 
@@ -31,8 +37,15 @@ _TABS = 4
 _TRIES = 3
 _GRACE_SECONDS = 10
 _MOST_NAMED = 5
+_HAS_MORE = "pages with more content than was loaded"
 _PAGES_A_BROWSER = 200
 _MOST_FAILURES_IN_A_ROW = _TRIES * _TABS + 1
+
+
+class Rendered(NamedTuple):
+    page: Page
+    charset: str
+    cut_short: str | None
 
 
 class _Browser:
@@ -40,7 +53,8 @@ class _Browser:
 
     def __init__(self, crawler: Crawler) -> None:
         self.handler: Any = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
-        self.started = asyncio.ensure_future(launch_browser(self.handler))
+        self.loop = take_browser_loop(self.handler)
+        self.started = asyncio.ensure_future(run_on(self.loop, launch_browser(self.handler)))
         self.pages = 0
         self.tabs = 0
 
@@ -58,11 +72,13 @@ class _Browser:
         finally:
             loading.cancel()
         loading.result()
+        if context := browser_context(self.handler, context_name):
+            await asyncio.wait_for(context.close(), _GRACE_SECONDS)
 
     async def close(self) -> None:
-        for closing in (self.handler.close, lambda: self.handler.browser_provider.close()):
+        for closing in (close_browser, lambda handler: handler.browser_provider.close()):
             with suppress(Exception):
-                await asyncio.wait_for(closing(), _GRACE_SECONDS)
+                await asyncio.wait_for(run_on(self.loop, closing(self.handler)), _GRACE_SECONDS)
                 return
 
 
@@ -83,17 +99,18 @@ class Renderer:
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
         logging.getLogger("playwright").addFilter(_is_not_closed_browser)
 
-    async def render(self, page: Page) -> Page:
+    async def render(self, page: Page) -> Rendered:
         async with self._free_tabs:
             for _ in range(_TRIES):
                 if rendered := await self._try(page):
                     self._notes["pages rendered"] += 1
-                    if 0 < self._crawler.settings.getint("DOWNLOAD_MAXSIZE") < len(rendered.html):
+                    limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
+                    if 0 < limit < len(rendered.page.html):
                         raise LimitExceeded("over the size limit")
                     return rendered
         raise Declined("the browser failed", Outcome.FAILED)
 
-    async def _try(self, page: Page) -> Page | None:
+    async def _try(self, page: Page) -> Rendered | None:
         browser = self._browser = self._browser or _Browser(self._crawler)
         browser.pages += 1
         browser.tabs += 1
@@ -102,6 +119,8 @@ class Renderer:
             rendered = await self._load(browser, page)
             self._failures = 0
             return rendered
+        except (Declined, InputError):
+            raise
         except TimeoutError:
             worn = True
             raise Declined("never finished rendering", Outcome.FAILED) from None
@@ -120,11 +139,11 @@ class Renderer:
             if self._browser is not browser and not browser.tabs:
                 await browser.close()
 
-    async def _load(self, browser: _Browser, page: Page) -> Page:
+    async def _load(self, browser: _Browser, page: Page) -> Rendered:
         run = self._run
         limit = self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT") + _GRACE_SECONDS
         await asyncio.wait_for(asyncio.shield(browser.started), limit)
-        tab = Tab(self._crawler, page, self._assets, self._notes, run.options.more)
+        tab = Tab(run, page, self._assets)
         name, origins = next(self._names), run.sign_in.origins if run.sign_in else []
         agent = self._crawler.settings["USER_AGENT"]
         meta = {
@@ -140,21 +159,22 @@ class Renderer:
             "playwright_page_goto_kwargs": {"wait_until": "commit"},
             "playwright_page_methods": [PageMethod(tab.read)],
         }
-        await browser.load(Request(page.url or "", meta=meta), name, tab)
-        if context := browser_context(browser.handler, name):
-            await asyncio.wait_for(context.close(), _GRACE_SECONDS)
+        await run_on(browser.loop, browser.load(Request(page.url or "", meta=meta), name, tab))
+        if tab.failure:
+            raise tab.failure
         assert tab.html is not None
         rendered = Page(tab.html, tab.relay.url, rendered=True)
         self._note(page, rendered, tab)
-        return rendered
+        return Rendered(rendered, tab.relay.charset, tab.cut_short)
 
     def _note(self, static: Page, rendered: Page, tab: Tab) -> None:
         summary, more = self._run.summary, self._run.options.more
-        if tab.has_more and len(summary.warnings) < _MOST_NAMED:
+        self._notes.update([_HAS_MORE] * tab.has_more)
+        if tab.has_more and self._notes[_HAS_MORE] <= _MOST_NAMED:
             summary.warnings.append(
-                f"{static.url} has more than {more} scrolls and presses could load. Raise -a more."
+                f"there is more on {redact(static.url or '')} than the limit of {more} scrolls and "
+                "presses could load. Raise -a more."
             )
-        self._notes.update(["pages with more content than was loaded"] * tab.has_more)
         if tab.relay.data and len(summary.data_sources) < _MOST_NAMED:
             source = data_source(static, rendered, tab.relay.data)
             if source and family_of(source) not in map(family_of, summary.data_sources):

@@ -23,6 +23,7 @@ NO_FIT = "fits no wrapper"
 UNTRUSTED = "TLS certificate not trusted"
 LOGIN_REDIRECT = "redirects to a login page"
 REDIRECT_LOOP = "too many redirects"
+NEVER_CAME = "the element to wait for never came"
 NO_ROBOTS = "robots.txt cannot be read"
 TOO_MANY_SITEMAPS = "over the limit of sitemaps"
 NOT_FOUND = frozenset({"HTTP 404", "HTTP 410"})

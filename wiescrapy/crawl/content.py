@@ -70,8 +70,8 @@ class Download(NamedTuple):
         return bool(JSON_START.match(self.body[:300].decode("utf-8-sig", "replace")))
 
     def page(self, encoding: str | None = None) -> Page:
-        # A browser's HTML is in our own UTF-8.
-        override = None if self.rendered else encoding
+        # A browser's HTML is in the encoding that we have given it.
+        override = self.charset if self.rendered else encoding
         return Page(self.body, self.url, self.charset, override, self.rendered)
 
     def forbids_following(self, robot: str) -> bool:

@@ -40,6 +40,8 @@ def counted(number: int, noun: str) -> str:
 def advice_for(cause: str | None) -> str:
     if str(cause).startswith(causes.NO_ROBOTS):
         return "Until it can, the site counts as closed to crawlers. Try later."
+    if str(cause).startswith(causes.NEVER_CAME):
+        return "Check the selector, or give it longer with -s DOWNLOAD_TIMEOUT=SECONDS."
     return _ADVICE.get(str(cause), "Check the URL and the network.")
 
 

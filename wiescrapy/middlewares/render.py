@@ -5,8 +5,9 @@ from __future__ import annotations
 from scrapy import Request, signals
 from scrapy.http import HtmlResponse, Response
 
+from wiescrapy.browser.charsets import encode
 from wiescrapy.browser.need import Templates, adds_content
-from wiescrapy.browser.renderer import Renderer
+from wiescrapy.browser.renderer import Rendered, Renderer
 from wiescrapy.crawl import content
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.run import Run
@@ -32,31 +33,32 @@ class RenderMiddleware(Component):
         await run.call(content.check_limits, static)
         try:
             always = run.options.render == "always" or route_of(url)
-            page = await (self._renderer.render(static) if always else self._as_needed(static))
+            rendered = await (self._renderer.render if always else self._as_needed)(static)
         except InputError as error:
             run.abort(str(error))
             raise
-        if page is static:
+        if rendered is None:
             return response
-        headers = response.headers.copy()
-        headers["Content-Type"] = "text/html; charset=utf-8"
-        body = page.html.encode(errors="replace")
-        flags = [*response.flags, "rendered"]
-        return HtmlResponse(
-            page.url or response.url, headers=headers, body=body, encoding="utf-8", flags=flags
-        )
+        page, charset, cut_short = rendered
+        if cut_short:
+            request.meta["wie_cut_short"] = cut_short
+        headers, flags = response.headers.copy(), [*response.flags, "rendered"]
+        body, headers["Content-Type"] = encode(page.html, charset)
+        return HtmlResponse(page.url or response.url, headers=headers, body=body, flags=flags)
 
-    async def _as_needed(self, static: Page) -> Page:
+    async def _as_needed(self, static: Page) -> Rendered | None:
         name = await self.run.call(self._templates.name, static)
         if name is None:
-            return static
+            return None
         template = self._templates.by_name[name]
         async with template.trial:
-            if not template.scripted:
+            # Rendering is the only way to know that what the user waits for is there.
+            if not (template.scripted or self.run.options.wait):
                 template.pages += 1
                 if not template.is_due_for_trial():
-                    return static
+                    return None
                 rendered = await self._renderer.render(static)
-                template.scripted = await self.run.call(adds_content, static, rendered)
-                return rendered if template.scripted else static
+                adds = await self.run.call(adds_content, static, rendered.page)
+                template.scripted = adds or bool(rendered.cut_short)
+                return rendered if template.scripted else None
         return await self._renderer.render(static)
