@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import huggingface_hub
 import pytest
-from huggingface_hub.errors import LocalEntryNotFoundError
 
 from tests.relevance.encoders import write_encoder
 from tests.relevance.walking import ROOT, Walk, filler, html, items, link
@@ -35,15 +34,18 @@ def model(tmp_path_factory):
 def hub(monkeypatch, tmp_path, model):
     """Stands in for the hub's client. It has the tiny model under each of its `names`."""
 
-    def download(repository, file):
+    def exists(repository, file, revision):
         download.asked.add(repository)
         download.calls += 1
-        if repository not in download.names or file.endswith(".onnx"):
-            raise LocalEntryNotFoundError("not found")
+        return repository in download.names and not file.endswith(".onnx")
+
+    def download(repository, file, revision):
         return f"{model}/{file}"
 
     download.names, download.asked, download.calls = {ENGLISH, MULTILINGUAL}, set(), 0
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "file_exists", exists)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(source, "user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.delenv("WIE_ENCODER", raising=False)
     return download

@@ -20,13 +20,18 @@ from wiescrapy.errors import InputError, MissingExtra, needing_extra
 from wiescrapy.relevance.encoder.runtime import MAX_TOKENS, MODEL, TOKENIZER, Encoder
 
 logger = logging.getLogger(__name__)
+waiting = logging.getLogger("wiescrapy.waiting")  # which a crawl shows at any log level
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    ENGLISH: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 # Where transformers.js and sentence-transformers publish int8 graphs, which are the least to fetch.
 _INT8_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx")
 _FULL_FILES = ("onnx/model.onnx", "model.onnx")
-_WEIGHTS = "model.safetensors"
+_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
 _RETRY_AFTER_SECONDS = 24 * 3600
 _WORDS_ALONE = (
@@ -127,26 +132,35 @@ def _in_folder(folder: Path) -> Finder:
 
 
 def _on_hub(name: str) -> Finder:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub import file_exists, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import HfHubHTTPError
 
     repository = name if "/" in name else f"sentence-transformers/{name}"
-    logger.info("Fetching the sentence encoder %s. This happens once.", repository)
+    revision = REVISIONS.get(repository)
 
-    def find(file: str) -> Path | None:
-        try:
-            return Path(hf_hub_download(repository, file))
-        except EntryNotFoundError as error:
-            if file == TOKENIZER:
-                raise ConnectionError("the hub cannot be reached, or has no such model") from error
-            return None
+    def cached(file: str) -> Path | None:
+        found = try_to_load_from_cache(repository, file, revision=revision)
+        return Path(found) if isinstance(found, str) else None
 
-    return find
+    def fetched(file: str) -> Path | None:
+        try:  # This raises at once if the hub is down. A download would try again for each file.
+            exists = file_exists(repository, file, revision=revision)
+        except HfHubHTTPError as error:
+            if error.response.status_code in (403, 404):  # as a mirror says that it has none
+                return None
+            raise
+        return Path(hf_hub_download(repository, file, revision=revision)) if exists else None
+
+    has_graph = any(map(cached, (*_INT8_FILES, *_FULL_FILES)))
+    if cached(TOKENIZER) and (has_graph or (cached(_CONFIG) and cached(_WEIGHTS))):
+        return cached
+    waiting.info("Fetching the sentence encoder %s. This happens once.", repository)
+    return fetched
 
 
 def _prepare(find: Finder, folder: Path) -> None:
     if (tokenizer_file := find(TOKENIZER)) is None:
-        raise ValueError(f"it has no {TOKENIZER}")
+        raise ValueError(f"there is no {TOKENIZER} under that name")
     tokenizer = json.loads(tokenizer_file.read_bytes())
     truncation = {"max_length": MAX_TOKENS, "strategy": "LongestFirst", "stride": 0}
     tokenizer |= {"padding": None, "truncation": {"direction": "Right", **truncation}}
@@ -160,7 +174,7 @@ def _prepare(find: Finder, folder: Path) -> None:
 
 
 def _converted(find: Finder) -> bytes:
-    if config := find("config.json"):
+    if config := find(_CONFIG):
         # Before the weights are fetched, as they can be hundreds of megabytes.
         with needing_extra("onnx", "it has no ONNX file, and converting it"):
             from wiescrapy.relevance.encoder.bert import bert_to_onnx

@@ -21,6 +21,7 @@ from wiescrapy.files import write_atomically
 from wiescrapy.relevance.wordnet.lexicon import FORMAT, WordNet
 
 logger = logging.getLogger(__name__)
+waiting = logging.getLogger("wiescrapy.waiting")  # which a crawl shows at any log level
 
 DOWNLOAD_URL = (
     "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/wordnet.zip"
@@ -77,7 +78,7 @@ def open_wordnet(insist: bool = True) -> WordNet | None:
             raise WordNetUnavailable(f"WIE_WORDNET is {chosen}, which lacks its files")
         else:
             files = found
-        logger.info("Building WordNet's tables. This happens once.")
+        waiting.info("Building WordNet's tables. This happens once, and takes about 20 seconds.")
         data = build_tables(files)
     except (OSError, ValueError, LookupError, RecursionError, zipfile.BadZipFile, zlib.error) as e:
         raise WordNetUnavailable(f"its files are damaged ({e})") from e
@@ -121,7 +122,7 @@ def _download(failure_note: Path, insist: bool) -> Files:
     with suppress(OSError):
         if not insist and time.time() - failure_note.stat().st_mtime < _RETRY_AFTER_SECONDS:
             raise WordNetUnavailable("it is not installed, and the last download failed")
-    logger.info("Fetching WordNet from %s. This happens once.", DOWNLOAD_URL)
+    waiting.info("Fetching WordNet from %s. This happens once.", DOWNLOAD_URL)
     try:
         with urllib.request.urlopen(DOWNLOAD_URL, timeout=_TIMEOUT_SECONDS) as response:
             return _unzip(response.read(_MAX_BYTES))
