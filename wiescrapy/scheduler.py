@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 
+import msgspec
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 
 from wiescrapy.crawl import causes, seeding
 from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.detail_pages import wrong_redirect
 from wiescrapy.crawl.logins import is_login_url
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
+from wiescrapy.crawl.paging import ListPlace
 from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.middlewares.relevance import RelevanceMiddleware
@@ -142,10 +147,16 @@ class Scheduler(Component, BaseScheduler):
         if run.own_spider and is_login_url(request.url) and not is_login_url(done.url):
             visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
             return False
+        lease = visit.lease
+        if visit.is_detail_page and (cause := wrong_redirect(lease.url, request.url, lease.parent)):
+            visit.end(Outcome.FAILED, cause)
+            return False
         if request.url == done.url or request.dont_filter or not run.scope.covers(target):
             return True
-        follow, key = run.store.frontier.follow_redirect, run.requests.key(request)
-        if await run.in_store(follow, visit.lease, key, target.host, request.url):
+        # Only what such a page says can tell whether it is the one that was asked for.
+        anyway = visit.is_detail_page or visit.place is not None
+        follow = partial(run.store.frontier.follow_redirect, anyway=anyway)
+        if await run.in_store(follow, lease, run.requests.key(request), target.host, request.url):
             return True
         visit.end(Outcome.SKIPPED, causes.SEEN)
         return False
@@ -294,6 +305,10 @@ class Scheduler(Component, BaseScheduler):
         run = self.run
         row = PageRow(lease.id, lease.url, cause="dropped by the spider", parent=lease.parent)
         visit = Visit(lease, run.requests.request(lease), row, is_detail_page)
+        if run.follows_links and (stored := json.loads(lease.request or "{}")):
+            visit.place = msgspec.convert(stored.get("list"), ListPlace | None)
+            visit.clues = stored.get("clues", ())
+            visit.is_detail_page &= visit.place is None
         self._sitemaps += lease.depth == SITEMAP_DEPTH
         visit.is_over_limit = lease.depth == SITEMAP_DEPTH and self._sitemaps > run.options.sitemaps
         self._may_have_work, run.ran_out = True, False

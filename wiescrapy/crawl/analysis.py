@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from wiescrapy.crawl import content
 from wiescrapy.crawl.content import CAPTCHA, LOGIN_PAGE, Download
+from wiescrapy.crawl.detail_pages import Identity, identify
 from wiescrapy.crawl.logins import SIGN_OUT
+from wiescrapy.crawl.paging import Paging, read_paging
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.sitemaps import Sitemap, read_sitemap
 from wiescrapy.errors import ExtractorError, LimitExceeded
@@ -36,6 +38,8 @@ class Task(NamedTuple):
     is_detail_page: bool = False
     """Whether `follow` reached it from a list's record."""
     wants_copy: bool = False
+    clues: Sequence[str] = ()
+    is_in_a_list: bool = False
 
 
 class Offer(NamedTuple):
@@ -60,7 +64,10 @@ class Analysis:
     title: str = ""
     shape: Shape | None = None
     offers: list[Offer] = field(default_factory=list)
-    next_url: str | None = None
+    paging: Paging | None = None
+    """Set if its next page is to be followed, should it turn out to be a list."""
+    identity: Identity | None = None
+    """Set for a detail page."""
     found: tuple[int, Found] | None = None
     """The number of the extractor that took the page, and its records."""
     page: Page | None = None
@@ -93,8 +100,16 @@ class Analyser:
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:
             analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)
-        if task.wants_links and not download.forbids_following(self.robot):
+        may_follow, is_paged = (
+            not download.forbids_following(self.robot),
+            self.options.links == "next",
+        )
+        if task.wants_links and may_follow and not is_paged:
             self._find_links(page, analysis)
+        if task.is_detail_page:
+            analysis.identity = identify(page, task.clues)
+        elif task.wants_links and (is_paged or task.is_in_a_list or page.json is not None):
+            analysis.paging = read_paging(page, download, may_follow)
         analysis.found = self._extract(page, task.is_detail_page)
         if analysis.found is None and any(
             isinstance(e, TeachingExtractor) for e in self.extractors
@@ -122,10 +137,6 @@ class Analyser:
         return download.page(self.options.encoding) if download.is_html else None
 
     def _find_links(self, page: Page, analysis: Analysis) -> None:
-        if page.json is not None or self.options.links == "next":
-            analysis.next_url = page.next_url
-        if self.options.links == "next":
-            return
         offers: dict[bytes, Offer] = {}
         routes = page.routes if self.options.render != "never" else []
         unsafe = self._sign_outs(page.links + routes)

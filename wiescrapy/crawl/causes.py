@@ -7,6 +7,7 @@ from scrapy import exceptions
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.scrapy_internals import IGNORED_REQUEST_TEXTS
 from wiescrapy.store import Outcome
+from wiescrapy.store.lists import PAST_THE_END
 
 NOT_HTML = "not HTML"
 SITEMAP = "sitemap"
@@ -26,7 +27,7 @@ REDIRECT_LOOP = "too many redirects"
 NEVER_CAME = "the element to wait for never came"
 NO_ROBOTS = "robots.txt cannot be read"
 TOO_MANY_SITEMAPS = "over the limit of sitemaps"
-NOT_FOUND = frozenset({"HTTP 404", "HTTP 410"})
+NOT_FOUND = frozenset({"HTTP 404", "HTTP 410", PAST_THE_END})
 BLOCKED = frozenset({"HTTP 401", "HTTP 403", "HTTP 429", "HTTP 451", "HTTP 503"})
 
 

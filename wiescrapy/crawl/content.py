@@ -10,6 +10,7 @@ from w3lib.encoding import http_content_type_encoding
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.page import Page, decode_text
 from wiescrapy.page.json_tree import JSON_START
+from wiescrapy.page.notices import SHORT_PAGE
 
 if TYPE_CHECKING:
     from scrapy.http import Headers, Response
@@ -18,6 +19,9 @@ MAX_LINKS = 20_000
 PDF = "application/pdf"
 LOGIN_PAGE = "a login page"
 CAPTCHA = "a captcha"
+ERROR_PAGE = "an error page"
+
+TOTAL_HEADERS = ("X-Total-Count", "X-Total", "X-WP-Total", "X-Pagination-Total-Count")
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _UNCERTAIN_TYPES = {"", "application/octet-stream", "application/xml", "text/xml"}
@@ -30,8 +34,6 @@ _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"PK\x03\x04",
 # The rules that take a value, and so are not the name of a robot before a colon.
 _VALUED_RULES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 _CAPTCHA = re.compile(r"captcha|are (you )?(a )?(human|robot)|just a moment|验证码", re.IGNORECASE)
-# A login form or a captcha is the whole of a block page. Ordinary pages have them in a corner.
-_LONGEST_BLOCK_PAGE = 1000
 
 
 class Download(NamedTuple):
@@ -42,12 +44,18 @@ class Download(NamedTuple):
     content_type: str = ""
     robots_tags: tuple[str, ...] = ()
     rendered: bool = False
+    links: str = ""
+    total: str = ""
+    """The headers that name other pages of a list, and how many records it has."""
 
     @classmethod
     def of(cls, response: Response) -> Download:
         tags = tuple(tag.decode("latin-1") for tag in response.headers.getlist(b"X-Robots-Tag"))
         rendered = "rendered" in response.flags
-        return cls(response.url, response.body, _content_type(response.headers), tags, rendered)
+        links = b", ".join(response.headers.getlist(b"Link")).decode("latin-1")
+        total = next(filter(None, map(response.headers.get, TOTAL_HEADERS)), b"").decode("latin-1")
+        kind = _content_type(response.headers)
+        return cls(response.url, response.body, kind, tags, rendered, links, total)
 
     @property
     def media_type(self) -> str:
@@ -118,8 +126,8 @@ def check_limits(page: Page) -> None:
 
 def asks_for_login(page: Page) -> bool:
     fields = (each.get("type", "").lower() for each in page.root.iter("input"))
-    return "password" in fields and len(page.text) < _LONGEST_BLOCK_PAGE
+    return "password" in fields and len(page.text) < SHORT_PAGE
 
 
 def is_captcha(page: Page) -> bool:
-    return len(page.text) < _LONGEST_BLOCK_PAGE and bool(_CAPTCHA.search(page.html))
+    return len(page.text) < SHORT_PAGE and bool(_CAPTCHA.search(page.html))

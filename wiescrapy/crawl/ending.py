@@ -16,11 +16,12 @@ from scrapy import signals
 
 from wiescrapy.crawl import causes, log, progress
 from wiescrapy.crawl.run import Run
-from wiescrapy.crawl.summary import counted, timestamp
+from wiescrapy.crawl.summary import UNCHANGED, UNJOINED, counted, timestamp
 from wiescrapy.errors import InputError, StoreError
 from wiescrapy.scrapy_internals import exit_non_zero
 from wiescrapy.store import Outcome, Store
 from wiescrapy.store.runs import VERDICT, of_worker
+from wiescrapy.urls import redact
 
 _MOST_HOSTS_NAMED = 8
 _STOP_WHEN_DRY = "With -a stop_when_dry=true a crawl ends there."
@@ -85,7 +86,13 @@ class Ending:
         for problem in run.extraction.problems():
             run.fail(problem)
         complete = run.is_complete and self._reason == "finished" and not run.aborted
-        summary.warnings += run.extraction.warnings() + self._warnings(complete)
+        summary.warnings += run.extraction.warnings() + self._warnings()
+        summary.waiting, following = await run.in_store(store.frontier.waiting)
+        is_spent = self._reason != "shutdown" and not summary.problems
+        if summary.waiting and is_spent and (run.options.links == "next" or run.options.follow):
+            summary.warnings.append(
+                f"the run has reached its limit, and there is more: {redact(following)} is next."
+            )
         self._name_outcome()
         if run.options.state or run.options.report:
             await run.checkpoint()
@@ -120,7 +127,7 @@ class Ending:
             status = 1
         os._exit(status)  # Python's own way out takes long enough to be killed in
 
-    def _warnings(self, complete: bool) -> list[str]:
+    def _warnings(self) -> list[str]:
         run, summary, warnings = self._run, self._run.summary, []
         if down := summary.failed.get(causes.HOST_DOWN):
             warnings.append(f"{down:,} pages were not tried, as their host had gone down.")
@@ -138,11 +145,18 @@ class Ending:
                 f"the harvest dried up after page {spell.last_wanted:,}: the {spell.length:,} "
                 f"since gave nothing. {ending}"
             )
-        if complete and not (summary.records or summary.problems):
-            when_empty = run.extraction.when_empty()
-            warnings.append(
-                f"no records: {summary.likely_reason(run.navigator.threshold, when_empty)}"
+        if summary.notes.get(UNJOINED) and summary.errors:
+            again = (
+                "run it again with -a retry=true" if run.options.state else "give -a state=FOLDER"
             )
+            warnings.append(
+                f"{counted(summary.notes[UNJOINED], 'record')} lack the detail page's values, and "
+                f"have the reason in _unjoined. To fetch just the failed pages again, {again}."
+            )
+        if not (summary.records or summary.problems or self._reason == "shutdown"):
+            reason = summary.likely_reason(run.navigator.threshold, run.extraction.when_empty())
+            seen = "" if UNCHANGED in summary.notes else run.seen_at_start
+            warnings.append(f"no records: {reason} {seen}".rstrip())
         return warnings
 
     async def _write_report(self) -> None:

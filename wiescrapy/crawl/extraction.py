@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,11 +18,14 @@ from wiescrapy.files import write_atomically
 from wiescrapy.options import Options
 from wiescrapy.page import Page
 from wiescrapy.page.scripts import render_advice
-from wiescrapy.records import Record
+from wiescrapy.records import Record, own_fields
 from wiescrapy.store import HeldPage
 
 if TYPE_CHECKING:
     from wiescrapy.teaching import TemplateStream
+
+_MOST_CELLS_EMPTY = 0.5
+_MOST_NAMED = 6
 
 
 class Extraction:
@@ -48,6 +51,7 @@ class Extraction:
         self._judged += ["_references"] * bool(options.references)
         self.has_seen_scripts = False
         self._shortcomings: list[str] = []
+        self._rows, self._cells = 0, Counter[str]()
         self.notes: Counter[str] = Counter()
         self.columns = self._columns()
         """Every field of the feed, if that is known beforehand."""
@@ -106,8 +110,22 @@ class Extraction:
             how="add -a render=auto",
         )
 
+    def count_cells(self, records: Sequence[Record]) -> None:
+        self._rows += len(records)
+        own = (each for record in records for each in own_fields(record).items())
+        self._cells.update(name for name, value in own if value not in (None, "", []))
+
     def warnings(self) -> list[str]:
-        return [text for each in self.extractors for text in each.warnings()] + self._shortcomings
+        found = [text for each in self.extractors for text in each.warnings()] + self._shortcomings
+        empty = 1 - self._cells.total() / (self._rows * len(self._cells) or 1)
+        if self._cells and empty > _MOST_CELLS_EMPTY and self._options.extract:
+            full = [name for name, count in self._cells.items() if 2 * count > self._rows]
+            found.append(
+                f"{empty:.0%} of the table's cells are empty, so its rows may be of several kinds. "
+                + (f"Most have {', '.join(full[:_MOST_NAMED])}. " if full else "")
+                + "Name the columns with --fields, or choose another list with -a choice=2."
+            )
+        return found
 
     def problems(self) -> list[str]:
         return [text for each in self.extractors for text in each.problems()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
@@ -89,9 +90,13 @@ class Navigator:
 
     def offers(self, visit: Visit) -> Offers:
         """Return, by key, each URL that a visit leads on to, with its links there."""
-        analysis, depth = visit.analysis, visit.lease.depth + 1
-        if analysis is None:
-            return {}
+        offers = self._linked(visit, visit.analysis) if visit.analysis else {}
+        if onward := visit.onward:
+            offers[onward.key] = onward, offers.get(onward.key, (onward, [Link(onward.url)]))[1]
+        return offers
+
+    def _linked(self, visit: Visit, analysis: Analysis) -> Offers:
+        depth = visit.lease.depth + 1
         if analysis.sitemap is not None:
             return {each.key: (each, []) for each in self._listed(analysis.sitemap, visit.row.url)}
         if visit.judgement is None:
@@ -106,18 +111,13 @@ class Navigator:
         limit, parent = self._options.depth, visit.row.url
         if limit is not None and depth > limit:
             return {}
-        offers = {
+        return {
             key: (
                 Entry(key, host, url, 0.0, self._boost(url), depth, parent),
                 [route] if route else [],
             )
             for url, key, host, route in analysis.offers
         }
-        onward = analysis.next_url
-        if onward and visit.is_list and not visit.is_detail_page and self._scope.follows(onward):
-            entry = self._entry(onward, depth, parent)._replace(boost=0)
-            offers[entry.key] = entry, offers.get(entry.key, (entry, [Link(onward)]))[1]
-        return offers
 
     def _listed(self, sitemap: Sitemap, parent: str) -> Iterator[Entry]:
         if not sitemap.nested:
@@ -143,6 +143,7 @@ class Navigator:
             fetched = Fetched(
                 row, lease.host, None, visit.requests, {}, visit.page_records, visit.held
             )
+            fetched.list_page = visit.list_page
             if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
                 row.evidence = self.guide.explain(lease.evidence)
             if visit.judgement is not None:
@@ -185,14 +186,14 @@ class Navigator:
             if blob is not None and not (old and old.fetched):
                 depth = min(entry.depth, old.depth) if old else entry.depth
                 yield entry._replace(evidence=blob, depth=depth)
-            elif old is None:
+            elif old is None or (entry is visit.onward and not old.fetched):
                 yield entry
 
     def _detail_pages(self, visit: Visit) -> Iterator[Entry]:
-        for url in visit.detail_pages:
-            yield self._entry(url, visit.lease.depth + 1, visit.row.url)._replace(
-                boost=FOLLOW_BOOST
-            )
+        for url, clues in visit.detail_pages.items():
+            entry = self._entry(url, visit.lease.depth + 1, visit.row.url)
+            request = json.dumps({"meta": {}, "clues": clues})
+            yield entry._replace(boost=FOLLOW_BOOST, request=request)
 
     def _suggest(self, entries: Sequence[Entry]) -> list[Entry]:
         if entries and entries[0].depth == SITEMAP_DEPTH:

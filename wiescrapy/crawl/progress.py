@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 
 from wiescrapy.crawl import log
@@ -22,6 +22,10 @@ class Counts:
     exported_before: int = 0
     exported: int = 0
     """The records that this process has exported."""
+    held: dict[int, int] = field(default_factory=dict)
+    """By lease, how many records each held page seems to have."""
+    unjoined: int = 0
+    """The records of lists that wait for their detail pages."""
 
     @property
     def records(self) -> int:
@@ -38,7 +42,8 @@ def duration(seconds: float) -> str:
 
 def describe(counts: Counts, rate: float) -> str:
     pages = f"{counts.pages:,}" + (f"/{counts.budget:,}" if counts.budget else "")
-    parts = [f"{pages} pages", f"{counts.relevant:,} relevant", f"{counts.records:,} records"]
+    found = counts.records + sum(counts.held.values()) + max(counts.unjoined, 0)
+    parts = [f"{pages} pages", f"{counts.relevant:,} relevant", f"{found:,} records"]
     parts += [f"{counts.failed:,} failed"] * bool(counts.failed)
     parts.append(f"{rate:.1f} pages/s")
     if counts.budget and rate:

@@ -17,6 +17,7 @@ from scrapy.utils.request import request_from_dict
 from w3lib.url import safe_url_string
 
 from wiescrapy.errors import InputError
+from wiescrapy.page.forms import FORM_TYPE
 from wiescrapy.spiders.base import BaseSpider, Seed
 from wiescrapy.store import Entry, Lease
 from wiescrapy.store.frontier import START_BOOST
@@ -82,6 +83,9 @@ class RequestKeeper:
             return request_from_dict(_unpack(stored), spider=self._spider)
         assert isinstance(self._spider, BaseSpider)
         request = self._spider.request_for(lease.url, depth=lease.depth, **stored["meta"])
+        if "body" in stored:
+            request = request.replace(method="POST", body=stored["body"])
+            request.headers["Content-Type"] = FORM_TYPE
         referer = self._crawler.get_spider_middleware(RefererMiddleware)
         if referer and lease.parent:
             referer.get_processed_request(request, Response(lease.parent))

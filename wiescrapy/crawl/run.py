@@ -36,7 +36,7 @@ from wiescrapy.options import Options
 from wiescrapy.relevance.search import search_url
 from wiescrapy.spiders.base import BaseSpider
 from wiescrapy.store import Fetched, Outcome, PageRecords, Store
-from wiescrapy.urls import locate
+from wiescrapy.urls import locate, redact
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -91,12 +91,14 @@ class Run:
         """The visit that each request on its way to the scheduler came from."""
         self.page_records: WeakKeyDictionary[Request, PageRecords] = WeakKeyDictionary()
         """Where to note the items that reach the feeds from each request's response."""
-        self.aborted = self.has_collapsed = False
+        self.aborted = self.has_collapsed = self.lacks_pages = False
         self.ran_out = False
         """Whether the engine has gone idle with nothing left to fetch."""
         self.is_drained = self.is_complete = False
         """Whether every record found has been exported; and whether the crawl had also run out."""
         self.rest_on_leaving = 0.0
+        self.seen_at_start = ""
+        """A sentence on the first page read, for a run that finds no records."""
         self._bodies_under_way: set[bytes] = set()
         self._learner = ThreadPoolExecutor(1, "wiescrapy-learner")
         self._storer = ThreadPoolExecutor(1, "wiescrapy-store")
@@ -208,8 +210,13 @@ class Run:
         row, counts = visit.row, self.counts
         is_read = row.cause == causes.NOT_HTML or row.outcome is Outcome.PARSED
         self.has_reached_a_page |= visit.judgement is not None or is_read
+        if not self.seen_at_start and (paging := visit.paging):
+            self.seen_at_start = paging.describe(redact(row.url))
         counts.pages += row.counted
         counts.relevant += row.outcome is Outcome.RELEVANT
+        counts.unjoined += len(visit.page_records.halves.listed)
+        if visit.held and not visit.is_detail_page:
+            counts.held[row.lease] = visit.fresh or visit.found or 0
         counts.failed += row.outcome is Outcome.FAILED
 
     async def checkpoint(self) -> None:

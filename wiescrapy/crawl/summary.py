@@ -14,7 +14,7 @@ from typing import Any
 import platformdirs
 from scrapy.settings import BaseSettings
 
-from wiescrapy.crawl import causes
+from wiescrapy.crawl import causes, content
 from wiescrapy.crawl.progress import duration
 from wiescrapy.files import write_atomically
 from wiescrapy.store import Outcome, Store, is_database_url
@@ -22,11 +22,13 @@ from wiescrapy.urls import redact
 
 UNCHANGED = "records unchanged since the last run"
 
+UNJOINED = "records not joined with their detail page"
 _MOST_LISTED = 1000
 _MOST_SHOWN = 5
 _ADVICE = {
     causes.ROBOTS: "The site asks not to be crawled there.",
     causes.OUT_OF_SCOPE: "It redirects there: start from that URL, or add its host to scope.",
+    content.CAPTCHA: "The site has blocked the crawl. Try later, with a longer DOWNLOAD_DELAY.",
     causes.UNTRUSTED: "Check the URL, or the site's certificate.",
     causes.LOGIN_REDIRECT: "Sign in with `wiescrapy login`, and give its file as cookies.",
     **dict.fromkeys(causes.BLOCKED, "The site has blocked the crawl, or wants a login."),
@@ -65,6 +67,8 @@ class Summary:
     duplicates: int = 0
     records: int = 0
     errors: int = 0
+    waiting: int = 0
+    """The pages that were known and not fetched."""
     failed: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, int] = field(default_factory=dict)
     failed_pages: list[dict[str, str | None]] = field(default_factory=list)
@@ -133,6 +137,8 @@ class Summary:
             f"{counted(self.pages, 'page')}, {self.relevant:,} relevant, "
             f"{counted(self.records, 'record')}, {counted(self.errors, 'error')}."
         ]
+        if self.waiting:
+            lines.append(f"Not fetched: {counted(self.waiting, 'more page')}.")
         skipped = {**self.skipped, **({"duplicate": self.duplicates} if self.duplicates else {})}
         for name, counts in (("Skipped", skipped), ("Failed", self.failed)):
             if counts:

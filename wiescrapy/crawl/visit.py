@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,11 @@ from scrapy import Request
 from scrapy.http import Response
 
 from wiescrapy.crawl.analysis import Analysis
+from wiescrapy.crawl.paging import ListPlace, Paging
+from wiescrapy.records import Record
 from wiescrapy.store import Entry, HeldPage, Lease, Outcome, PageRecords, PageRow
 from wiescrapy.store.copies import Copy
+from wiescrapy.store.lists import ListPage
 
 if TYPE_CHECKING:
     from wiescrapy.relevance import Judgement
@@ -40,11 +44,36 @@ class Visit:
     is_list: bool = False
     requests: list[Entry] = field(default_factory=list)
     """What someone else's spider asked for from this page."""
-    detail_pages: list[str] = field(default_factory=list)
-    """The URLs that `follow` wants for its records."""
+    detail_pages: dict[str, list[str]] = field(default_factory=dict)
+    """The URLs that `follow` wants for its records, each with its record's clues."""
     page_records: PageRecords = field(default_factory=PageRecords)
     held: HeldPage | None = None
     abandoned: bool = False
+    place: ListPlace | None = None
+    """Set if a list's pager led to it."""
+    clues: Sequence[str] = ()
+    """For a detail page, some texts of the record that links to it."""
+    rows: Sequence[Record] = ()
+    """Its list's records. For a held page, a guess."""
+    fresh: int | None = None
+    """How many of those are new, if any were looked for."""
+    list_page: ListPage | None = None
+    onward: Entry | None = None
+    """The request that follows it in its list."""
+
+    @property
+    def list_id(self) -> int:
+        return self.place.first.lease if self.place else self.lease.id
+
+    @property
+    def paging(self) -> Paging | None:
+        return self.analysis.paging if self.analysis else None
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether it is a list's page that asks for a captcha, and has no rows."""
+        notice = self.paging and self.paging.notice
+        return bool(notice and notice.kind == "challenge" and not self.rows)
 
     def end(self, outcome: Outcome, cause: str | None = None) -> None:
         self.row.outcome, self.row.cause = outcome, cause

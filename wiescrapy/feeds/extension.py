@@ -156,7 +156,7 @@ class FeedExporter(feedexport.FeedExporter):
             return Fate.PUBLISH
         if not (staged.partial or staged.is_remote):
             return Fate.PUBLISH  # it has been written already
-        if not run.options.state:
+        if not run.options.state or (run.lacks_pages and not run.options.changes):
             adds = self._is_appended_remotely(slot, staged)
             replaces = staged.had_content or (staged.is_remote and not adds)
             return Fate.KEEP_ASIDE if replaces else Fate.PUBLISH
@@ -166,7 +166,8 @@ class FeedExporter(feedexport.FeedExporter):
 
     def _note_feeds(self, spider: Spider) -> None:
         run, store = self._run, self._run.store
-        taken_back = run.has_collapsed and bool(run.options.state)
+        keeps_rows = run.lacks_pages and not run.options.changes
+        taken_back = run.has_collapsed and bool(run.options.state) and not keeps_rows
         plan.note_ends(
             plan.list_feeds(self.settings, spider, run.started), store, take_back=taken_back
         )

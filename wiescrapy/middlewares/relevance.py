@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.http import Response
@@ -11,14 +12,25 @@ from scrapy.http import Response
 from wiescrapy.crawl import causes, content
 from wiescrapy.crawl.analysis import Analysis, Task
 from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.content import CAPTCHA
+from wiescrapy.crawl.detail_pages import DetailPages
+from wiescrapy.crawl.list_walk import ListWalk
+from wiescrapy.crawl.run import Run
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.pipelines.pages import PageItem
 from wiescrapy.store import Fetched, Outcome
 
+_LONGEST_BARE_CAPTCHA = 300
+"""A start page with more text may be a list that has a captcha in a corner."""
+
 
 class RelevanceMiddleware(Component):
     """The spider's own output passes untouched. Its requests are scored as the page's links."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._detail_pages = DetailPages()
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -49,6 +61,8 @@ class RelevanceMiddleware(Component):
             wants_links=run.follows_links or not run.own_spider,
             is_detail_page=visit.is_detail_page,
             wants_copy=visit.copy is not None and not visit.copy.body,
+            clues=visit.clues,
+            is_in_a_list=visit.place is not None,
         )
         analysis = visit.analysis = await run.pool.analyse(task)
         if analysis.features is None:
@@ -58,17 +72,31 @@ class RelevanceMiddleware(Component):
         if analysis.block == content.LOGIN_PAGE and is_redirected:
             visit.end(Outcome.FAILED, causes.LOGIN_REDIRECT)
             return
+        if cause := self._why_not_as_asked(visit, analysis):
+            visit.end(Outcome.FAILED, cause)
+            return
         if visit.copy and analysis.copy:
             visit.copy = visit.copy._replace(body=analysis.copy)
         await run.call(self._judge, visit, analysis)
+
+    def _why_not_as_asked(self, visit: Visit, analysis: Analysis) -> str | None:
+        """A block page has a text too, which would be taken for a record."""
+        if analysis.identity and self.run.follows_links:
+            paths = (urlsplit(url).path.rstrip("/") for url in (visit.lease.url, visit.row.url))
+            is_redirected = len(set(paths)) > 1
+            return self._detail_pages.why_wrong(analysis.identity, analysis.block, is_redirected)
+        is_start = visit.place is None and analysis.block == CAPTCHA and visit.is_blocked
+        is_bare = visit.paging is not None and visit.paging.size < _LONGEST_BARE_CAPTCHA
+        return CAPTCHA if is_start and is_bare else None
 
     def _judge(self, visit: Visit, analysis: Analysis) -> None:
         run = self.run
         run.extraction.has_seen_scripts |= analysis.is_scripted
         is_first = run.claim_body(analysis.digest)
         visit.row.digest = analysis.digest if is_first else None
-        # Two records may have detail pages that are the same to the letter.
-        is_duplicate = not (is_first or visit.is_detail_page)
+        # Two records may have detail pages that are the same to the letter, and a list's
+        # pages are compared by their rows.
+        is_duplicate = not (is_first or visit.is_detail_page or visit.place)
         run.navigator.judge(visit, analysis, is_duplicate)
 
     def _pass_over(self, visit: Visit, analysis: Analysis) -> None:
@@ -87,6 +115,8 @@ class RelevanceMiddleware(Component):
         The scheduler asks once the pipelines are done with the pages, as records teach too.
         """
         run, navigator, frontier = self.run, self.run.navigator, self.run.store.frontier
+        if run.follows_links:
+            await run.in_store(self._walk_lists, visits)
         offered = [(visit, navigator.offers(visit)) for visit in visits]
         keys = list({key for _, offers in offered for key in offers})
         known = await run.in_store(frontier.look_up, keys) if keys else {}
@@ -96,3 +126,8 @@ class RelevanceMiddleware(Component):
         ):
             batch[-1].scores = await run.call(navigator.rescore, due)
         return batch
+
+    def _walk_lists(self, visits: Sequence[Visit]) -> None:
+        walk = ListWalk(self.run.options, self.run.scope, self.run.store.frontier)
+        for visit in visits:
+            walk.advance(visit)

@@ -9,17 +9,18 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
 from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.content import TOTAL_HEADERS
 from wiescrapy.store.copies import Copy
 from wiescrapy.urls import locate
 
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-_KEPT = (*_CONDITIONS, "Content-Type", "X-Robots-Tag", "Refresh")
+_KEPT = (*_CONDITIONS, "Content-Type", "X-Robots-Tag", "Refresh", "Link", *TOTAL_HEADERS)
 
 
 class RevalidationMiddleware(Component):
     async def process_request(self, request: Request) -> None:
         run = self.run
-        if request not in run.visits or run.summary.run == 1:
+        if request not in run.visits or run.summary.run == 1 or request.method != "GET":
             return
         kept = await run.in_store(run.store.copies.headers, locate(request.url).key)
         for validator, condition in _CONDITIONS.items():
@@ -29,7 +30,7 @@ class RevalidationMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         run, visit, key = self.run, self.run.visits.get(request), locate(request.url).key
-        if visit is None:
+        if visit is None or request.method != "GET":
             return response
         visit.copy = None
         if response.status == 304 and (body := await run.in_store(run.store.copies.body, key)):

@@ -15,7 +15,7 @@ from wiescrapy.page.labels import tidy_label
 from wiescrapy.page.language import language_of
 from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
 from wiescrapy.page.nodes import Position, collapse
-from wiescrapy.page.paging import next_page
+from wiescrapy.page.paging import Pager, find_pager
 from wiescrapy.page.pairs import Pair, find_pairs
 from wiescrapy.page.paths import Paths, class_step
 from wiescrapy.page.regions import Regions
@@ -196,7 +196,7 @@ class Page:
         """The links to views of an app, such as `#/shop` and `#!/shop`, with their fragments."""
         return find_links(self, routes=True)
 
-    @cached_property
+    @property
     def next_url(self) -> str | None:
         """The next page of a list. A bare "More" leads anywhere, and is not one.
 
@@ -205,7 +205,12 @@ class Page:
         >>> Page('{"rows": [{"id": 1}], "next_token": "x"}', "http://a.test/").next_url
         'http://a.test/?next_token=x'
         """
-        return next_page(self)
+        return next((url for url, body in self.pager.requests[:1] if body is None), None)
+
+    @cached_property
+    def pager(self) -> Pager:
+        """The requests for a list's next page, which may be a form's POST."""
+        return find_pager(self)
 
     @cached_property
     def robots(self) -> frozenset[str]:

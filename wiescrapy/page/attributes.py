@@ -1,6 +1,6 @@
 """Values in attributes, among them the addresses in `srcset`, in a style and of lazy images.
 
-A part of an attribute has a name of two words: `style url`, `srcset largest` or `srcset 2x`.
+A part of an attribute has a name of two words: `style url`, `onclick target` or `srcset 2x`.
 """
 
 from __future__ import annotations
@@ -20,6 +20,10 @@ _LINKS = frozenset({"href", "poster", "action", "data-href", *_SOURCES, *_LAZY_B
 _STYLE_URL = re.compile(r"""url\(\s*(?:"([^"]*)"|'([^']*)'|([^)\s]*))\s*\)""", re.IGNORECASE)
 # As in HTML's own parser, an address runs to white space and so may hold commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)([wx])|(?=\s|$))")
+_SCRIPT_TARGET = re.compile(
+    r"""(?:location(?:\.href)?\s*=|(?:location\.(?:assign|replace)|open|[Vv]isit)\s*\()"""
+    r"""\s*(['"])([^'"]+)\1\s*(?![\s+])"""
+)
 _FILLER = r"(?:[-_.@\dx]|img|image|photo|icon|ajax|default|product|small|large|px)"
 _PLACEHOLDER = re.compile(
     rf"(?:^|/){_FILLER}*(?:(?:blank|spacer|pixel|transparent|placeholder|load(?:ing|er)?|lazy"
@@ -38,6 +42,16 @@ def is_placeholder(address: str) -> bool:
     if not address or address.startswith(("data:", "about:blank")):
         return True
     return _PLACEHOLDER.search(address.partition("?")[0].rpartition("/")[2][:48]) is not None
+
+
+def link_target(element: Element) -> str:
+    """Return where a click on an element leads: by `href`, or by an address for a script."""
+    target = element.get("href", "").strip() if element.tag in {"a", "link"} else ""
+    if target[:1] not in {"", "#"} and not target.lower().startswith("javascript:"):
+        return target
+    if scripted := _SCRIPT_TARGET.search(f"{element.get('onclick', '')} {target}"):
+        return scripted[2]
+    return element.get("data-href") or element.get("data-url") or target
 
 
 def attribute_text(element: Element, attribute: str) -> str:
@@ -65,6 +79,8 @@ def attribute_parts(name: str, text: str) -> Iterator[tuple[str, str]]:
             names[next(iter(sizes))] = "smallest"
             names[next(reversed(sizes))] = "largest"
         yield from ((f"{name} {names[size]}", address) for size, address in sizes.items())
+    elif name == "onclick" and (address := _part(text, "target")):
+        yield "onclick target", address
     elif address := _part(text, "url") if "url(" in text else "":
         yield f"{name} url", address
 
@@ -84,6 +100,8 @@ def _addresses(image: Element, part: str) -> Iterator[str]:
 
 
 def _part(text: str, part: str) -> str:
+    if part == "target":
+        return found[2] if (found := _SCRIPT_TARGET.search(text)) else ""
     if part == "url":
         match = _STYLE_URL.search(text)
         return match[1] or match[2] or match[3] or "" if match else ""

@@ -3,6 +3,7 @@
 PIPELINES = (
     "wiescrapy.pipelines.extraction.ExtractionPipeline",
     "wiescrapy.pipelines.teaching.TeachingPipeline",
+    "wiescrapy.pipelines.repeats.RepeatsPipeline",
     "wiescrapy.pipelines.joining.JoiningPipeline",
     "wiescrapy.pipelines.records.RecordsPipeline",
 )

@@ -17,8 +17,10 @@ from wiescrapy.pipelines.teaching import TeachingPipeline
 from wiescrapy.store import PageRecords
 from wiescrapy.store.results import Stage
 from wiescrapy.store.runs import CLOSER, VERDICT
+from wiescrapy.urls import redact
 
 _SECONDS_TO_WAIT_FOR_VERDICT = 60
+_MOST_NAMED = 3
 
 
 class DrainingPipelineManager(ItemPipelineManager):
@@ -51,15 +53,36 @@ async def _close_run(run: Run) -> None:
     is_closer = ran_out and await run.in_store(runs.claim_closing)
     if joining and (is_closer or not run.store.db.shared):
         await joining.export_left_over()
+    lack = await _what_lists_lack(run) if ran_out else None
     if is_closer:
-        problem = await _judge(run)
+        problem = lack or await _judge(run)
         await run.in_store(runs.save, {VERDICT: json.dumps(problem).encode()})
     elif ran_out:
-        problem = await _wait_for_verdict(run)
+        problem = lack or await _wait_for_verdict(run)
     run.is_drained, run.is_complete = True, ran_out
     if ran_out and problem:
-        run.has_collapsed = True
+        run.has_collapsed, run.lacks_pages = True, bool(lack)
         run.fail(problem)
+
+
+async def _what_lists_lack(run: Run) -> str | None:
+    """Return the message for a run with an incomplete list, unless the user accepts any loss."""
+    found = await run.in_store(run.store.lists.shortfalls)
+    if not found:
+        return None
+    named = "; ".join(f"{redact(url)}: {cause}" for url, cause, _ in found[:_MOST_NAMED])
+    lack = f"the list is incomplete. {named}{'; and more' * (len(found) > _MOST_NAMED)}."
+    if run.options.max_loss >= 1:
+        run.summary.warnings.append(lack)
+        return None
+    if not any(each.can_resume for each in found):
+        advice = "Try again later, or with -a render=always if scripts load the rest."
+        advice = advice if run.options.render == "never" else "Try again later."
+    elif run.options.state:
+        advice = "Run the same command again to go on from there."
+    else:
+        advice = "Try again later. With -a state=FOLDER, a second run goes on from there."
+    return f"{lack} {advice} To accept the list as it is, add -a max_loss=1."
 
 
 async def _judge(run: Run) -> str | None:

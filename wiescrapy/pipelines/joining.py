@@ -8,7 +8,9 @@ import json
 from scrapy.exceptions import NotConfigured
 
 from wiescrapy.crawl import causes
+from wiescrapy.crawl.detail_pages import clues
 from wiescrapy.crawl.run import Run
+from wiescrapy.crawl.summary import UNJOINED
 from wiescrapy.extractors.joining import Halves, joined, place_columns, unjoined
 from wiescrapy.page import resolve
 from wiescrapy.pipelines.pages import PageItem, PagePipeline
@@ -53,11 +55,12 @@ class JoiningPipeline(PagePipeline):
         from wiescrapy.unlabelled import record_link
 
         self._link = field = named or record_link(records) or self._link
-        for record in records:
+        for record, own_clues in zip(records, clues(records), strict=True):
             url, cause = self._detail_page(record.get(field), visit.row.url)
             link = locate(url).key if url else None
             halves.listed.append((link, self._as_asked(record), cause))
-            visit.detail_pages += [url] if url and not self.run.options.path else []
+            if url and not self.run.options.path:
+                visit.detail_pages.setdefault(url, own_clues)
 
     def _as_asked(self, record: Record) -> Record:
         return {name: value for name, value in record.items() if name not in self._unasked}
@@ -88,6 +91,7 @@ class JoiningPipeline(PagePipeline):
                     record = joined(pair.listed, pair.detail, self._names)
                     await RecordsPipeline.of(run).export([record], page_records, link=pair.link)
                 await run.in_store(run.store.results.join, done)
+                run.counts.unjoined -= len(done)
                 failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.detail]
                 await run.in_store(joins.set_aside, failed)
 
@@ -114,7 +118,8 @@ class JoiningPipeline(PagePipeline):
         await self.join(in_order=False)
         pairs, pages = joins.unjoined(), joins.unclaimed()
         while pair := await run.in_store(lambda: next(pairs, None)):
-            run.extraction.notes["records not joined with their detail page"] += 1
+            run.extraction.notes[UNJOINED] += 1
+            run.counts.unjoined -= 1
             await self._export(pair.lease, await self._left_alone(pair), pair.link)
         while page := await run.in_store(lambda: next(pages, None)):
             await self._export(page[0], [unjoined(each, "in no list") for each in page[1]], None)

@@ -20,6 +20,8 @@ class PageItem:
     analysis: Analysis
     records: list[Record] = field(default_factory=list)
     """Those to export, with our own fields added."""
+    guess: list[Record] = field(default_factory=list)
+    """What a page that is held gives on its own."""
 
 
 class PagePipeline(Component, ABC):

@@ -61,6 +61,7 @@ class RecordsPipeline(PagePipeline):
         options = self.run.options
         for name in (name for record in records for name in record.get(UNPARSED, ())):
             self.run.extraction.notes[f"values of {name} kept as text in {UNPARSED}"] += 1
+        self.run.extraction.count_cells(records)
         if options.state and records:
             page_records.sightings += (
                 sightings := [sighting_of(record, options.key, link) for record in records]

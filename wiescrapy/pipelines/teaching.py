@@ -7,7 +7,10 @@ ends its lease, and is later swapped for its records.
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import NotConfigured
@@ -17,7 +20,9 @@ from wiescrapy.crawl.visit import Visit
 from wiescrapy.page import Page
 from wiescrapy.pipelines.pages import PageItem, PagePipeline
 from wiescrapy.pipelines.records import RecordsPipeline
+from wiescrapy.pipelines.repeats import RepeatsPipeline
 from wiescrapy.records import Record
+from wiescrapy.records.readers import Reader
 from wiescrapy.store import HeldPage, Outcome, PageRecords
 
 if TYPE_CHECKING:
@@ -25,6 +30,16 @@ if TYPE_CHECKING:
 
 _DETAIL_PAGE = "own page"
 """The stored key that marks a held page as one that `follow` reached. No field has this name."""
+_LIST_READERS_KEPT = 64
+_SHARE_OF_COLUMNS = 0.7
+
+
+def _is_list(reader: Reader | None) -> bool:
+    return reader is not None and reader.stands_alone
+
+
+def _name_of(list_: int) -> str:
+    return f"run/list/{list_}"
 
 
 class TeachingPipeline(PagePipeline):
@@ -37,29 +52,61 @@ class TeachingPipeline(PagePipeline):
         self._added: dict[int, Record] = {}
         """By lease, our own fields of each page that a stream has taken in."""
         self._releasing = asyncio.Lock()
+        self._list_reader = lru_cache(_LIST_READERS_KEPT)(self._load_list_reader)
 
     async def process_page(self, item: PageItem) -> None:
         visit, page = item.visit, item.analysis.page
         is_wanted = visit.row.outcome is Outcome.RELEVANT and visit.is_detail_page in self._streams
         if page is not None and is_wanted:
-            item.records = await self.run.call(self._read_or_hold, visit, page)
+            # The rows of pages that are being freed must be stored before a later page's are read.
+            async with self._releasing if visit.place else nullcontext():
+                await self.run.call(self._read_or_hold, item, page)
             if item.records or visit.held:
                 visit.row.cause = None  # it only looked like a block page
 
-    def _read_or_hold(self, visit: Visit, page: Page) -> list[Record]:
-        extraction, stream = self.run.extraction, self._streams[visit.is_detail_page]
+    def _read_or_hold(self, item: PageItem, page: Page) -> None:
+        visit, extraction = item.visit, self.run.extraction
+        stream, added = self._streams[visit.is_detail_page], extraction.added_fields(visit)
         assert extraction.teaching is not None
-        added = extraction.added_fields(visit)
-        records = guess = stream.read(page)
+        records = stream.read_known(page) if visit.place else None
+        reader = self._list_reader(visit.list_id) if visit.place else None
+        if reader and not (records and _is_list(stream.last_reader)):
+            # A page of a list gives that list's rows or none: an error page has a text too.
+            item.guess = reader.read(page) or self._in_another_design(visit, page)
+            records = stream.read(page) if item.guess else []
+            if records is not None and not (records and _is_list(stream.last_reader)):
+                records = item.guess
+        elif records is None:
+            records = stream.read(page)
         if records is None:
             kind = {_DETAIL_PAGE: True} if visit.is_detail_page else {}
             visit.held = HeldPage(visit.row.url, page.html, added | kind)
             steers = not self.run.options.path and not visit.is_detail_page
-            guess = stream.preview(page) if steers else [{}]
-        visit.row.found = len(records) if records else None
-        visit.found = len(guess or ())
-        visit.is_list = bool(guess) and extraction.teaching.is_list(stream, guess or ())
-        return [{**record, **added} for record in records or ()]
+            item.guess = item.guess or (stream.preview(page) if steers else [{}])
+        guess = item.guess if records is None else records
+        visit.row.found, visit.found = len(records or ()) or None, len(guess)
+        visit.is_list = bool(guess) and extraction.teaching.is_list(stream, guess)
+        item.records = [{**record, **added} for record in records or ()]
+        paging, reader = item.analysis.paging, stream.last_reader
+        is_first = visit.is_list and not visit.place and paging and paging.pager.requests
+        if is_first and reader and reader.stands_alone:
+            self.run.store.runs.save(
+                {_name_of(visit.lease.id): json.dumps(reader.to_json()).encode()}
+            )
+
+    def _load_list_reader(self, list_: int) -> Reader | None:
+        """Return the reader of a list's first page, if it can read the others."""
+        saved = self.run.store.runs.load(_name_of(list_))
+        return self._streams[False].teacher.restore(json.loads(saved)) if saved else None
+
+    def _in_another_design(self, visit: Visit, page: Page) -> list[Record]:
+        """Return a page's own list, if that has most of the columns of the first page's."""
+        stream = self._streams[False]
+        assert visit.place is not None
+        rows, fields = stream.preview(page), set(visit.place.first.fields)
+        is_list = _is_list(stream.last_reader)
+        shared = fields.intersection(name for row in rows for name in row)
+        return rows if is_list and len(shared) > max(_SHARE_OF_COLUMNS * len(fields), 1) else []
 
     async def adopt(self) -> None:
         """Take over the pages that were held for a process that has ended."""
@@ -85,6 +132,9 @@ class TeachingPipeline(PagePipeline):
             return []
         self._added[lease] = {n: value for n, value in held.added.items() if n != _DETAIL_PAGE}
         stream = self._streams[_DETAIL_PAGE in held.added]
+        list_ = self.run.store.lists.list_of(lease)
+        if list_ is not None and (reader := self._list_reader(list_)):
+            stream.list_readers[lease] = reader
         if page is not None:
             return stream.hold(lease, page)
         return stream.add(lease, self.run.extraction.page_of(held))
@@ -100,6 +150,10 @@ class TeachingPipeline(PagePipeline):
     async def _release(self, settled: Settled) -> None:
         run, page_records, added = self.run, PageRecords(), self._added.pop(settled.key)
         records = [{**record, **added} for record in settled.records]
+        run.counts.held.pop(settled.key, None)
+        repeats = run.crawler.get_item_pipeline(RepeatsPipeline)
+        if repeats and (list_ := await run.in_store(run.store.lists.list_of, settled.key)):
+            records = await repeats.fresh(settled.key, list_, records, page_records)
         if run.options.follow:
             page_records.halves.detail = records
         else:

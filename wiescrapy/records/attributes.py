@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from wiescrapy.page import Element, resolve, route_of
-from wiescrapy.page.attributes import image_address
+from wiescrapy.page.attributes import image_address, link_target
 from wiescrapy.records.parts import Part
 
 _NOT_PAGES = ("javascript:", "mailto:", "tel:", "data:", "sms:")
@@ -23,6 +24,8 @@ def link_of(record: Part, title: Part | None, whole_page: bool) -> str:
         around = [holder] if holder.tag == "a" else list(holder.iterancestors("a"))
     targets = _targets(around) or _targets(list(_inside(record, "a")))
     targets = targets or _targets(list(record.element.iterancestors("a")))
+    if not targets:
+        targets = _targets([*_inside(record), *islice(record.element.iterancestors(), 2)])
     for target, _ in Counter(targets).most_common(1):
         url = resolve(record.page.base_url, target, record.page.encoding)
         return url + route_of(target) if url is not None else ""
@@ -42,13 +45,13 @@ def image_in(record: Part, whole_page: bool) -> str:
     return ""
 
 
-def _inside(record: Part, tag: str) -> Iterator[Element]:
+def _inside(record: Part, *tags: str) -> Iterator[Element]:
     for element in record.run or (record.element,):
-        yield from element.iter(tag)
+        yield from element.iter(*tags)
 
 
 def _targets(anchors: list[Element]) -> list[str]:
-    targets = (anchor.get("href", "").strip() for anchor in anchors)
+    targets = map(link_target, anchors)
     return [
         target
         for target in targets

@@ -12,6 +12,7 @@ from wiescrapy.store.fleet import Fleet
 from wiescrapy.store.frontier import Entry, Frontier, Known, Lease
 from wiescrapy.store.history import History, Sighting
 from wiescrapy.store.joins import Joins
+from wiescrapy.store.lists import ListPage, Lists
 from wiescrapy.store.migrations import prepare
 from wiescrapy.store.results import HeldPage, Outcome, PageRecords, PageRow, Results
 from wiescrapy.store.runs import Runs
@@ -48,6 +49,7 @@ class Fetched:
     page_records: PageRecords = field(default_factory=PageRecords)
     held: HeldPage | None = None
     copy: Copy | None = None
+    list_page: ListPage | None = None
 
 
 class Store(Part):
@@ -57,7 +59,8 @@ class Store(Part):
         self.fleet = Fleet(database, self.frontier)
         self.history, self.joins, self.copies = History(database), Joins(database), Copies(database)
         self.runs = Runs(database, self.frontier, self.history, self.copies)
-        self.results = Results(database, self.history, self.joins)
+        self.lists = Lists(database)
+        self.results = Results(database, self.history, self.joins, self.lists)
 
     @classmethod
     def open(cls, state: str | None, *, read_only: bool = False) -> Store:
@@ -87,6 +90,9 @@ class Store(Part):
         for each in kept:
             if each.held:
                 self.results.hold(each.page.lease, each.host, each.held)
+        for each in pages:
+            if each.list_page:
+                self.lists.add_page(each.page.lease, each.list_page)
         self.frontier.budget.refund(sum(not each.page.counted for each in pages))
 
     def close(self) -> None:

@@ -114,6 +114,7 @@ class Frontier(Part):
                     evidence=scored.evidence,
                     depth=scored.depth,
                     boost=entry.boost if entry.boost >= FOLLOW_BOOST else first.boost,
+                    request=first.request or entry.request,
                 )
         self.db.insert(
             "urls",
@@ -121,7 +122,8 @@ class Frontier(Part):
             [(*entry[:3], entry.score + entry.boost, *entry[4:]) for entry in merged.values()],
             f"ON CONFLICT (key) DO UPDATE SET boost = {_NEW_BOOST},"
             f" priority = excluded.priority - excluded.boost + {_NEW_BOOST},"
-            " evidence = coalesce(excluded.evidence, urls.evidence), depth = excluded.depth"
+            " evidence = coalesce(excluded.evidence, urls.evidence), depth = excluded.depth,"
+            " request = coalesce(urls.request, excluded.request)"
             " WHERE urls.status = 0 AND urls.parent IS NOT NULL"
             f" AND (excluded.evidence IS NOT NULL OR {_OUTRANKS})",
         )
@@ -256,8 +258,13 @@ class Frontier(Part):
         return hosts
 
     @writes
-    def follow_redirect(self, lease: Lease, key: bytes, host: str, url: str) -> bool:
-        """Take a redirect's target for `lease`. Return False if it is fetched in its own right."""
+    def follow_redirect(
+        self, lease: Lease, key: bytes, host: str, url: str, *, anyway: bool = False
+    ) -> bool:
+        """Take a redirect's target for `lease`. Return False if it is fetched in its own right.
+
+        With `anyway`, such a target is fetched under this lease as well.
+        """
         if key == lease.key:
             return True
         self._wait_for([host])
@@ -270,11 +277,11 @@ class Frontier(Part):
             url,
             lease.id,
         )
-        if not taken:
+        if not (taken or anyway):
             fetched_under = "SELECT coalesce(via, id) FROM urls WHERE key = ?"
             self.db.run(f"UPDATE urls SET via = ({fetched_under}) WHERE id = ?", key, lease.id)
         self.refresh([host])
-        return bool(taken)
+        return bool(taken) or anyway
 
     @reads
     def due_for_rescoring(self, count: int) -> dict[int, bytes]:
@@ -314,6 +321,13 @@ class Frontier(Part):
             "urls.id = given.id AND status + 0 = 0",
         )
         self.refresh(mine)
+
+    @reads
+    def waiting(self) -> tuple[int, str]:
+        """Return how many URLs wait, and the first of them."""
+        sql = "SELECT count(*), min(id) FROM urls WHERE status = 0 AND boost >= 0"
+        ((count, first),) = self.db.rows(sql)
+        return count, self.db.value("SELECT url FROM urls WHERE id = ?", first or 0) or ""
 
     @reads
     def is_budget_taken(self) -> bool:

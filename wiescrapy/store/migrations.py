@@ -7,7 +7,7 @@ import json
 from wiescrapy.errors import InputError
 from wiescrapy.store.database import Database
 from wiescrapy.store.history import sighting_of
-from wiescrapy.store.schema import FORMAT, FORMAT_1, FORMAT_2, run_script, stored_format
+from wiescrapy.store.schema import FORMAT, FORMAT_1, FORMAT_2, FORMAT_3, run_script, stored_format
 from wiescrapy.urls import locate
 
 
@@ -18,9 +18,11 @@ def prepare(db: Database, *, create: bool) -> None:
             raise InputError(f"{db.name} holds no crawl. Give the state of one.")
         run_script(db, FORMAT_1)
         db.run("INSERT INTO meta VALUES ('format', ?)", b"1")
-    if stored_format(db) == 1 and create:
-        run_script(db, FORMAT_2)
-        _from_format_1(db)
+    if (found := stored_format(db)) < FORMAT and create:
+        if found == 1:
+            run_script(db, FORMAT_2)
+            _from_format_1(db)
+        run_script(db, FORMAT_3)
         db.run("UPDATE meta SET value = ? WHERE name = 'format'", str(FORMAT).encode())
 
 

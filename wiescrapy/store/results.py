@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from wiescrapy.store.database import Database, Part, reads, writes
 from wiescrapy.store.history import History, Sighting
 from wiescrapy.store.joins import Halves, Joins, Pair
+from wiescrapy.store.lists import ListRows, Lists
 from wiescrapy.store.schema import THIS_RUN, stored_format
 
 LAST_GOOD_RUN = f"(SELECT max(id) FROM runs WHERE finished = 1 AND id < {THIS_RUN})"
@@ -76,6 +77,7 @@ class PageRecords:
     unchanged: list[str] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)
     halves: Halves = field(default_factory=Halves)
+    rows: ListRows = field(default_factory=ListRows)
 
 
 _PAGE_COLUMNS = [column.name for column in fields(PageRow)]
@@ -85,9 +87,9 @@ class Results(Part):
     feed = ""
     """Names this worker's feed, so that it can be written again after a crash."""
 
-    def __init__(self, database: Database, history: History, joins: Joins) -> None:
+    def __init__(self, database: Database, history: History, joins: Joins, lists: Lists) -> None:
         super().__init__(database)
-        self._history, self._joins = history, joins
+        self._history, self._joins, self._lists = history, joins, lists
 
     def add_pages(self, pages: Sequence[PageRow]) -> set[int]:
         """Store pages. Return the leases of those whose body another worker exported first."""
@@ -132,6 +134,7 @@ class Results(Part):
         for lease, page_records in pages:
             if lease is not None:
                 self._joins.add(lease, page_records.halves)
+                self._lists.add_rows(lease, page_records.rows)
 
     @reads
     def has_body(self, digest: bytes) -> bool:

@@ -12,6 +12,7 @@ from wiescrapy.store.database import Database, Part, reads, writes, writes_alone
 from wiescrapy.store.frontier import Frontier
 from wiescrapy.store.history import History
 from wiescrapy.store.jobs import Job, differences, shortened
+from wiescrapy.store.lists import GAPS, PAST_THE_END
 from wiescrapy.store.results import LAST_GOOD_RUN
 from wiescrapy.store.schema import THIS_RUN
 
@@ -21,7 +22,7 @@ CLOSER, VERDICT = "run/closer", "run/verdict"
 _UNFINISHED, _GOOD, _COLLAPSED = range(3)
 _TABLES_OF_A_RUN = (
     *("urls", "hosts", "inbox", "pages", "held"),
-    *("sightings", "list_records", "own_pages"),
+    *("sightings", "list_records", "own_pages", "list_pages", "list_rows"),
 )
 _FAILED = "outcome = 'failed'"
 _SILENT_ON_ITS_RECORDS = (
@@ -82,7 +83,9 @@ class Runs(Part):
         changed = differences(job, last.job)
         spent = last.budget is not None and last.taken >= last.budget
         extended = spent and (budget is None or budget > last.taken) and not changed
-        if last.finished and not (extended or retry):
+        has_gaps = bool(self.db.rows(f"SELECT 1 FROM pages WHERE {GAPS} LIMIT 1"))
+        fills_gaps = has_gaps and (last.collapsed or retry or not (last.finished or joining))
+        if last.finished and not (extended or retry or (fills_gaps and not changed)):
             if not last.collapsed:
                 self._history.promote()
             self._copies.prune(last.number, collapsed=last.collapsed)
@@ -103,6 +106,12 @@ class Runs(Part):
             waits = "UPDATE list_records SET cause = NULL, worker = ? WHERE link IS NOT NULL"
             self.db.run(waits, self.db.worker)
             self.db.run(f"UPDATE runs SET cut_short = 0 WHERE id = {THIS_RUN}")
+        if fills_gaps:
+            # Pages beyond a gap were taken for past the end, and may be led to again.
+            beyond = "SELECT lease FROM pages WHERE cause = ?"
+            self.db.run(f"DELETE FROM urls WHERE id IN ({beyond})", PAST_THE_END)
+            self.db.run("DELETE FROM pages WHERE cause = ?", PAST_THE_END)
+            self._fetch_again(GAPS)
         if retry or (job.get("changes") and not joining and not last.finished):
             # The run may have been killed on a bad night, and its changes would then be few.
             self._fetch_again(f"{_FAILED} OR ({_SILENT_ON_ITS_RECORDS})")
@@ -140,6 +149,7 @@ class Runs(Part):
         leases = [row[:1] for row in rows]
         db.run_many("UPDATE urls SET status = 0, via = NULL WHERE id = ?", leases)
         db.run_many("DELETE FROM pages WHERE lease = ?", leases)
+        db.run_many("DELETE FROM list_pages WHERE lease = ?", leases)
         self._frontier.budget.refund(sum(counted for _, counted, _ in rows))
         self._frontier.refresh({host for _, _, host in rows})
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from wiescrapy.errors import InputError
 from wiescrapy.store.database import Database
 
-FORMAT = 2
+FORMAT = 3
 
 WAITING = 0
 """The `status` of a waiting URL. That of a leased one is 1, and 2 when it is done."""
@@ -94,6 +94,15 @@ CREATE TABLE list_records (
 CREATE INDEX list_records_by_link ON list_records (link);
 CREATE INDEX list_records_waiting ON list_records (worker, id) WHERE cause IS NULL;
 CREATE TABLE own_pages (lease BIGINT PRIMARY KEY, data TEXT NOT NULL, joined INTEGER NOT NULL)
+"""
+
+FORMAT_3 = """
+-- The lists that the run pages through, each known by the lease of its first page.
+CREATE TABLE list_pages (
+    lease BIGINT PRIMARY KEY, list BIGINT NOT NULL, fresh INTEGER NOT NULL,
+    is_gap INTEGER NOT NULL, total BIGINT, shortfall TEXT);
+CREATE TABLE list_rows (
+    list BIGINT NOT NULL, digest {blob} NOT NULL, lease BIGINT NOT NULL, PRIMARY KEY (list, digest))
 """
 
 

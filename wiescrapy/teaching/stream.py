@@ -99,6 +99,8 @@ class TemplateStream:
         """The one used last comes last."""
         self.fits: list[Fit] = []
         """The first of this process."""
+        self.list_readers: dict[int, Reader] = {}
+        """For held pages that are known to be a list's, the reader of its first page."""
         self.last_reader: Reader | None = None
         """The reader of the page that was read or previewed last."""
 
@@ -109,6 +111,13 @@ class TemplateStream:
 
     def read(self, page: Page) -> list[Record] | None:
         """Return a page's records if they need wait for no other page."""
+        records = self.read_known(page)
+        if records is None and self._quorum == 1:
+            return self._fit(site_of(page.url), [page], [shape_of(page.root)])[0]
+        return records
+
+    def read_known(self, page: Page) -> list[Record] | None:
+        """Return a page's records if it is of a template that has been fitted."""
         site, shape = site_of(page.url), shape_of(page.root)
         distances = {t: t.distance(shape) for t in reversed(self.templates) if t.site == site}
         near = sorted((t for t in distances if distances[t] <= RADIUS), key=distances.__getitem__)
@@ -124,9 +133,7 @@ class TemplateStream:
                 self.templates.remove(template)
                 self.templates.append(template)
                 return records
-        if explained:
-            return []
-        return self._fit(site, [page], [shape])[0] if self._quorum == 1 else None
+        return [] if explained else None
 
     def preview(self, page: Page) -> list[Record]:
         """Return what a page gives on its own: a guess that can steer a crawl while it is held."""
@@ -160,7 +167,8 @@ class TemplateStream:
             while len(waiting) >= quorum:
                 pages = list(self._load_some(waiting))
                 fitted, waiting = waiting[: len(pages)], waiting[len(pages) :]
-                found = self._fit(site, pages, [held[key] for key in fitted])
+                lists = [self.list_readers.pop(key) for key in fitted if key in self.list_readers]
+                found = self._fit(site, pages, [held[key] for key in fitted], lists)
                 for key, records in zip(fitted, found, strict=True):
                     del held[key]
                     self._count -= 1
@@ -178,8 +186,12 @@ class TemplateStream:
             if size > _MOST_CHARACTERS_A_FIT:
                 return
 
-    def _fit(self, site: str, pages: list[Page], shapes: list[Shape]) -> list[list[Record]]:
-        reader = self.last_reader = self.teacher.fit(pages, self._readers_of(site))
+    def _fit(
+        self, site: str, pages: list[Page], shapes: list[Shape], lists: Sequence[Reader] = ()
+    ) -> list[list[Record]]:
+        reader = self.teacher.fit(pages, self._readers_of(site))
+        # Pages with a record or two look like detail pages, though a pager led to them.
+        reader = self.last_reader = reader if reader.stands_alone or not lists else lists[0]
         distillation = Distillation(reader)
         found = [reader.read_member(page) for page in pages]
         for page, records in zip(pages, found, strict=True):

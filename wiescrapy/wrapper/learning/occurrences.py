@@ -243,8 +243,8 @@ class PageIndex:
         for element in filter(self.begins.__contains__, self.opened):
             for name, text in () if element.tag in {"script", "style"} else element.items():
                 name, text = str(name), str(text)
-                if 0 < len(text) < _LONGEST_ATTRIBUTE and not name.startswith("on"):
-                    whole = [] if name == "style" else [(name, text)]
+                if 0 < len(text) < _LONGEST_ATTRIBUTE:
+                    whole = [] if name == "style" or name.startswith("on") else [(name, text)]
                     named = [*whole, *attribute_parts(name, text)]
                     found += [(Position(element, None, part), each) for part, each in named]
         return found
