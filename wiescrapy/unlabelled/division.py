@@ -7,6 +7,7 @@ the tree of slots then finds the division that is expected to put the most texts
 from __future__ import annotations
 
 from math import prod
+from statistics import fmean
 from typing import NamedTuple
 
 from wiescrapy.records.alignment import Slot
@@ -15,6 +16,7 @@ from wiescrapy.records.columns import Column
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import LINE
 from wiescrapy.records.template import Rows
+from wiescrapy.values.addresses import has_address_form
 
 _STEADY = 0.6
 """A column that less than this share of a slot's records have may be an accident of alignment."""
@@ -22,6 +24,7 @@ _BY_POSITION = 0.3
 """The chance that the nth entry of a list, whose length varies or which has one label,
 is a field of its own."""
 _PROSE = 150  # characters
+_MOST_LINES_OF_AN_ADDRESS = 3
 
 
 class _Division(NamedTuple):
@@ -63,7 +66,7 @@ def _best(slot: Slot, candidates: Candidates, rows: Rows) -> _Division:
     plain = [child for child in below if child.tag in {"p", LINE} and not child.classes]
     first = readings[0].features
     is_prose = len(plain) > 2 and first.get("child_counts", 0) > 2 and first["length"] > _PROSE
-    paragraphs = set(plain if is_prose else ())
+    paragraphs = set(plain if is_prose or _are_lines_of_an_address(below) else ())
 
     def expected(columns: dict[Column, float]) -> float:
         return sum(
@@ -85,3 +88,12 @@ def _best(slot: Slot, candidates: Candidates, rows: Rows) -> _Division:
                 whole |= {column: reading.wholeness * right for column, right in own.right.items()}
         best = max(best, whole, key=expected)
     return _Division(texts, best)
+
+
+def _are_lines_of_an_address(below: dict[Slot, _Division]) -> bool:
+    """Whether a slot has a street on its first line, a town on its last, and little between."""
+    lines = [column for each in below.values() for column in each.right]
+    if not 1 < len(lines) <= _MOST_LINES_OF_AN_ADDRESS or any(s.tag != LINE for s in below):
+        return False
+    streets = [has_address_form(text) for text in lines[0].sample()]
+    return min(fmean(streets), lines[-1].features.get("is_town", 0)) >= _STEADY
