@@ -24,6 +24,7 @@ from tests.support import (
     titles,
     wait_for,
 )
+from wiescrapy.browser.merging import Views
 
 pytestmark = pytest.mark.usefixtures("chromium")
 
@@ -273,6 +274,16 @@ def test_more_content_is_loaded_with_each_row_once_and_nothing_is_ordered(serve,
     assert ("Warning" in said, any("ordered" in path for path in site.fetched)) == (False, False)
     found, said = rendered(site, feed, "/button", more=1)
     assert (found["/button"].count("Row"), "Raise -a more" in said) == (20, True)
+
+
+@pytest.mark.parametrize("later", [range(2, 7), range(7)], ids=["virtual", "growing"])
+def test_a_row_that_has_aged_between_two_views_is_there_once(later):
+    def view(numbers, age):
+        return "<ul>" + "".join(f"<li><a href=/{n}>Row {n}</a> <i>{age}</i>" for n in numbers)
+
+    views = Views(view(range(4), "a few seconds ago"))
+    views.add(view(later, "1 minute ago"))
+    assert re.findall(r"Row (\d)", views.html()) == list("0123456")
 
 
 BATCHES = """<title>Teas</title><ul id=list></ul><p id=note></p>%s<script>let batch = 0, busy;

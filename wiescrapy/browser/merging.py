@@ -9,6 +9,7 @@ from lxml import etree
 
 from wiescrapy.page import Element, Page, collapse, text_nodes
 from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
+from wiescrapy.values.looks import looks_of
 
 _PLACEHOLDER = re.compile(r"(loading|please wait|加载中)\b.{0,20}|.{0,20}(\.\.\.|…)", re.IGNORECASE)
 
@@ -43,6 +44,10 @@ def _content(element: Element) -> Counter[str]:
     return found or Counter(src for image in element.iter("img") if (src := image.get("src")))
 
 
+def _ageless(element: Element) -> frozenset[str]:
+    return frozenset(text for text in _content(element) if "age" not in looks_of(text))
+
+
 def _merged(old: Element, new: Element) -> Element:
     """Return `new`, with the children that only `old` has put back where they stood."""
     unmatched: defaultdict[frozenset[tuple[str, int]], list[Element]] = defaultdict(list)
@@ -58,6 +63,14 @@ def _merged(old: Element, new: Element) -> Element:
                 lost.append(child)
     kept = set(twins.values())
     fresh = [child for child in new if child not in kept]
+    # Where the views overlap, a row may have aged, from "2 minutes ago" to "3 minutes ago".
+    by_ageless = {_ageless(child): child for child in fresh} if lost else {}
+    for child in reversed([each for each in lost if [*each.iter("a")]]):
+        if (aged := by_ageless.pop(_ageless(child), None)) is None:
+            break
+        lost.remove(child)
+        fresh.remove(aged)
+        twins[child] = aged
     for child in lost:
         if (later := _later_form(child, fresh)) is not None:
             fresh.remove(later)
