@@ -1,3 +1,4 @@
+import json
 import signal
 import sys
 import time
@@ -17,6 +18,9 @@ from tests.support import (
     tree,
     wait_for,
 )
+from wiescrapy.crawl.content import Download
+from wiescrapy.crawl.worker import seconds_for
+from wiescrapy.options import Options
 
 PLUGIN = {"settings": {"WIE_EXTRACTORS": "tests.plugins.Headings"}}
 LARGE = "word " * 120_000
@@ -104,3 +108,17 @@ def test_a_long_start_file_is_streamed_and_refused_in_few_words(serve, feed, tmp
     starts.write_text("\n".join([*urls, f"{site.url}/new"]))
     said = crawl(**job, status=2)
     assert ("another start" in said, len(said) < 600) == (True, True)
+
+
+def test_a_long_json_reply_is_within_the_limits(serve, feed):
+    items = [
+        {"id": n, "title": f"Tea {n}", "text": "fine " * 42, "links": [f"/{k}/{n}" for k in "abc"]}
+        for n in range(10_000)
+    ]
+    body = json.dumps({"items": items, "next": "/more"})
+    pages = {"/": body, "/more": json.dumps({"items": items[:3], "next": None}).replace("Tea", "B")}
+    site = serve({k: (200, {"Content-Type": "application/json"}, v) for k, v in pages.items()})
+    crawl(start=site.url, extract="auto", links="next", feed=feed)
+    assert len(body) > 3_000_000 and len(read_lines(feed)) == 10_003
+    kinds = (Download("", body.encode()), Download("", b"<p>" * 10**6), Download("", b"[]"))
+    assert [round(seconds_for(each, Options())) for each in kinds] == [60, 20, 20]

@@ -95,11 +95,13 @@ class Analyser:
         page = self._page(download)
         if page is None:
             return Analysis(is_document=download.media_type == content.PDF or is_pdf(download.body))
-        content.check_limits(page)
-        analysis = Analysis(self.guide.analyse(page), is_scripted=runs_scripts(page))
+        # Unless its links are followed, the start of a long reply tells all but its records.
+        gist = page if task.wants_links and self.options.links == "all" else page.abridged()
+        content.check_limits(gist)
+        analysis = Analysis(self.guide.analyse(gist), is_scripted=runs_scripts(gist))
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:
-            analysis.title, analysis.shape = page.title[:_LONGEST_TITLE], shape_of(page.root)
+            analysis.title, analysis.shape = gist.title[:_LONGEST_TITLE], shape_of(gist.root)
         may_follow, is_paged = (
             not download.forbids_following(self.robot),
             self.options.links == "next",
@@ -115,9 +117,9 @@ class Analyser:
             isinstance(e, TeachingExtractor) for e in self.extractors
         ):
             analysis.page = page
-        if content.asks_for_login(page):
+        if content.asks_for_login(gist):
             analysis.block = LOGIN_PAGE
-        elif not analysis.found and content.is_captcha(page):
+        elif not analysis.found and content.is_captcha(gist):
             analysis.block = CAPTCHA
         analysis.copy = zlib.compress(download.body, 1) if task.wants_copy else None
         return analysis

@@ -16,6 +16,7 @@ from typing import IO
 from wiescrapy.crawl.analysis import Analyser, Analysis, Task
 from wiescrapy.crawl.content import Download
 from wiescrapy.errors import ExtractorError, LimitExceeded
+from wiescrapy.options import Options
 
 LARGE_BYTES = 500_000
 """A smaller page is through in a second or two at worst, so the crawl's own process may take it."""
@@ -55,12 +56,16 @@ def serve() -> None:
         while tasks.peek(1):
             task = pickle.load(tasks)
             # A watchdog outside the interpreter, which a long call into C cannot hold up.
-            faulthandler.dump_traceback_later(
-                analyser.options.page_seconds, exit=True, file=nowhere
-            )
+            seconds = seconds_for(task.download, analyser.options)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             answer = _answer(analyser, task)
             faulthandler.cancel_dump_traceback_later()
             _send(answers, answer)
+
+
+def seconds_for(download: Download, options: Options) -> float:
+    """JSON has the limit for each megabyte, as a reply is often a whole table."""
+    return options.page_seconds * max(1, download.may_be_json * len(download.body) / 10**6)
 
 
 def _answer(analyser: Analyser, task: Task) -> bytes:

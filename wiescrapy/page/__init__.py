@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from wiescrapy.page.data import EmbeddedData
 from wiescrapy.page.decoding import check_encoding, decode, decode_text
 from wiescrapy.page.grids import Cell, Grid
-from wiescrapy.page.json_tree import JSON_START, json_tree
+from wiescrapy.page.json_tree import JSON_START, abridge, json_tree
 from wiescrapy.page.labels import tidy_label
 from wiescrapy.page.language import language_of
 from wiescrapy.page.links import Link, find_links, resolve, robots_rules, route_of
@@ -112,6 +112,11 @@ class Page:
     @property
     def html(self) -> str:
         return self._decoded[0]
+
+    def abridged(self) -> Page:
+        """Return JSON without most members of its long lists, and any other page as it is."""
+        short = abridge(self.json)
+        return self if short == self.json else Page(json.dumps(short), self.url)
 
     @property
     def encoding(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import islice
 from typing import Any
 
 from lxml import etree
@@ -17,6 +18,7 @@ JSON_START = re.compile(
 )
 """What may stand before the value: a JSONP callback, or a guard against being run as a script."""
 
+_MEMBERS_KEPT = 200
 _URL = re.compile(r"(?:https?://|/)[^\s<>]+|\?\w+=\S*")
 
 
@@ -29,6 +31,15 @@ def json_tree(value: Any) -> Element:
     root = etree.Element("html")
     _add(etree.SubElement(root, "body"), value, None, 2)
     return root
+
+
+def abridge(value: Any, levels: int = 8) -> Any:
+    """Return the value with only the first members of its arrays and objects."""
+    if levels and isinstance(value, list):
+        return [abridge(each, levels - 1) for each in value[:_MEMBERS_KEPT]]
+    if levels and isinstance(value, dict):
+        return {key: abridge(value[key], levels - 1) for key in islice(value, _MEMBERS_KEPT)}
+    return value
 
 
 def _add(parent: Element, value: Any, key: str | None, depth: int) -> None:

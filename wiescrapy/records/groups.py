@@ -15,6 +15,7 @@ from wiescrapy.page import Element, Page
 from wiescrapy.page.grids import group_of
 from wiescrapy.page.paths import class_step
 from wiescrapy.page.repeats import Item, Repeat, find_repeats
+from wiescrapy.page.texts import Texts
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.parts import Part
 from wiescrapy.values.looks import looks_of
@@ -55,9 +56,12 @@ class Survey:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.texts = page.texts
         self._kinds: dict[Element, str] = {}
         self._kinds_in: dict[tuple[int, int], set[str]] = {}
+
+    @cached_property
+    def texts(self) -> Texts:
+        return self.page.texts  # which JSON never needs
 
     @cached_property
     def sizes(self) -> list[int]:

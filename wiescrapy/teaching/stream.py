@@ -113,12 +113,12 @@ class TemplateStream:
         """Return a page's records if they need wait for no other page."""
         records = self.read_known(page)
         if records is None and self._quorum == 1:
-            return self._fit(site_of(page.url), [page], [shape_of(page.root)])[0]
+            return self._fit(site_of(page.url), [page], [shape_of(page.abridged().root)])[0]
         return records
 
     def read_known(self, page: Page) -> list[Record] | None:
         """Return a page's records if it is of a template that has been fitted."""
-        site, shape = site_of(page.url), shape_of(page.root)
+        site, shape = site_of(page.url), shape_of(page.abridged().root)
         distances = {t: t.distance(shape) for t in reversed(self.templates) if t.site == site}
         near = sorted((t for t in distances if distances[t] <= RADIUS), key=distances.__getitem__)
         explained = False
@@ -145,7 +145,7 @@ class TemplateStream:
         site = site_of(page.url)
         held = self._held.setdefault(site, {})
         self._count += key not in held
-        held[key] = shape_of(page.root)
+        held[key] = shape_of(page.abridged().root)
         settled: list[Settled] = []
         if len(held) >= self._next_look.get(site, self._quorum):
             settled += self._settle(site, self._quorum if len(held) < _MOST_HELD_A_SITE else 1)

@@ -43,7 +43,7 @@ class SavedTable:
         return {name: column.origin for name, column in table.columns.items()} if table else {}
 
     def read(self, page: Page, typed: bool, force: bool) -> Extraction:
-        reader, shape = self._new_reader(), shape_of(page.root)
+        reader, shape = self._new_reader(), shape_of(page.abridged().root)
         distance = min(jaccard_distance(shape, frozenset(known)) for known in self.shapes)
         is_alike = distance <= RADIUS
         may_fit = is_alike or reader.has_its_list(page)
