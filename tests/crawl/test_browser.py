@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from urllib.parse import parse_qs
 
 import pytest
 
@@ -308,25 +309,58 @@ SPOILED = {
     "/whole": (BUTTON, (404, {}, ""), None),
     "/down": (BUTTON, (503, {}, ""), '"load more" failed: HTTP 503'),
     "/blocked": (BUTTON, CHALLENGE, '"load more" failed: a captcha'),
+    "/broken": (
+        SCROLLED,
+        "<h1>Internal server error</h1>",
+        "scrolling for more failed: an error page",
+    ),
     "/closed": (SCROLLED, "", "scrolling for more failed: refused by robots.txt"),
 }
 
 
-def test_a_failing_load_more_keeps_its_rows_and_leaves_the_list_incomplete(serve, feed):
+@pytest.mark.parametrize("kind", [BUTTON, SCROLLED], ids=["pressed", "scrolled"])
+def test_a_failing_load_more_keeps_its_rows_and_leaves_the_list_incomplete(serve, feed, kind):
     def batch(path, n):
         teas = range(6 * n - 6, 6 * n)
         return "".join(f"<li><a href={path}/{k}>Blend number {k}</a> <b>£{k}.50</b>" for k in teas)
 
+    spoiled = {path: each for path, each in SPOILED.items() if each[0] == kind}
     pages = {"/robots.txt": "User-agent: *\nDisallow: /seen\nDisallow: /closed/rows?page=3"}
-    for path, (html, third, _) in SPOILED.items():
+    for path, (html, third, _) in spoiled.items():
         pages |= {path: f"<!doctype html>{html}", f"{path}/rows?page=3": third}
         pages |= {f"{path}/rows?page={n}": batch(path, n) for n in (1, 2)}
     site = serve(pages)
-    urls = [site.url + path for path in SPOILED]
+    urls = [site.url + path for path in spoiled]
     done = run("scrape", *urls, "-a", "render=auto", "-O", feed, *FAST)
     links = sorted(row["link"] for row in read_lines(feed))
     assert links == sorted(f"{url}/{k}" for url in urls for k in range(12)), done.stderr
     assert "human" not in feed.read_text() and "wrong" not in feed.read_text()
+    assert done.returncode == 1
+    problems = " ".join(summary_of(feed)["problems"])
+    for path, (_, _, cause) in spoiled.items():
+        assert (site.url + path in problems, str(cause) in problems) == (bool(cause),) * 2, problems
+
+
+def test_a_next_page_that_is_posted_is_rendered_too(serve, feed):
+    def teas(asked):
+        n = int(parse_qs(asked.body.decode()).get("n", ["0"])[0])
+        rows = "".join(
+            f"<li><a href=/tea/{k}>Blend number {k}</a> <b>£{k}.50</b>" for k in range(n, n + 5)
+        )
+        controls = {
+            0: "<button name=n value=5>Next</button>",
+            5: "<input type=hidden name=n><a href=# onclick='go(10)'>Next</a>",
+        }
+        return f"""<meta charset=utf-8><ul id=list></ul><form id=f method=post>{controls.get(n, "")}
+            </form><script>list.innerHTML = '{rows}';
+            const go = n => {{ f.n.value = n; f.submit() }}</script>"""
+
+    site = serve({"/": teas})
+    done = run("scrape", site.url, "-a", "render=always", "-O", feed, *FAST)
+    assert done.returncode == 0, done.stderr
+    assert [row["link"] for row in read_lines(feed)] == [f"{site.url}/tea/{k}" for k in range(15)]
+    asked = [(hit.method, hit.body) for hit in site.hits if hit.path == "/"]
+    assert asked == [("GET", b""), ("POST", b"n=5"), ("POST", b"n=10")]
 
 
 CATALOGUE = """let batch = 0, busy = false;

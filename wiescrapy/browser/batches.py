@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wiescrapy.crawl import causes, content
 from wiescrapy.page import Page
+from wiescrapy.page.notices import find_notice
 from wiescrapy.urls import family_of
 
 FEW = 5
@@ -45,7 +46,7 @@ class Batches:
         is_meagre = added is not None and added <= FEW
         for method, url, result in answers:
             family = family_of(url.partition("?")[0])
-            cause = result if isinstance(result, str) else _block(result, is_meagre)
+            cause = result if isinstance(result, str) else _block(result, added)
             is_end = cause in _PAST_THE_END and not offered
             if is_end or _REPORTING.search(family) or (family, cause) in self._harmless:
                 continue
@@ -62,8 +63,14 @@ class Batches:
         return next(iter(faults), None)
 
 
-def _block(page: Page, is_meagre: bool) -> str | None:
-    """Return what kind of page has come with status 200 in place of the rows."""
-    if page.json is None and (is_meagre or page.title) and content.is_captcha(page):
+def _block(page: Page, added: int | None) -> str | None:
+    """Return what has come with status 200 in place of rows, which may use such words too."""
+    is_suspect = page.json is not None if added is None else added <= FEW
+    if not (page.title or (is_suspect and (page.json is not None or not page.links))):
+        return None
+    notice = find_notice(page)
+    if notice and notice.kind == "challenge" and (is_suspect or content.is_captcha(page)):
         return content.CAPTCHA
-    return None
+    if is_suspect and content.asks_for_login(page):
+        return content.LOGIN_PAGE
+    return content.ERROR_PAGE if is_suspect and notice and notice.kind == "trouble" else None

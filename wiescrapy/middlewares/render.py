@@ -10,6 +10,7 @@ from wiescrapy.browser.need import Templates, adds_content
 from wiescrapy.browser.renderer import Rendered, Renderer
 from wiescrapy.crawl import content
 from wiescrapy.crawl.component import Component
+from wiescrapy.crawl.list_walk import CUT_SHORT
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page, route_of
@@ -41,7 +42,7 @@ class RenderMiddleware(Component):
             return response
         page, charset, cut_short = rendered
         if cut_short:
-            request.meta["wie_cut_short"] = cut_short
+            request.meta[CUT_SHORT] = cut_short
         headers, flags = response.headers.copy(), [*response.flags, "rendered"]
         body, headers["Content-Type"] = encode(page.html, charset)
         return HtmlResponse(page.url or response.url, headers=headers, body=body, flags=flags)
