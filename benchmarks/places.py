@@ -16,6 +16,7 @@ from benchmarks.place_sites import comparable
 from wiescrapy.euwc import VOTES, PlaceFinder
 from wiescrapy.euwc.model import VoteModel
 from wiescrapy.page import Page
+from wiescrapy.records.scores import Tally
 from wiescrapy.tagger import Reading, Tagger
 
 FOLD_MODELS = Path("build/places-vote")
@@ -74,14 +75,14 @@ def texts_of(record, group="", fields=("name", "address")):
 
 def f1(pages, found, group="", fields=("name", "address")):
     """F1 of the distinct values of `fields` on each page, or None if none is true or found."""
-    right = total = 0
+    tally = Tally()
     for (_, truth), records in zip(pages, found, strict=True):
         true, own = (
             set(filter(any, (texts_of(r, group, fields) for r in side)))
             for side in (truth, records)
         )
-        right, total = right + len(true & own), total + len(true) + len(own)
-    return 2 * right / total if total else None
+        tally.add(true, own)
+    return tally.f1 if tally.expected or tally.extracted else None
 
 
 def f1s(pages, found, group=""):

@@ -23,10 +23,9 @@ from benchmarks.places import FOLD_MODELS
 from training.tagger_errors import ErringOpinions, Weighted, weakened
 from training.trees import trees_to_json
 from wiescrapy.euwc import pairing, slots
-from wiescrapy.euwc.ballot import Ballot
-from wiescrapy.euwc.features import Sheet, sheet_of
 from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.records import Texts
+from wiescrapy.euwc.segmented import SegmentedPage
 from wiescrapy.euwc.selection import Place, Scored, count_votes
 from wiescrapy.euwc.slots import SlotTable
 from wiescrapy.page import Page
@@ -50,20 +49,20 @@ class Cluster:
     """Pages that vote together, with their true records."""
 
     site: Site
-    sheets: list[Sheet]
+    segmented: list[SegmentedPage]
     truths: list[set[Texts]]
 
     def __post_init__(self) -> None:
-        self.table = SlotTable.of(self.sheets)
-        self.keys = [self.table.keys(sheet) for sheet in self.sheets]
-        self.features = [self.table.features(sheet) for sheet in self.sheets]
+        self.table = SlotTable.of(self.segmented)
+        self.keys = [self.table.keys(page) for page in self.segmented]
+        self.features = [self.table.features(page) for page in self.segmented]
         self.is_value = [self._is_value(role) for role in (0, 1)]
 
     def _is_value(self, role: int) -> np.ndarray:
         right = []
-        for sheet, truth in zip(self.sheets, self.truths, strict=True):
+        for page, truth in zip(self.segmented, self.truths, strict=True):
             true = {texts[role] for texts in truth}
-            right += [self.texts(Place(each, each, 1))[role] in true for each in sheet.candidates]
+            right += [self.texts(Place(each, each, 1))[role] in true for each in page.segments]
         return np.array(right, bool)
 
     def texts(self, place: Place) -> Texts:
@@ -71,10 +70,10 @@ class Cluster:
         return name, address
 
     def is_near(self, role: int) -> np.ndarray:
-        """Whether each candidate is much the same stretch of its page as a true value."""
+        """Whether each segment is much the same stretch of its page as a true value."""
         near, done = [], 0
-        for sheet in self.sheets:
-            extents = np.array(sheet.extents).reshape(-1, 2)
+        for page in self.segmented:
+            extents = np.array(page.extents).reshape(-1, 2)
             own = np.zeros(len(extents), bool)
             for start, end in extents[self.is_value[role][done : done + len(own)]]:
                 shared = np.minimum(extents[:, 1], end) - np.maximum(extents[:, 0], start)
@@ -86,7 +85,7 @@ class Cluster:
         return np.concatenate(near)
 
     def scored(self, model: Sequence[Trees]) -> list[Scored]:
-        pages = zip(self.sheets, self.keys, self.features, strict=True)
+        pages = zip(self.segmented, self.keys, self.features, strict=True)
         return [Scored.by(*page, model) for page in pages]
 
 
@@ -96,15 +95,15 @@ def clusters_of(site: Site, opinions: Opinions) -> Iterator[Cluster]:
     rng = random.Random(site.name)
     if site.group not in _WEIGHTS and rng.random() < _SHARE_WITH_ERRORS:
         opinions = ErringOpinions(opinions, [record for _, own in pages for record in own], rng)
-    sheets = [sheet_of(Ballot.of(Page(html), opinions)) for html, _ in pages]
+    segmented = [SegmentedPage(Page(html), opinions) for html, _ in pages]
     truths = [
         {(comparable(r.get(NAME), site.group), comparable(r.get(ADDRESS), site.group)) for r in own}
         for _, own in pages
     ]
     site = site._replace(pages=[])
-    yield Cluster(site, sheets, truths)
+    yield Cluster(site, segmented, truths)
     if len(pages) > 1 and not site.group.startswith("composed"):
-        yield Cluster(site, sheets[:1], truths[:1])
+        yield Cluster(site, segmented[:1], truths[:1])
 
 
 def fit(clusters: Sequence[Cluster]) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from wiescrapy.euwc.opinions import ADDRESS, NAME, Found, Opinion, Opinions
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinion, Opinions
 from wiescrapy.euwc.slots import FEATURES
 from wiescrapy.page import Page
 from wiescrapy.records.trees import Matrix
+from wiescrapy.tagger import Span
 
 Weighted = tuple[Matrix, np.ndarray, np.ndarray]
 """Rows of features, whether each is right, and their weights."""
@@ -88,17 +89,17 @@ class ErringOpinions(Opinions):
         end = start + len(value)
         spans = [span for span in opinion.spans if span.end <= start or span.start >= end]
         if error == "swap":
-            spans.append(Found(start, end, NAME if role == ADDRESS else ADDRESS, 1))
+            spans.append(Span(start, end, text[start:end], NAME if role == ADDRESS else ADDRESS, 1))
         elif error == "cut":
             words = [at + 1 for at in range(start, end) if line[at] == " "] or range(start + 1, end)
             left, right = (
                 min([start, *words, end + 1], key=lambda at, x=x: abs(at - start - x * len(value)))
                 for x in (first, last if first else 0.7)
             )
-            spans += [Found(left, right - 1, role, 1)] * (left < right - 1)
+            spans += [Span(left, right - 1, text[left : right - 1], role, 1)] * (left < right - 1)
         name, address = (
-            sum(span.end - span.start for span in spans if span.role == own) / len(text)
+            sum(span.end - span.start for span in spans if span.label == own) / len(text)
             for own in (NAME, ADDRESS)
         )
-        whole = next((span.role for span in spans if span[:2] == (0, len(text))), None)
-        return Opinion(name, address, tuple(sorted(spans)), whole)
+        whole = next((span.label for span in spans if span.text == text), None)
+        return Opinion(name, address, tuple(sorted(spans, key=lambda span: span.start)), whole)

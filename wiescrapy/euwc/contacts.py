@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from wiescrapy.euwc.ballot import Ballot
-from wiescrapy.euwc.declared import Declared, words_of
-from wiescrapy.euwc.features import Sheet
+from wiescrapy.euwc.declared import words_of
 from wiescrapy.euwc.labels import Label, kind_of, plain_label
-from wiescrapy.euwc.outline import shared_depth
+from wiescrapy.euwc.segmented import SegmentedPage
 from wiescrapy.euwc.selection import Place
 from wiescrapy.page import Element, Page
 from wiescrapy.records import Record
@@ -36,46 +34,32 @@ _PAIR_ATTRIBUTE = re.compile(r"data-.*(?:latlng|latlon|coord|location|position|g
 _META = ("geo.position", "icbm")
 
 
-def contacts_of(places: Sequence[Place], ballot: Ballot, sheet: Sheet) -> Iterator[Record]:
+def contacts_of(places: Sequence[Place], segmented: SegmentedPage) -> Iterator[Record]:
     """Yield all `FIELDS` for each place, with None for what the page lacks."""
-    named: dict[str, list[Declared]] = {}
-    for each in ballot.declared:
-        named.setdefault(each.name.casefold(), []).append(each)
     anchors = sorted({_anchor(place) for place in places})
     firsts = sorted({c.first for place in places for c in (place.name, place.address) if c})
     for place in places:
         name, address = place.texts
-        same = named.get((name or "").casefold(), [])
+        same = segmented.declared.by_name.get((name or "").casefold(), [])
         if len(same) > 1 or len(places) > 1:  # a chain's branches share a name
             same = [
                 each for each in same if not address or words_of(each.street) <= words_of(address)
             ]
-        item = _item(_anchor(place), anchors, sheet, ballot)
-        lines = _lines(place, item[1], firsts)
+        item = segmented.outline.item(_anchor(place), anchors)
+        lines = _lines(
+            place, range(0) if item is None else segmented.outline.lines_in[item], firsts
+        )
         phone = next((each.phone for each in same if each.phone), None)
         points = [_point(each.latitude, each.longitude) for each in same]
-        point = next(filter(None, points), None) or _only_point(item[0], ballot.page)
+        point = next(filter(None, points), None) or _only_point(item, segmented.page)
         if point is None and len(places) == 1:
-            point = _point_of_page(ballot)
-        values = phone or _phone(place, lines, ballot), *(point or (None, None))
+            point = _point_of_page(segmented)
+        values = phone or _phone(place, lines, segmented), *(point or (None, None))
         yield dict(zip(FIELDS, values, strict=True))
 
 
 def _anchor(place: Place) -> int:
     return next(each.first for each in (place.address, place.name) if each)
-
-
-def _item(
-    line: int, anchors: list[int], sheet: Sheet, ballot: Ballot
-) -> tuple[Element | None, range]:
-    """Return the largest element around a line that holds no other place, and its lines."""
-    at, own = bisect_left(anchors, line), sheet.ancestors[line]
-    others = [other for other in anchors[max(0, at - 1) : at + 2] if other != line]
-    depth = max((shared_depth(own, sheet.ancestors[other]) for other in others), default=0)
-    if depth == len(own):
-        return None, range(line, line + 1)
-    block, (first, last) = ballot.lines[line].block, sheet.ranges[own[depth]]
-    return [block, *block.iterancestors()][len(own) - 1 - depth], range(first, last + 1)
 
 
 def _lines(place: Place, item: range, firsts: list[int]) -> range:
@@ -89,12 +73,12 @@ def _lines(place: Place, item: range, firsts: list[int]) -> range:
     return range(max(first, _anchor(place) - 2), min(end, last + _MOST_LINES))
 
 
-def _phone(place: Place, numbers: range, ballot: Ballot) -> str | None:
+def _phone(place: Place, numbers: range, segmented: SegmentedPage) -> str | None:
     """Prefer a labelled or linked number to one that only has the form."""
     unlabelled = None
-    for number in range(numbers.start, min(numbers.stop, len(ballot.lines))):
-        line, done = ballot.lines[number], 0
-        if ballot.page.regions[line.block] == "footer":
+    for number in range(numbers.start, min(numbers.stop, len(segmented.lines))):
+        line, done = segmented.lines[number], 0
+        if segmented.page.regions[line.block] == "footer":
             continue
         links = (a for p in line.pieces for a in (p.element, *p.element.iterancestors("a")))
         dialled = next((h[4:] for a in links if (h := a.get("href", "")).startswith("tel:")), None)
@@ -140,10 +124,10 @@ def _point_of(element: Element) -> Point | None:
     return pair and (_point(pair[1], pair[2]) or _point(pair[2], pair[1]))
 
 
-def _point_of_page(ballot: Ballot) -> Point | None:
+def _point_of_page(segmented: SegmentedPage) -> Point | None:
     metas = {
         (meta.get("name") or meta.get("property") or "").lower(): meta.get("content", "")
-        for meta in ballot.page.root.iter("meta")
+        for meta in segmented.page.root.iter("meta")
     }
     for prefix in ("place:location:", "og:"):
         if point := _point(metas.get(f"{prefix}latitude", ""), metas.get(f"{prefix}longitude", "")):

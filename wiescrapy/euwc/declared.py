@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from html import unescape
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ _ADDRESS_PARTS = ("streetAddress", "addressLocality", "addressRegion", "postalCo
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 # Properties that name who is behind a page, not what it is about.
 _CREDITS = frozenset({"publisher", "author", "creator", "provider", "brand", "seller", "sponsor"})
+_MOST_COMPARED = 30
 
 
 class Declared(NamedTuple):
@@ -26,10 +29,41 @@ class Declared(NamedTuple):
     longitude: str
 
 
-def declared_places(page: Page) -> list[Declared]:
-    return list(dict.fromkeys(_places([*page.data.json_ld, *page.data.microdata])))
+class DeclaredPlaces:
+    def __init__(self, page: Page) -> None:
+        self.all = list(dict.fromkeys(_places([*page.data.json_ld, *page.data.microdata])))
+        self.by_name: dict[str, list[Declared]] = {}
+        self._by_word: dict[str, list[Declared]] = {}
+        """By the word of its street that the fewest others have."""
+        shared = Counter(word for place in self.all for word in words_of(place.street))
+        for place in self.all:
+            rarest = min(sorted(words_of(place.street)), key=shared.__getitem__, default="")
+            self._by_word.setdefault(rarest, []).append(place)
+            self.by_name.setdefault(place.name.casefold(), []).append(place)
+
+    def match(self, text: str) -> tuple[Declared | None, float, float, float]:
+        """Return the place that a text is part of, and three features.
+
+        They are the text's likeness to its name and to its address, and whether it is the
+        publisher. All are -1 on a page that declares no place.
+        """
+        if not self.all:
+            return None, -1, -1, -1
+        if named := self.by_name.get(text.casefold()):
+            return named[-1], 1, 0, named[-1].is_publisher
+        words = words_of(text)
+        overlaps = [
+            (len(words & other) / len(words | other), place)
+            for word in words
+            for place in self._by_word.get(word, ())[:_MOST_COMPARED]
+            if words_of(place.street) <= words
+            for other in [words_of(place.address)]
+        ]
+        overlap, best = max(overlaps, default=(0.0, None))
+        return best, 0, overlap, best is not None and best.is_publisher
 
 
+@lru_cache(maxsize=16_384)
 def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.casefold()))
 

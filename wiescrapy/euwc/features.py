@@ -1,46 +1,38 @@
-"""The features of a candidate that its own page gives, and its place in that page."""
+"""The features of a segment that its own page gives."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import dataclass
-from itertools import accumulate, islice
+from functools import cache, lru_cache
+from itertools import accumulate
 
 import numpy as np
 
-from wiescrapy.euwc.ballot import Ballot
-from wiescrapy.euwc.candidates import Candidate, Edge
-from wiescrapy.euwc.declared import Declared, words_of
-from wiescrapy.euwc.forms import (
-    FORMS,
-    element_features,
-    is_header,
-    left_out,
-    markup,
-    splits_word,
-    text_features,
-)
-from wiescrapy.euwc.labels import Label, kind_of, word_count
-from wiescrapy.euwc.opinions import ADDRESS, NAME
-from wiescrapy.euwc.outline import ABSENT, Outline, Slots, shared_depth
+from wiescrapy.euwc.declared import DeclaredPlaces
+from wiescrapy.euwc.labels import Label, kind_of, plain_label, reads_as_label, word_count
+from wiescrapy.euwc.lines import Line
+from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinion
+from wiescrapy.euwc.outline import ABSENT, Outline
+from wiescrapy.euwc.segments import Edge, Segment
 from wiescrapy.page import Element
+from wiescrapy.page.tree import around
+from wiescrapy.page.visibility import HEADINGS
 from wiescrapy.records.markup import meanings_of_markup
-from wiescrapy.records.templates.constants import text_key
 from wiescrapy.records.trees import Matrix
+from wiescrapy.values.addresses import PARTS, PHONE
 from wiescrapy.values.lexicon import pattern
 
 FAR = 30
 """Distances in lines are counted up to this."""
 
-_REGIONS = ("content", "navigation", "footer")
-FOOTER = _REGIONS.index("footer")
-"""The value of the feature `boilerplate` there."""
+_FORMS = (*PARTS, "directions", "region", "imprint")
 _LABELS = (Label.ADDRESS, Label.NAME, Label.PLACE, Label.PARTY, Label.UNKNOWN)
 FEATURES = (
     *("tagged_name", "tagged_address", "whole_name", "whole_address", "name_in_line"),
     *("address_in_line", "words", "digits", "capitals", "commas", "sentence", "unbalanced"),
-    *("phone", "is_label", "bracketed_end", *FORMS),
+    *("phone", "is_label", "bracketed_end", *_FORMS),
     *("left", "right", "cuts_before", "cuts_inside", "cuts_after", "share_of_line", "lines"),
     *("splits_word", "whole_element", "blocks", "fills_block"),
     *("rest_before", "markup_before", "rest_after", "markup_after"),
@@ -56,192 +48,187 @@ FEATURES = (
 )
 COLUMN = {name: number for number, name in enumerate(FEATURES)}
 
+_REGIONS = ("content", "navigation", "footer")
+FOOTER = _REGIONS.index("footer")
+"""The value of the feature `boilerplate` there."""
+_BOLD = frozenset({"b", "strong", "dt", "th", "big", "caption", "summary"})
+_HIGHLIGHTS = frozenset({"em", "mark", "font"})
+_SENTENCE = re.compile(r"[。！？!?]|[a-z]{4}\.(?: |$)|，.*，")
 _PROSE_WORDS = 25
 _OPENING_LENGTH = 12
 
 
-@dataclass
-class Sheet:
-    """A page's candidates as plain data."""
+class PageFeatures:
+    """Holds what is worked out once for a page, a line or an element."""
 
-    candidates: list[Candidate]
-    features: Matrix
-    slots: list[Slots]
-    extents: list[tuple[int, int]]
-    """Each candidate's offsets in the whole page."""
-    declared: list[int]
-    """The number of the declared place that each candidate is part of."""
-    keys: list[tuple[str, int]]
-    """Each line's tag path and `text_key`."""
-    kinds: list[int]
-    ancestors: list[tuple[int, ...]]
-    """For each line, the numbers of the elements around it, from the root."""
-    ranges: list[tuple[int, int]]
-    """The first and last line of each of those elements."""
-    cells: list[tuple[int, int, int, int] | None]
-    """Each line's table, row and column, and the rows that its cell spans."""
-
-    def column(self, name: str) -> Matrix:
-        return self.features[:, COLUMN[name]]
-
-
-def sheet_of(ballot: Ballot) -> Sheet:
-    context, offsets = _Context(ballot), ballot.offsets()
-    candidates, page, outline = ballot.candidates, ballot.page, context.outline
-    extents = [(offsets[c.first] + c.start, offsets[c.last] + c.end) for c in candidates]
-    features = np.zeros((len(candidates), len(FEATURES)), np.float32)
-    declared = []
-    for row, candidate in zip(features, candidates, strict=True):
-        place, own = context.features(candidate)
-        row[: len(own)] = own
-        declared.append(place)
-    _compare_overlapping(features, extents)
-    paths = [page.paths[line.block] for line in ballot.lines]
-    keys = [(p, text_key(p, line.text)) for p, line in zip(paths, ballot.lines, strict=True)]
-    slots = [outline.slots(candidate) for candidate in candidates]
-    tree = outline.ancestors, outline.ranges, outline.cells
-    return Sheet(candidates, features, slots, extents, declared, keys, ballot.kinds, *tree)
-
-
-class _Context:
-    """What is worked out once for a page or a line."""
-
-    def __init__(self, ballot: Ballot) -> None:
-        self._ballot, self._page, self._lines = ballot, ballot.page, ballot.lines
-        self.outline = Outline(self._page, self._lines)
-        self._name_share = [0.0] * (len(self._lines) + 1)
-        self._address_share = [0.0] * (len(self._lines) + 1)
+    def __init__(
+        self,
+        outline: Outline,
+        segments: list[Segment],
+        opinions: dict[str, Opinion],
+        declared: DeclaredPlaces,
+    ) -> None:
+        self._outline, self._segments, self._opinions = outline, segments, opinions
+        self._page, self._lines, self._declared = outline.page, outline.lines, declared
+        # Each line's chances of being a name and an address, with a blank line after the last.
+        self._tagged = [(0.0, 0.0)] * (len(self._lines) + 1)
         addressed = set()
-        for each in ballot.candidates:
-            opinion = ballot.opinions[each.text]
-            if each.first == each.last and each.left <= Edge.LABEL and each.right <= Edge.LABEL:
-                for shares, own in (
-                    (self._name_share, opinion.name),
-                    (self._address_share, opinion.address),
-                ):
-                    shares[each.first] = max(shares[each.first], own)
-            if each.first == each.last and opinion.whole == ADDRESS:
+        for each in (each for each in segments if each.first == each.last):
+            opinion, (name, address) = opinions[each.text], self._tagged[each.first]
+            if each.left <= Edge.LABEL and each.right <= Edge.LABEL:
+                self._tagged[each.first] = max(name, opinion.name), max(address, opinion.address)
+            if opinion.whole == ADDRESS:
                 addressed.add(each.first)
         self._addressed = sorted(addressed)
-        self._times = Counter(each.text for each in ballot.candidates)
-        visible = (each for each in ballot.candidates if not self._lines[each.first].hidden)
-        self._visible = {each.text[:_OPENING_LENGTH] for each in visible}
+        self._times = Counter(each.text for each in segments)
+        self._seen = {s.text[:_OPENING_LENGTH] for s in segments if not self._lines[s.first].hidden}
         self._headings = " ".join(line.text for line in self._lines if line.block.tag == "h1")[:500]
         self._words = [word_count(line.text) for line in self._lines]
         self._prose = sum(n for n in self._words if n > _PROSE_WORDS) / max(1, sum(self._words))
-        linked = (markup(line.pieces[-1].element)[2] for line in self._lines)
+        linked = ("a" in _tags_around(line.pieces[-1].element) for line in self._lines)
         self._links = [0, *accumulate(linked)]
-        self._of_line: dict[int, tuple[tuple[float, ...], tuple[float, ...]]] = {}
-        self._of_element: dict[Element, tuple[float, ...]] = {}
-        self._by_name = {place.name.casefold(): n for n, place in enumerate(ballot.declared)}
-        self._by_street: dict[str, list[int]] = {}
-        shared = Counter(word for place in ballot.declared for word in words_of(place.street))
-        for number, place in enumerate(ballot.declared):
-            rarest = min(sorted(words_of(place.street)), key=shared.__getitem__, default="")
-            self._by_street.setdefault(rarest, []).append(number)
 
-    def features(self, candidate: Candidate) -> tuple[int, tuple[float, ...]]:
-        """Return the number of the candidate's declared place, and its features in order."""
-        text, first, last, start, end = candidate[:5]
+    def matrix(self, extents: list[tuple[int, int]]) -> Matrix:
+        """Return a row of `FEATURES` for each segment. `extents` has their offsets in the page."""
+        features = np.zeros((len(self._segments), len(FEATURES)), np.float32)
+        of_element, of_block = cache(_of_element), cache(self._of_block)
+        of_line, of_distances = cache(self._of_line), cache(self._of_distances)
+        for row, each in zip(features, self._segments, strict=True):
+            text, line, opinion = each.text, self._lines[each.first], self._opinions[each.text]
+            in_line = self._opinions.get(line.text, Opinion()).spans
+            roles = {s.label for s in in_line if (s.start, s.end) == (each.start, each.end)}
+            own = (
+                *(opinion.name, opinion.address, opinion.whole == NAME, opinion.whole == ADDRESS),
+                *(NAME in roles, ADDRESS in roles),
+                *_of_text(text),
+                *self._of_ends(each),
+                *(kind_of(each.label) is kind for kind in _LABELS),
+                kind_of(each.label) in (Label.OTHER, Label.PHONE, Label.FAX),
+                *of_element(line.element_at(each.start)),
+                *of_block(line.block),
+                line.hidden,
+                line.hidden and text[:_OPENING_LENGTH] in self._seen,
+                *of_line(each.first),
+                len(text) / len(self._page.title) if text in self._page.title else 0,
+                len(text) / len(self._headings) if text in self._headings else 0,
+                self._times[text],
+                *self._declared.match(text)[1:],
+                *of_distances(each.first),
+                *self._tagged[each.first - 1],
+                *self._tagged[each.last + 1],
+            )
+            row[: len(own)] = own
+        _compare_overlapping(features, extents)
+        return features
+
+    def _of_ends(self, segment: Segment) -> tuple[float, ...]:
+        text, first, last, start, end, left, right = segment[:7]
         line, closing = self._lines[first], self._lines[last]
-        opinion, kind = self._ballot.opinions[text], kind_of(candidate.label)
-        in_line = self._ballot.opinions.get(line.text)
-        spans = {span.role for span in in_line.spans if span[:2] == (start, end)} if in_line else ()
         element, final = line.element_at(start), closing.element_at(end - 1)
-        if first not in self._of_line:
-            self._of_line[first] = self._line_features(first)
-        if element not in self._of_element:
-            self._of_element[element] = element_features(element)
-        region, (position, *placed) = self._of_line[first]
-        place, declared = self._declared(text)
-        block = self.outline.ranges[self.outline.ancestors[first][-1]]
-        return place, (
-            *(opinion.name, opinion.address, opinion.whole == NAME, opinion.whole == ADDRESS),
-            *(NAME in spans, ADDRESS in spans, *text_features(text)),
-            *(candidate.left, candidate.right, *candidate[-3:]),
+        is_leaf = element is final and len(element) == 0
+        return (
+            *(left, right, segment.cuts_before, segment.cuts_inside, segment.cuts_after),
             min(1.0, len(text) / len(line.text)),
             last - first + 1,
-            splits_word(line.text, start) + splits_word(closing.text, end),
-            element is final
-            and len(element) == 0
-            and len(text) >= len((element.text or "").strip()),
+            _splits_word(line.text, start) + _splits_word(closing.text, end),
+            is_leaf and len(text) >= len((element.text or "").strip()),
             len({each.block for each in self._lines[first : last + 1]}),
-            block == (first, last),
-            *(left_out(line, element, 0, start) if candidate.left > Edge.NUMBERING else (0, 0)),
-            *(
-                left_out(closing, final, end, len(closing.text))
-                if candidate.right > Edge.LABEL
-                else (0, 0)
-            ),
-            *(kind is each for each in _LABELS),
-            kind in (Label.OTHER, Label.PHONE, Label.FAX),
-            *self._of_element[element],
-            *region,
-            line.hidden and text[:_OPENING_LENGTH] in self._visible,
-            line.declared,
-            position,
-            *placed[:4],
-            len(text) / len(self._page.title) if text in self._page.title else 0,
-            len(text) / len(self._headings) if text in self._headings else 0,
-            self._times[text],
-            *declared,
-            *placed[4:],
-            *(self._name_share[first - 1], self._address_share[first - 1]),
-            *(self._name_share[last + 1], self._address_share[last + 1]),
+            self._outline.lines_in[line.block] == range(first, last + 1),
+            *(_left_out(line, element, 0, start) if left > Edge.NUMBERING else (0, 0)),
+            *(_left_out(closing, final, end, len(closing.text)) if right > Edge.LABEL else (0, 0)),
         )
 
-    def _line_features(self, number: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        line, addressed = self._lines[number], self._addressed
-        after, before = bisect_left(addressed, number), bisect_right(addressed, number) - 1
-        nearest = [addressed[at] for at in (after, before) if 0 <= at < len(addressed)]
-        own = self.outline.ancestors[number]
-        shared = max(
-            (shared_depth(own, self.outline.ancestors[other]) for other in nearest), default=0
+    def _of_block(self, block: Element) -> tuple[float, ...]:
+        found = self._page.cell(block)
+        return (
+            block.tag == "title",
+            block.tag == "th" or (found is not None and found[1].row in found[0].header_rows),
+            _REGIONS.index(self._page.regions[block]),
+            "others" in meanings_of_markup(around(block, 6)[1:]),
         )
-        around = max(0, number - 3), min(len(self._lines), number + 4)
-        region = (
-            line.block.tag == "title",
-            is_header(self._page, line.block),
-            _REGIONS.index(self._page.regions[line.block]),
-            "others" in meanings_of_markup(islice(line.block.iterancestors(), 6)),
-            line.hidden,
-        )
-        return region, (
+
+    def _of_line(self, number: int) -> tuple[float, ...]:
+        line, near = self._lines[number], self._lines[max(0, number - 2) : number + 3]
+        first, end = max(0, number - 3), min(len(self._lines), number + 4)
+        return (
+            line.declared,
             number / len(self._lines),
             self._words[number],
             line.number,
-            any(
-                pattern("imprint").search(each.text)
-                for each in self._lines[max(0, number - 2) : number + 3]
-            ),
-            (self._links[around[1]] - self._links[around[0]]) / (around[1] - around[0]),
+            any(pattern("imprint").search(each.text) for each in near),
+            (self._links[end] - self._links[first]) / (end - first),
+        )
+
+    def _of_distances(self, number: int) -> tuple[float, ...]:
+        addressed, outline = self._addressed, self._outline
+        after, before = bisect_left(addressed, number), bisect_right(addressed, number) - 1
+        nearest = [addressed[at] for at in (after, before) if 0 <= at < len(addressed)]
+        shared = max((outline.shared_depth(number, other) for other in nearest), default=0)
+        return (
             min(FAR, addressed[after] - number) if after < len(addressed) else FAR,
             min(FAR, number - addressed[before]) if before >= 0 else FAR,
-            len(own) - shared if nearest else FAR,
+            len(outline.ancestors[number]) - shared if nearest else FAR,
             min(FAR, len(addressed)),
             self._prose,
         )
 
-    def _declared(self, text: str) -> tuple[int, tuple[float, float, float]]:
-        places: list[Declared] = self._ballot.declared
-        if not places:
-            return ABSENT, (ABSENT, ABSENT, ABSENT)
-        if (number := self._by_name.get(text.casefold())) is not None:
-            return number, (1, 0, places[number].is_publisher)
-        words = words_of(text)
-        overlaps = [
-            (len(words & other) / len(words | other), number)
-            for word in words
-            for number in self._by_street.get(word, ())[:FAR]
-            if words_of(places[number].street) <= words
-            for other in [words_of(places[number].address)]
-        ]
-        overlap, number = max(overlaps, default=(0.0, ABSENT))
-        return number, (0, overlap, bool(overlaps) and places[number].is_publisher)
+
+@lru_cache(maxsize=16_384)
+def _of_text(text: str) -> tuple[float, ...]:
+    text = text.replace("\n", " ")
+    initials = [word[0] for word in text.split() if word[0].lower() != word[0].upper()]
+    return (
+        word_count(text),
+        sum(map(str.isdigit, text)) / len(text),
+        sum(map(str.isupper, initials)) / len(initials) if initials else ABSENT,
+        text.count(",") + text.count("，"),
+        _SENTENCE.search(text) is not None,
+        sum(map(text.count, "(（【[")) != sum(map(text.count, ")）】]")),
+        any(sum(map(str.isdigit, each)) != 9 for each in PHONE.findall(text)),  # not ZIP+4
+        reads_as_label(text) or kind_of(plain_label(text)) is Label.PLACE,
+        text[-1] in ")）】]",
+        *(pattern(form).search(text) is not None for form in _FORMS),
+    )
+
+
+def _of_element(element: Element) -> tuple[float, ...]:
+    tags = _tags_around(element)
+    near = [meanings_of_markup([each]) | ({each.tag} & {"address"}) for each in around(element, 2)]
+    return (
+        max((6 - level for level, tag in enumerate(HEADINGS) if tag in tags), default=0),
+        not _BOLD.isdisjoint(tags),
+        "a" in tags,
+        "small" in tags or "button" in tags,
+        # A class counts for less the further up it is.
+        max(("title" in own) / (1 + up) for up, own in enumerate(near)),
+        max(("address" in own) / (1 + up) for up, own in enumerate(near)),
+    )
+
+
+def _tags_around(element: Element) -> list[str]:
+    return [each.tag for each in around(element, 3)]
+
+
+def _splits_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum()
+
+
+def _left_out(line: Line, element: Element, start: int, end: int) -> tuple[float, int]:
+    """Return the length of what a cut leaves out on one side, and how the markup sets that apart.
+
+    0 is not at all, 1 as a search's highlight does, 2 by another element, and 3 by a link.
+    """
+    text = line.text[start:end]
+    if not text.strip():
+        return 0, 0
+    other = line.element_at(end - len(text.lstrip()) if start else len(text.rstrip()) - 1)
+    own, others = {element, *element.iterancestors()}, {other, *other.iterancestors()}
+    apart = {each.tag for each in own ^ others}
+    return word_count(text), bool(apart) + (not apart <= _HIGHLIGHTS) + ("a" in apart)
 
 
 def _compare_overlapping(features: Matrix, extents: list[tuple[int, int]]) -> None:
-    """Note whether a longer or a shorter candidate at the same place is a whole value."""
+    """Note whether a longer or a shorter segment at the same place is a whole value."""
     for role in (NAME, ADDRESS):
         scores = (
             features[:, COLUMN[f"tagged_{role}"]] * features[:, COLUMN[f"whole_{role}"]]

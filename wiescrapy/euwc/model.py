@@ -16,10 +16,10 @@ class VoteModel(NamedTuple):
 
     name: Trees
     address: Trees
-    """Like `name`: that a candidate is such a value, give or take its ends."""
+    """Like `name`: that a segment is such a value, give or take its ends."""
     name_extent: Trees
     address_extent: Trees
-    """Like `name_extent`: that a candidate which is nearly such a value is it exactly."""
+    """Like `name_extent`: that a segment which is nearly such a value is it exactly."""
     pair: Trees
     """A record of a name and an address."""
     lone: Trees

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import OrderedDict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
-from wiescrapy.tagger import Reading, Tagger
+from wiescrapy.tagger import Reading, Span, Tagger
 from wiescrapy.values.lexicon import pattern
 
 NAME, ADDRESS = "name", "address"
@@ -27,18 +28,12 @@ _WORD = re.compile(r"[^\W\d_]{4}")  # longer than a state's or a postcode's lett
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-class Found(NamedTuple):
-    start: int
-    end: int
-    role: str
-    score: float
-
-
 class Opinion(NamedTuple):
     name: float = 0.0
     address: float = 0.0
     """Like `name`, the role's mean probability over the text's characters."""
-    spans: tuple[Found, ...] = ()
+    spans: tuple[Span, ...] = ()
+    """Each has its role for a label."""
     whole: str | None = None
     """The role that the tagger gives to all of the text, if any."""
 
@@ -89,11 +84,11 @@ class Opinions:
         for label, share in reading.shares.items():
             shares[self._roles.get(label, "")] += share
         spans = tuple(
-            Found(span.start, span.end, self._roles[span.label], span.score)
+            replace(span, label=self._roles[span.label])
             for span in reading.spans
             if span.label in self._roles
         )
-        whole = spans[0].role if spans and spans[0][:2] == (0, len(text)) else None
+        whole = spans[0].label if spans and spans[0].text == text else None
         if self._for_news:
             return _from_entities(text, shares, Opinion(shares[NAME], 0.0, spans, whole))
         return Opinion(shares[NAME], shares[ADDRESS], spans, whole)
@@ -110,7 +105,7 @@ def _from_entities(text: str, shares: dict[str, float], opinion: Opinion) -> Opi
     if not (pattern("house_number").search(text) or pattern("postcode").search(text)):
         return opinion._replace(name=min(1.0, (shares[NAME] + entities) / 2))
     starts_with_name = (
-        opinion.spans and opinion.spans[0].role == NAME and not opinion.spans[0].start
+        opinion.spans and opinion.spans[0].label == NAME and not opinion.spans[0].start
     )
     runs_on = opinion.spans and _WORD.search(text, opinion.spans[-1].end)
     whole = ADDRESS if entities > 1 / 2 and not (starts_with_name or runs_on) else None

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wiescrapy.euwc import slots
-from wiescrapy.euwc.features import FAR, Sheet
-from wiescrapy.euwc.outline import ABSENT, shared_depth
+from wiescrapy.euwc.features import FAR
+from wiescrapy.euwc.outline import ABSENT
+from wiescrapy.euwc.segmented import SegmentedPage
 from wiescrapy.records.trees import Matrix
 
 LEAST_CHANCE = 0.01
-"""A candidate that is less likely than this is in no record."""
+"""A segment that is less likely than this is in no record."""
 
 _LEAST_EXACT_CHANCE = 0.01
 _LIKELY = 0.3
@@ -50,7 +51,7 @@ _ADDRESS_COLUMNS = [slots.FEATURES.index(each) for each in _OF_ADDRESS]
 
 
 class Value(NamedTuple):
-    """A candidate that beat all that overlap it."""
+    """A segment that beat all that overlap it."""
 
     number: int
     line: int
@@ -71,18 +72,18 @@ Proposal = tuple[Value | None, Value | None]
 
 
 def best_values(
-    sheet: Sheet,
+    page: SegmentedPage,
     keys: Sequence[tuple[int, int]],
     chances: Matrix,
     exact: Matrix,
     votes: dict[int, float],
 ) -> list[Value]:
-    """Return, in page order, the likeliest of each group of candidates that overlap."""
+    """Return, in page order, the likeliest of each group of segments that overlap."""
     scores, numbers = chances * exact, np.flatnonzero(chances >= LEAST_CHANCE)
-    owners = np.full(max((end for _, end in sheet.extents), default=0), ABSENT)
+    owners = np.full(max((end for _, end in page.extents), default=0), ABSENT)
     groups: list[list[int]] = []
     for number in numbers[np.argsort(-scores[numbers], kind="stable")].tolist():
-        start, end = sheet.extents[number]
+        start, end = page.extents[number]
         owner = int(owners[start:end].max())
         if owner == ABSENT:
             owners[start:end] = len(groups)
@@ -92,12 +93,12 @@ def best_values(
     values = []
     for group in groups:
         number, chance = group[0], float(chances[group[0]])
-        line, start = sheet.candidates[number].first, sheet.extents[number][0]
+        line, start = page.segments[number].first, page.extents[number][0]
         share = float(scores[number] / max(scores[group].sum(), np.finfo(np.float32).tiny))
         shares = (votes.get(key, chance) for key in keys[number])
         own = chance, float(exact[number]), share
         values.append(Value(number, line, start, keys[number][0], *own, *shares))
-    # What is left of a value beside the best of its candidates is not a second value.
+    # What is left of a value beside the best of its segments is not a second value.
     return sorted(value for value in values if value.exact_chance >= _LEAST_EXACT_CHANCE)
 
 
@@ -121,15 +122,15 @@ class _Values:
         )
 
 
-def _count(lines: list[int], first: int, last: int) -> int:
-    return bisect_right(lines, last) - bisect_left(lines, first)
+def _count(lines: list[int], among: range) -> int:
+    return bisect_left(lines, among.stop) - bisect_left(lines, among.start)
 
 
 class Pairing:
     def __init__(
-        self, sheet: Sheet, features: Matrix, names: list[Value], addresses: list[Value]
+        self, page: SegmentedPage, features: Matrix, names: list[Value], addresses: list[Value]
     ) -> None:
-        self._sheet, self._features = sheet, features
+        self._page, self._features = page, features
         self._names, self._addresses = _Values(names), _Values(addresses)
 
     def pairs(self) -> tuple[list[Proposal], Matrix]:
@@ -167,7 +168,7 @@ class Pairing:
         proposals += [(None, address) for address in addresses.all]
         if not proposals:
             return [], np.empty((0, len(LONE_FEATURES)), np.float32)
-        rows = [*self._company(names, addresses), *self._company(addresses, names)]
+        rows = [*self._partners(names, addresses), *self._partners(addresses, names)]
         is_name = [name is not None for name, _ in proposals]
         own = self._own(names.all + addresses.all, _NAME_COLUMNS)
         return proposals, np.column_stack([is_name, own, rows]).astype(np.float32)
@@ -177,26 +178,27 @@ class Pairing:
         return np.column_stack([[value[-len(_CHANCES) :] for value in values], features])
 
     def _overlap(self, first: Value, second: Value) -> bool:
-        one, other = self._sheet.extents[first.number], self._sheet.extents[second.number]
+        one, other = self._page.extents[first.number], self._page.extents[second.number]
         return one[0] < other[1] and other[0] < one[1]
 
     def _relation(self, name: Value, address: Value, rivals: list[Value]) -> list[float]:
-        sheet, names, addresses = self._sheet, self._names, self._addresses
-        above_name, above_address = sheet.ancestors[name.line], sheet.ancestors[address.line]
-        depth = shared_depth(above_name, above_address)
-        first, last = sheet.ranges[above_name[depth - 1]]
+        page, names, addresses = self._page, self._names, self._addresses
+        outline = page.outline
+        depth = outline.shared_depth(name.line, address.line)
+        together = outline.lines_in[outline.ancestors[name.line][depth - 1]]
         start, end = sorted((name.start, address.start))
-        text = sheet.candidates[name.number].text
-        others = [each for each in rivals if sheet.candidates[each.number].text != text]
+        text = page.segments[name.number].text
+        others = [each for each in rivals if page.segments[each.number].text != text]
         at = bisect_left(addresses.likely_starts, name.start)
         nearer = (
-            shared_depth(above_name, sheet.ancestors[each.line]) - depth
+            outline.shared_depth(name.line, each.line) - depth
             for each in addresses.likely[max(0, at - 1) : at + 1]
             if each != address
         )
-        cells = sheet.cells[name.line], sheet.cells[address.line]
-        in_table = cells[0] and cells[1] and cells[0][0] == cells[1][0]
-        declared = sheet.declared[name.number], sheet.declared[address.number]
+        declared = [
+            page.declared.match(page.segments[each.number].text)[0] for each in (name, address)
+        ]
+        cells = outline.in_one_table(name.line, address.line)
         like_names, like_addresses = names.by_slot[name.slot], addresses.by_slot[address.slot]
         return [
             min(FAR, abs(address.line - name.line)),
@@ -204,26 +206,25 @@ class Pairing:
             min(FAR, names.between(start, end)),
             min(FAR, addresses.between(start, end)),
             max((each.chance for each in others if start < each.start < end), default=0),
-            len(above_name) - depth,
-            len(above_address) - depth,
-            min(FAR, last - first),
-            min(FAR, _count(addresses.likely_lines, first, last)),
-            min(FAR, _count(like_names, first, last)),
-            max((each.chance for each in others if first <= each.line <= last), default=0)
-            - name.chance,
+            len(outline.ancestors[name.line]) - depth,
+            len(outline.ancestors[address.line]) - depth,
+            min(FAR, len(together) - 1),
+            min(FAR, _count(addresses.likely_lines, together)),
+            min(FAR, _count(like_names, together)),
+            max((each.chance for each in others if each.line in together), default=0) - name.chance,
             max((each.chance for each in others), default=0) - name.chance,
             max(nearer, default=-FAR),
-            cells[0][1] - cells[1][1] if in_table else -FAR,  # type: ignore[index]
-            cells[0][2] == cells[1][2] if in_table else ABSENT,  # type: ignore[index]
-            declared[0] == declared[1] if min(declared) != ABSENT else ABSENT,
+            cells[0].row - cells[1].row if cells else -FAR,
+            cells[0].column == cells[1].column if cells else ABSENT,
+            declared[0] == declared[1] if all(declared) else ABSENT,
             len(like_names) / len(like_addresses),
             # Whether the list as a whole starts and ends as this pair would have it.
             (like_names[0] <= like_addresses[0]) == (name.line <= address.line),
             (like_names[-1] <= like_addresses[-1]) == (name.line <= address.line),
         ]
 
-    def _company(self, values: _Values, partners: _Values) -> Iterator[list[float]]:
-        counts = [_count(partners.likely_lines, *self._item(value, values)) for value in values.all]
+    def _partners(self, values: _Values, partners: _Values) -> Iterator[list[float]]:
+        counts = [_count(partners.likely_lines, self._item(value, values)) for value in values.all]
         mass: dict[int, float] = defaultdict(float)
         partnered: Counter[int] = Counter()
         for value, count in zip(values.all, counts, strict=True):
@@ -238,19 +239,15 @@ class Pairing:
                 min(FAR, len(partners.likely)),
                 min(FAR, mass[value.slot]),
                 mass[value.slot] / total,
-                (like[-1] - like[0] + 1) / len(self._sheet.ancestors),
+                (like[-1] - like[0] + 1) / len(self._page.lines),
                 best - value.chance,
             ]
 
-    def _item(self, value: Value, values: _Values) -> tuple[int, int]:
-        """The lines of the largest element around a value that holds no other of its slot.
-
-        Where that is the value's own line, they are the lines up to the next of its slot.
-        """
-        like, sheet = values.by_slot[value.slot], self._sheet
-        for element in sheet.ancestors[value.line]:
-            first, last = sheet.ranges[element]
-            if _count(like, first, last) == 1 and first < last:
-                return first, last
+    def _item(self, value: Value, values: _Values) -> range:
+        """Return the lines of a value's own element, or else those up to the next of its slot."""
+        like, outline = values.by_slot[value.slot], self._page.outline
+        element = outline.item(value.line, like)
+        if element is not None and len(outline.lines_in[element]) > 1:
+            return outline.lines_in[element]
         following = bisect_right(like, value.line)
-        return value.line, like[following] - 1 if following < len(like) else value.line + 3
+        return range(value.line, like[following] if following < len(like) else value.line + 4)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wiescrapy.euwc.opinions import NAME, Opinions
@@ -76,7 +76,7 @@ class PaperVote:
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for _, texts, tagger in pages:
             opinions = tagger.of(text for _, text in texts)
-            for tag, role in {(tag, s.role) for tag, text in texts for s in opinions[text].spans}:
+            for tag, role in {(tag, s.label) for tag, text in texts for s in opinions[text].spans}:
                 votes[tag][role] += 1
         winners = {
             tag: (role, count / len(pages))
@@ -90,7 +90,7 @@ class PaperVote:
                 if label.source == "vote":
                     before = tagger.of([label.text])[label.text].whole
                     self._corrections.add(str(keys[0]), url, label.text, before, label.role)
-            yield Settled(key, _records(iter(labels)))
+            yield Settled(key, _records(labels))
 
 
 def _texts(page: Page) -> list[_Text]:
@@ -118,11 +118,11 @@ def _labels(
         if tag in winners and opinions[text].whole != winners[tag][0]:
             yield _Label(text, winners[tag][0], "vote", winners[tag][1])
         else:
-            for start, end, role, score in opinions[text].spans:
-                yield _Label(text[start:end], role, "tagger", score)
+            for span in opinions[text].spans:
+                yield _Label(span.text, span.label, "tagger", span.score)
 
 
-def _records(labels: Iterator[_Label]) -> list[Record]:
+def _records(labels: Iterable[_Label]) -> list[Record]:
     """The paper has no records, so a name takes the address that follows it."""
     records: dict[Texts, Record] = {}
 

@@ -1,4 +1,4 @@
-"""The vote itself: from a template's candidates and the model's chances to places."""
+"""The vote itself: from a template's segments and the model's chances to places."""
 
 from __future__ import annotations
 
@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wiescrapy.euwc.candidates import Candidate, Edge
-from wiescrapy.euwc.features import FOOTER, Sheet
+from wiescrapy.euwc.features import FOOTER
 from wiescrapy.euwc.labels import is_known, reads_as_label
 from wiescrapy.euwc.model import VoteModel
+from wiescrapy.euwc.outline import ABSENT
 from wiescrapy.euwc.pairing import LEAST_CHANCE, Pairing, Proposal, Value, best_values
 from wiescrapy.euwc.records import Texts
+from wiescrapy.euwc.segmented import SegmentedPage
+from wiescrapy.euwc.segments import Edge, Segment
 from wiescrapy.euwc.slots import FEATURES, SlotTable
 from wiescrapy.records.trees import Matrix, Trees
 
@@ -30,8 +32,8 @@ Votes = tuple[dict[int, float], dict[int, float]]
 
 
 class Place(NamedTuple):
-    name: Candidate | None
-    address: Candidate | None
+    name: Segment | None
+    address: Segment | None
     confidence: float
 
     @property
@@ -44,50 +46,56 @@ class Place(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """A page's candidates, with each one's chance of being a name and of being an address."""
+    """A page's segments, with each one's chance of being a name and of being an address."""
 
-    sheet: Sheet
+    segmented: SegmentedPage
     keys: list[tuple[int, int]]
     features: Matrix
     chances: tuple[Matrix, Matrix]
     exact: tuple[Matrix, Matrix]
 
     @classmethod
-    def of(cls, sheet: Sheet, table: SlotTable, model: Sequence[Trees]) -> Scored:
-        return cls.by(sheet, table.keys(sheet), table.features(sheet), model)
+    def of(cls, segmented: SegmentedPage, table: SlotTable, model: Sequence[Trees]) -> Scored:
+        return cls.by(segmented, table.keys(segmented), table.features(segmented), model)
 
     @classmethod
     def by(
-        cls, sheet: Sheet, keys: list[tuple[int, int]], features: Matrix, model: Sequence[Trees]
+        cls,
+        segmented: SegmentedPage,
+        keys: list[tuple[int, int]],
+        features: Matrix,
+        model: Sequence[Trees],
     ) -> Scored:
         """`model` has the first four parts of a `VoteModel`, or all."""
         chances = model[0].chances(features), model[1].chances(features)
-        labels = _holds_label(sheet)
+        labels = _holds_label(segmented)
         chances[0][labels] = chances[1][labels] = 0
         exact = np.zeros_like(chances[0]), np.zeros_like(chances[1])
         for role in (0, 1):
             possible = chances[role] >= LEAST_CHANCE
             exact[role][possible] = model[2 + role].chances(features[possible])
-        return cls(sheet, keys, features, chances, exact)
+        return cls(segmented, keys, features, chances, exact)
 
     def pairing(self, votes: Votes) -> Pairing:
         names, addresses = (
-            best_values(self.sheet, self.keys, self.chances[role], self.exact[role], votes[role])
+            best_values(
+                self.segmented, self.keys, self.chances[role], self.exact[role], votes[role]
+            )
             for role in (0, 1)
         )
-        return Pairing(self.sheet, self.features, names, addresses)
+        return Pairing(self.segmented, self.features, names, addresses)
 
     def feature(self, value: Value, name: str) -> float:
         return float(self.features[value.number, FEATURES.index(name)])
 
     def place(self, proposal: Proposal, confidence: float) -> Place:
-        name, address = (value and self.sheet.candidates[value.number] for value in proposal)
+        name, address = (value and self.segmented.segments[value.number] for value in proposal)
         return Place(name, address, confidence)
 
 
-def _holds_label(sheet: Sheet) -> list[bool]:
-    """Whether each candidate is a known label, or has one inside it. No value does."""
-    pairs = list(zip(sheet.candidates, sheet.extents, strict=True))
+def _holds_label(segmented: SegmentedPage) -> list[bool]:
+    """Whether each segment is a known label, or has one inside it. No value does."""
+    pairs = list(zip(segmented.segments, segmented.extents, strict=True))
     ends = [at for c, (at, _) in pairs if c.left is Edge.LABEL and is_known(c.label)]
     return [
         reads_as_label(each.text) or bisect_right(ends, start) < bisect_left(ends, end)
@@ -112,7 +120,7 @@ def choose_places(page: Scored, votes: Votes, model: VoteModel) -> list[Place]:
     pairing = page.pairing(votes)
     ranked: list[tuple[Proposal, float]] = []
     for (proposals, rows), trees in (pairing.pairs(), model.pair), (pairing.lone(), model.lone):
-        own = _across_spans(page.sheet, proposals, trees.chances(rows).tolist())
+        own = _across_spans(page.segmented, proposals, trees.chances(rows).tolist())
         ranked += sorted((x for x in own if x[1] >= LEAST_CONFIDENCE), key=lambda x: -x[1])
     places: dict[Texts, Place] = {}
     name_slots: dict[Value, int] = {}
@@ -121,7 +129,7 @@ def choose_places(page: Scored, votes: Votes, model: VoteModel) -> list[Place]:
         if _is_ruled_out(page, name, address) or (name in paired and address in paired):
             continue
         if name and address:
-            taken = address in paired and _is_in_another_row(page.sheet, name, address)
+            taken = address in paired and _rows_shared(page.segmented, name, address) == 0
             if taken or _is_a_stand_in(page, address):
                 address = None
         place = page.place((name, address), chance)
@@ -134,29 +142,34 @@ def choose_places(page: Scored, votes: Votes, model: VoteModel) -> list[Place]:
         elif (name or address) in paired:
             continue
         places.setdefault(place.texts, place)
-    _drop_partial_copies(places, page.sheet)
+    _drop_partial_copies(places, page.segmented)
     whole = {text for texts in places if all(texts) for text in texts}
     kept = (place for texts, place in places.items() if all(texts) or whole.isdisjoint(texts))
     return sorted(kept, key=lambda place: [(c.first, c.start) for c in place[1::-1] if c])
 
 
 def _across_spans(
-    sheet: Sheet, proposals: list[Proposal], chances: list[float]
+    segmented: SegmentedPage, proposals: list[Proposal], chances: list[float]
 ) -> Iterator[tuple[Proposal, float]]:
     """An address whose cell spans rows is in each of them, and not only in the first."""
-    spanning: list[tuple[Value, Value] | None] = []
+    spanning = [
+        (name, address) if name and address and _rows_shared(segmented, name, address) > 1 else None
+        for name, address in proposals
+    ]
     best: dict[tuple[int, Value], float] = defaultdict(float)
-    for (name, address), chance in zip(proposals, chances, strict=True):
-        own, other = (value and sheet.cells[value.line] for value in (name, address))
-        inside = own and other and own[0] == other[0] and 0 <= own[1] - other[1] < other[3] > 1
-        spanning.append((name, address) if name and address and inside else None)
-        if name and address and inside:
-            best[name.slot, address] = max(best[name.slot, address], chance)
+    for pair, chance in zip(spanning, chances, strict=True):
+        if pair:
+            best[pair[0].slot, pair[1]] = max(best[pair[0].slot, pair[1]], chance)
     for proposal, chance, pair in zip(proposals, chances, spanning, strict=True):
-        yield (
-            proposal,
-            max(chance, best[pair[0].slot, pair[1]] * pair[0].chance) if pair else chance,
-        )
+        spanned = best[pair[0].slot, pair[1]] * pair[0].chance if pair else 0
+        yield proposal, max(chance, spanned)
+
+
+def _rows_shared(segmented: SegmentedPage, name: Value, address: Value) -> int:
+    """Return how many rows an address spans if the name is in one, and 0 if it is in another."""
+    if not (cells := segmented.outline.in_one_table(name.line, address.line)):
+        return ABSENT
+    return cells[1].rows if 0 <= cells[0].row - cells[1].row < cells[1].rows else 0
 
 
 def _is_ruled_out(page: Scored, name: Value | None, address: Value | None) -> bool:
@@ -164,14 +177,9 @@ def _is_ruled_out(page: Scored, name: Value | None, address: Value | None) -> bo
     if any(page.feature(value, "boilerplate") == FOOTER for value in (name, address) if value):
         return True
     if not (name and address):
-        own = name and page.sheet.candidates[name.number]
+        own = name and page.segmented.segments[name.number]
         return own is not None and Edge.TAGGER in (own.left, own.right)
     return bool(page.feature(name, "whole_address") and page.feature(address, "whole_name"))
-
-
-def _is_in_another_row(sheet: Sheet, name: Value, address: Value) -> bool:
-    own, other = sheet.cells[name.line], sheet.cells[address.line]
-    return bool(own and other and own[0] == other[0] and not 0 <= own[1] - other[1] < other[3])
 
 
 def _is_a_stand_in(page: Scored, address: Value) -> bool:
@@ -181,11 +189,8 @@ def _is_a_stand_in(page: Scored, address: Value) -> bool:
     return usual and not any(page.feature(address, name) for name in features)
 
 
-def _drop_partial_copies(places: dict[Texts, Place], sheet: Sheet) -> None:
+def _drop_partial_copies(places: dict[Texts, Place], segmented: SegmentedPage) -> None:
     """A second copy of a place may give only a line of its address or, if hidden, its start."""
-    hidden = {
-        c.first for c, own in zip(sheet.candidates, sheet.column("hidden"), strict=True) if own
-    }
     for (name, whole), (_, address, _) in list(places.items()):
         if not (address and whole):
             continue
@@ -193,5 +198,5 @@ def _drop_partial_copies(places: dict[Texts, Place], sheet: Sheet) -> None:
             places.pop((name, line.strip(" ,")), None)
         for space in re.finditer("[ ,]+", whole):
             copy = places.get((name, whole[: space.start()]))
-            if copy and copy.address and copy.address.first in hidden:
+            if copy and copy.address and segmented.lines[copy.address.first].hidden:
                 del places[copy.texts]

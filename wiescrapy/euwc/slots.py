@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wiescrapy.euwc import features
-from wiescrapy.euwc.features import COLUMN, FAR, Sheet
+from wiescrapy.euwc.features import COLUMN, FAR
 from wiescrapy.euwc.labels import Label, kind_of
 from wiescrapy.euwc.outline import ABSENT
+from wiescrapy.euwc.segmented import SegmentedPage
 from wiescrapy.records.templates.constants import find_constants, text_key
 from wiescrapy.records.trees import Matrix
 
+# A state stores each slot's means and counts in this order.
 _AVERAGED = (
     *("tagged_name", "tagged_address", "whole_name", "whole_address", "house_number", "postcode"),
     *("words", "sentence", "region", "in_title", "outer_name", "outer_address", "inner_name"),
@@ -54,43 +56,43 @@ class SlotTable:
     rows: dict[int, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sheets: Sequence[Sheet], constants: Collection[int] = ()) -> SlotTable:
+    def of(cls, pages: Sequence[SegmentedPage], constants: Collection[int] = ()) -> SlotTable:
         """`constants` are known from the site's other templates."""
         # Copies of a page would make its own text look like the template's.
-        sheets = list({tuple(sheet.keys): sheet for sheet in sheets}.values())
-        known = {key for sheet in sheets for _, key in sheet.keys if key in constants}
+        pages = list({tuple(page.keys): page for page in pages}.values())
+        known = {key for page in pages for _, key in page.keys if key in constants}
         labels = Counter(
-            text_key(slots.by_class, candidate.label)
-            for sheet in sheets
-            for candidate, slots in zip(sheet.candidates, sheet.slots, strict=True)
+            text_key(by_class, segment.label)
+            for page in pages
+            for segment, (by_class, _) in zip(page.segments, page.slots, strict=True)
         )
         table = cls(
-            len(sheets),
-            find_constants(sheet.keys for sheet in sheets) | known,
+            len(pages),
+            find_constants(page.keys for page in pages) | known,
             {label for label, count in labels.items() if count > 1},
         )
-        table.rows = table.summarise(sheets)
+        table.rows = table.summarise(pages)
         return table
 
-    def keys(self, sheet: Sheet) -> list[tuple[int, int]]:
-        """Return each candidate's slot by class, and its slot by position."""
+    def keys(self, page: SegmentedPage) -> list[tuple[int, int]]:
+        """Return each segment's slot by class, and its slot by position."""
         keys = []
-        for candidate, (by_class, by_position) in zip(sheet.candidates, sheet.slots, strict=True):
-            label = candidate.label
+        for segment, (by_class, by_position) in zip(page.segments, page.slots, strict=True):
+            label = segment.label
             if kind_of(label) is Label.UNKNOWN and text_key(by_class, label) not in self.labelled:
                 label = ""
             keys.append((text_key(by_class, label), text_key(by_position, label)))
         return keys
 
-    def summarise(self, sheets: Sequence[Sheet]) -> dict[int, list[float]]:
+    def summarise(self, pages: Sequence[SegmentedPage]) -> dict[int, list[float]]:
         """Each distinct text of a slot counts once."""
         members: dict[int, dict[str, int]] = defaultdict(dict)
         on_page: dict[int, Counter[int]] = defaultdict(Counter)
         row = 0
-        for number, sheet in enumerate(sheets):
-            for candidate, keys in zip(sheet.candidates, self.keys(sheet), strict=True):
+        for number, page in enumerate(pages):
+            for segment, keys in zip(page.segments, self.keys(page), strict=True):
                 for key in keys:
-                    members[key].setdefault(candidate.text, row)
+                    members[key].setdefault(segment.text, row)
                     on_page[key][number] += 1
                 row += 1
         if not row:
@@ -99,36 +101,36 @@ class SlotTable:
             np.column_stack(
                 [s.features[:, _COLUMNS], self._constant(s), s.column("addresses_on_page")]
             )
-            for s in sheets
+            for s in pages
         ]
         sizes = np.array([len(texts) for texts in members.values()])
         rows = np.concatenate(averaged)[[at for texts in members.values() for at in texts.values()]]
         means = np.add.reduceat(rows, np.cumsum(sizes) - sizes) / sizes[:, None]
         summary = {}
-        for (key, pages), size, mean in zip(
+        for (key, times), size, mean in zip(
             on_page.items(), sizes.tolist(), means.tolist(), strict=True
         ):
             *mean, constant, addresses = mean
-            a_page, share = pages.total() / len(pages), len(pages) / len(sheets)
+            a_page, share = times.total() / len(times), len(times) / len(pages)
             to_addresses = min(a_page, FAR) / addresses if addresses else ABSENT
-            counts = min(size, _MOST_COUNTED), min(a_page, _MOST_COUNTED), size / pages.total()
+            counts = min(size, _MOST_COUNTED), min(a_page, _MOST_COUNTED), size / times.total()
             summary[key] = [*mean, *counts, share, constant, to_addresses]
         return summary
 
-    def features(self, sheet: Sheet) -> Matrix:
+    def features(self, page: SegmentedPage) -> Matrix:
         """Return all `FEATURES`. A slot that the vote never saw is judged by this page."""
-        keys, rows = self.keys(sheet), self.rows
+        keys, rows = self.keys(page), self.rows
         if any(key not in rows for pair in keys for key in pair):
-            rows = self.summarise([sheet]) | rows
+            rows = self.summarise([page]) | rows
         matrix = np.empty((len(keys), len(FEATURES)), np.float32)
         if keys:
-            pages = np.full(len(keys), min(self.pages, 4))
+            count = np.full(len(keys), min(self.pages, 4))
             slots = np.array([rows[by_class] + rows[by_position] for by_class, by_position in keys])
-            matrix[:] = np.column_stack([sheet.features, self._constant(sheet), pages, slots])
+            matrix[:] = np.column_stack([page.features, self._constant(page), count, slots])
         return coarsened(matrix)
 
-    def _constant(self, sheet: Sheet) -> list[bool]:
+    def _constant(self, page: SegmentedPage) -> list[bool]:
         return [
-            all(key in self.constants for _, key in sheet.keys[each.first : each.last + 1])
-            for each in sheet.candidates
+            all(key in self.constants for _, key in page.keys[each.first : each.last + 1])
+            for each in page.segments
         ]

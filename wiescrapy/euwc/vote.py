@@ -9,14 +9,13 @@ from typing import Any
 
 import msgspec
 
-from wiescrapy.euwc.ballot import Ballot
 from wiescrapy.euwc.contacts import contacts_of
-from wiescrapy.euwc.features import Sheet, sheet_of
 from wiescrapy.euwc.model import VoteModel, shipped_model
 from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinions
 from wiescrapy.euwc.pairing import LEAST_CHANCE
 from wiescrapy.euwc.records import Corrections, record_of
-from wiescrapy.euwc.selection import Place, Scored, Votes, choose_places, count_votes
+from wiescrapy.euwc.segmented import SegmentedPage
+from wiescrapy.euwc.selection import Scored, Votes, choose_places, count_votes
 from wiescrapy.euwc.slots import SlotTable
 from wiescrapy.page import Page
 from wiescrapy.records import Record
@@ -50,22 +49,18 @@ class PlaceVote(Teacher):
         return self._model or shipped_model()
 
     def fit(self, pages: Sequence[Page], known: Sequence[PlaceReader]) -> PlaceReader:
-        ballots = [Ballot.of(page, self.opinions) for page in pages]
-        sheets = [sheet_of(ballot) for ballot in ballots]
+        segmented = [SegmentedPage(page, self.opinions) for page in pages]
         constants = set[int]().union(*(reader.result.table.constants for reader in known))
-        table = SlotTable.of(sheets, constants)
-        scored = [Scored.of(sheet, table, self.model) for sheet in sheets]
+        table = SlotTable.of(segmented, constants)
+        scored = [Scored.of(each, table, self.model) for each in segmented]
         votes = count_votes(scored)
-        members = {
-            id(page): self.records(choose_places(own, votes, self.model), ballot, own.sheet)
-            for page, ballot, own in zip(pages, ballots, scored, strict=True)
-        }
+        members = {id(own.segmented.page): self.records(own, votes) for own in scored}
         barren = _barren_kinds(scored)
         live = {
             key
             for page in scored
-            for candidate, keys in zip(page.sheet.candidates, page.keys, strict=True)
-            if page.sheet.kinds[candidate.first] not in barren
+            for segment, keys in zip(page.segmented.segments, page.keys, strict=True)
+            if page.segmented.kinds[segment.first] not in barren
             for key in keys
         }
         table.rows = {
@@ -77,14 +72,14 @@ class PlaceVote(Teacher):
     def restore(self, data: Any) -> PlaceReader:
         return PlaceReader(self, msgspec.convert(data, Result, str_keys=True), {})
 
-    def records(self, places: list[Place], ballot: Ballot, sheet: Sheet) -> list[Record]:
+    def records(self, scored: Scored, votes: Votes) -> list[Record]:
         """A record is the tagger's if the tagger reads both its values as the vote does."""
-        url, records = ballot.page.url, []
-        contacts = contacts_of(places, ballot, sheet)
+        segmented, places = scored.segmented, choose_places(scored, votes, self.model)
+        url, records, contacts = segmented.page.url, [], contacts_of(places, segmented)
         for place in places:
             source = "tagger"
             for role, value, text in zip((NAME, ADDRESS), place[:2], place.texts, strict=True):
-                if value and text and (tagged := ballot.opinions[value.text].whole) != role:
+                if value and text and (tagged := segmented.opinions[value.text].whole) != role:
                     source = "vote"
                     self.corrections.add(site_of(url), url, text, tagged, role)
             found = next(contacts) if self.fields else {}
@@ -92,8 +87,8 @@ class PlaceVote(Teacher):
             records.append(record_of(place.texts, source, place.confidence, more))
         kept = {text for place in places for text in place.texts}
         used = {n for place in places for c in place[:2] if c for n in range(c.first, c.last + 1)}
-        for number, line in enumerate(ballot.lines):
-            opinion = ballot.opinions.get(line.text)
+        for number, line in enumerate(segmented.lines):
+            opinion = segmented.opinions.get(line.text)
             if opinion and opinion.whole and number not in used and line.text not in kept:
                 self.corrections.add(site_of(url), url, line.text, opinion.whole, None)
         return records
@@ -111,11 +106,10 @@ class PlaceReader(Reader):
 
     def read(self, page: Page) -> list[Record] | None:
         vote, result = self._vote, self.result
-        ballot = Ballot.of(page, vote.opinions, result.barren)
-        scored = Scored.of(sheet_of(ballot), result.table, vote.model)
-        if _has_changed(scored, result.votes):
-            return None
-        return vote.records(choose_places(scored, result.votes, vote.model), ballot, scored.sheet)
+        scored = Scored.of(
+            SegmentedPage(page, vote.opinions, result.barren), result.table, vote.model
+        )
+        return None if _has_changed(scored, result.votes) else vote.records(scored, result.votes)
 
     def as_examples(self, records: Sequence[Record]) -> list[Record]:
         wanted = (NAME, ADDRESS, *({"phone"} & set(self._vote.fields)))
@@ -146,17 +140,17 @@ def _barren_kinds(pages: Sequence[Scored]) -> set[int]:
     best: dict[int, float] = defaultdict(float)
     count: dict[int, int] = defaultdict(int)
     for page in pages:
-        for kind in page.sheet.kinds:
+        for kind in page.segmented.kinds:
             count[kind] += 1
-        for candidate, *chances in zip(page.sheet.candidates, *page.chances, strict=True):
-            for kind in page.sheet.kinds[candidate.first : candidate.last + 1]:
+        for segment, *chances in zip(page.segmented.segments, *page.chances, strict=True):
+            for kind in page.segmented.kinds[segment.first : segment.last + 1]:
                 best[kind] = max(best[kind], *chances)
     return {k for k, n in count.items() if n >= _LEAST_LINES_TO_DISMISS and best[k] < LEAST_CHANCE}
 
 
 def _has_changed(page: Scored, votes: Votes) -> bool:
     """Whether the tagger now finds addresses in the slots of names, and none in their own."""
-    own = page.sheet.column("tagged_address").tolist(), page.keys, page.sheet.candidates
+    own = page.segmented.column("tagged_address").tolist(), page.keys, page.segmented.segments
     tagged = [(share, key) for share, (_, key), c in zip(*own, strict=True) if c.first == c.last]
     names, addresses = ([x for x, key in tagged if vote.get(key, 0) > 1 / 2] for vote in votes)
     return bool(names and addresses) and fmean(names) - fmean(addresses) > 1 / 2

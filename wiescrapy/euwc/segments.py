@@ -1,4 +1,4 @@
-"""The stretches of a page that could be a name or an address. The model chooses among them."""
+"""Cuts a line into segments: the stretches of text that could be a name or an address."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from wiescrapy.euwc.labels import is_known, plain_label, reads_as_label
 from wiescrapy.euwc.lines import Line
-from wiescrapy.euwc.opinions import Found
 from wiescrapy.page import Element
+from wiescrapy.tagger import Span
 from wiescrapy.values.lexicon import pattern
 
 LONGEST_VALUE = 200
@@ -31,7 +31,7 @@ _CLOSING = {"(": ")", "（": "）", "【": "】", "[": "]"}
 
 
 class Edge(IntEnum):
-    """What bounds a candidate, from the surest to the least sure."""
+    """What bounds a segment, from the surest to the least sure."""
 
     LINE = 0
     LABEL = 1
@@ -43,7 +43,7 @@ class Edge(IntEnum):
     TAGGER = 7
 
 
-class Candidate(NamedTuple):
+class Segment(NamedTuple):
     text: str
     """With a line break between its lines."""
     first: int
@@ -60,7 +60,7 @@ class Candidate(NamedTuple):
     cuts_after: int
 
 
-def candidates_in(line: Line, number: int, spans: Sequence[Found]) -> list[Candidate]:
+def segments_in(line: Line, number: int, spans: Sequence[Span]) -> list[Segment]:
     """Cut a line at its labels, elements and separators, and where the tagger's `spans` end."""
     text, labels = line.text, list(_labels(line))
     starts = _cuts(line)
@@ -85,8 +85,8 @@ def candidates_in(line: Line, number: int, spans: Sequence[Found]) -> list[Candi
             )
     # A value that fills its line keeps its final stop, as in `12 Elm St.`
     ranges |= {
-        (start, len(text) if text[end:] == "." and start in starts else end)
-        for start, end, _, _ in spans
+        (span.start, len(text) if text[span.end :] == "." and span.start in starts else span.end)
+        for span in spans
     }
 
     edges: dict[tuple[int, int], tuple[Edge, Edge]] = {}
@@ -105,13 +105,13 @@ def candidates_in(line: Line, number: int, spans: Sequence[Found]) -> list[Candi
             after = len(cuts) - bisect_left(cuts, end) - 1
             counts = before, len(cuts) - 2 - before - after, after
             found.append(
-                Candidate(value, number, number, start, end, left, right, own_label, *counts)
+                Segment(value, number, number, start, end, left, right, own_label, *counts)
             )
     return found
 
 
-def joined(opening: Candidate, between: Sequence[Line], closing: Candidate) -> Candidate:
-    """Return the candidate that runs from one line's candidate to a later line's."""
+def joined(opening: Segment, between: Sequence[Line], closing: Segment) -> Segment:
+    """Return the segment that runs from one line's segment to a later line's."""
     lines = [*(line.text for line in between), closing.text]
     return opening._replace(
         text="\n".join([opening.text, *lines]),

@@ -1,18 +1,21 @@
-"""One page's part in the vote: its candidates, with what that page alone says of each."""
+"""A page's segments, with what that page alone says of each."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 
-from wiescrapy.euwc.candidates import LONGEST_VALUE, Candidate, Edge, candidates_in, joined
-from wiescrapy.euwc.declared import Declared, declared_places, words_of
+from wiescrapy.euwc.declared import Declared, DeclaredPlaces, words_of
+from wiescrapy.euwc.features import COLUMN, PageFeatures
 from wiescrapy.euwc.labels import Label, is_known, kind_of, reads_as_label
 from wiescrapy.euwc.lines import Line, read_lines
 from wiescrapy.euwc.opinions import ADDRESS, Opinion, Opinions
-from wiescrapy.page import Element, Page
+from wiescrapy.euwc.outline import Outline
+from wiescrapy.euwc.segments import LONGEST_VALUE, Edge, Segment, joined, segments_in
+from wiescrapy.page import Page
+from wiescrapy.page.tree import around
 from wiescrapy.records.templates.constants import text_key
+from wiescrapy.records.trees import Matrix
 from wiescrapy.values.addresses import has_address_form
 
 _MOST_LINES_A_VALUE = 6
@@ -22,47 +25,48 @@ _LONGEST_PROSE = 600
 _LEAST_ADDRESS_SHARE = 0.3
 
 
-@dataclass
-class Ballot:
-    page: Page
-    lines: list[Line]
-    kinds: list[int]
-    """A checksum of each line's tag path and label."""
-    candidates: list[Candidate]
-    opinions: dict[str, Opinion]
-    declared: list[Declared]
-
-    @classmethod
-    def of(cls, page: Page, tagger: Opinions, barren: Collection[int] = ()) -> Ballot:
+class SegmentedPage:
+    def __init__(self, page: Page, tagger: Opinions, barren: Collection[int] = ()) -> None:
         """Lines of the `barren` kinds are passed over, unless they are written like addresses."""
-        tagger, declared, lines = tagger.on(page), declared_places(page), read_lines(page)
-        lines += _lines_only_declared(page, declared, lines)
-        kinds = [
-            text_key(page.paths[line.block], line.label if is_known(line.label) else "")
-            for line in lines
+        self.page, self.declared, self.lines = page, DeclaredPlaces(page), read_lines(page)
+        self.lines += _lines_only_declared(page, self.declared.all, self.lines)
+        paths = [(page.paths[line.block], line) for line in self.lines]
+        self.keys = [(path, text_key(path, line.text)) for path, line in paths]
+        """Each line's tag path and `text_key`."""
+        self.kinds = [text_key(p, line.label if is_known(line.label) else "") for p, line in paths]
+        """A checksum of each line's tag path and label."""
+        self.opinions: dict[str, Opinion] = {}
+        self.segments = self._cut(tagger.on(page), barren)
+        offsets = [0, *accumulate(len(line.text) + 1 for line in self.lines)]
+        self.extents = [
+            (offsets[s.first] + s.start, offsets[s.last] + s.end) for s in self.segments
         ]
+        """Each segment's offsets in the whole page."""
+        self.outline = Outline(page, self.lines)
+        self.slots = [self.outline.slots(segment) for segment in self.segments]
+        features = PageFeatures(self.outline, self.segments, self.opinions, self.declared)
+        self.features = features.matrix(self.extents)
+
+    def column(self, name: str) -> Matrix:
+        return self.features[:, COLUMN[name]]
+
+    def _cut(self, tagger: Opinions, barren: Collection[int]) -> list[Segment]:
         read = {
-            number: line
-            for number, line in enumerate(lines)
-            if (kinds[number] not in barren and len(line.text) <= LONGEST_VALUE)
+            number: line.text[:_LONGEST_PROSE]
+            for number, line in enumerate(self.lines)
+            if (self.kinds[number] not in barren and len(line.text) <= LONGEST_VALUE)
             or has_address_form(line.text[:_LONGEST_PROSE])
         }
-        opinions = tagger.of(line.text[:_LONGEST_PROSE] for line in read.values())
+        self.opinions |= tagger.of(read.values())
         by_line = {
-            number: candidates_in(line, number, spans)
-            for number, line in read.items()
-            for spans in [opinions[line.text[:_LONGEST_PROSE]].spans]
+            number: segments_in(self.lines[number], number, self.opinions[text].spans)
+            for number, text in read.items()
         }
-        opinions |= tagger.of(each.text for own in by_line.values() for each in own)
-        candidates = [each for own in by_line.values() for each in own]
-        candidates += _over_lines(lines, by_line, opinions)
-        opinions |= tagger.of(each.text for each in candidates)
-        candidates.sort(key=lambda each: (each.first, each.start, each.last, each.end))
-        return cls(page, lines, kinds, candidates, opinions, declared)
-
-    def offsets(self) -> list[int]:
-        """Where each line would start if all were one text."""
-        return [0, *accumulate(len(line.text) + 1 for line in self.lines)]
+        segments = [each for own in by_line.values() for each in own]
+        self.opinions |= tagger.of(each.text for each in segments)
+        segments += _over_lines(self.lines, by_line, self.opinions)
+        self.opinions |= tagger.of(each.text for each in segments)
+        return sorted(segments, key=lambda each: (each.first, each.start, each.last, each.end))
 
 
 def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]) -> Iterator[Line]:
@@ -76,8 +80,8 @@ def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]
 
 
 def _over_lines(
-    lines: list[Line], by_line: dict[int, list[Candidate]], opinions: dict[str, Opinion]
-) -> Iterator[Candidate]:
+    lines: list[Line], by_line: dict[int, list[Segment]], opinions: dict[str, Opinion]
+) -> Iterator[Segment]:
     """Yield the runs of neighbouring lines that hold part of an address, or fill a table cell."""
 
     def holds_address(number: int) -> bool:
@@ -101,7 +105,7 @@ def _over_lines(
         for last in range(first + 1, min(first + _MOST_LINES_A_VALUE, len(lines))):
             if not _may_continue(line, lines[last]):
                 break
-            wraps = last == first + 1 and line.block is lines[last].block and _is_cell(line.block)
+            wraps = last == first + 1 and line.block is lines[last].block and line.block.tag == "td"
             if wraps or not addressed.isdisjoint(range(first, last + 1)):
                 closings = [
                     each
@@ -125,24 +129,16 @@ def _may_end_address(edge: Edge, opinion: Opinion) -> bool:
     return edge is Edge.ELEMENT or opinion.whole == ADDRESS
 
 
-def _postcode(line: Line, number: int) -> Iterator[Candidate]:
+def _postcode(line: Line, number: int) -> Iterator[Segment]:
     """A line of digits is no value alone, but may end one."""
     if line.text.replace("-", "").isdecimal():
-        yield Candidate(
+        yield Segment(
             line.text, number, number, 0, len(line.text), Edge.LINE, Edge.LINE, "", 0, 0, 0
         )
 
 
 def _may_continue(first: Line, line: Line) -> bool:
-    near = line.block is first.block or not _near(line.block).isdisjoint(_near(first.block))
+    near = not set(around(line.block, 1)).isdisjoint(around(first.block, 1))
     short = max(len(first.text), len(line.text)) <= _LONGEST_ADDRESS_LINE
     labelled = reads_as_label(line.text) or "：" in line.text or ": " in line.text
     return near and short and first.hidden == line.hidden and not (labelled or line.declared)
-
-
-def _near(block: Element) -> set[Element | None]:
-    return {block, block.getparent()}
-
-
-def _is_cell(block: Element) -> bool:
-    return block.tag == "td"
