@@ -16,6 +16,7 @@ from wiescrapy.files import read_limited
 from wiescrapy.inputs.tables import decode_cell, read_table
 from wiescrapy.page import Page, collapse, decode_text
 from wiescrapy.records import Record
+from wiescrapy.wrapper.places import Picked, in_places
 
 Fetch: TypeAlias = Callable[[list[str]], Mapping[str, Page]]
 
@@ -57,7 +58,7 @@ def tidy_records(records: object, where: str, depth: int = 0) -> list[Record]:
     tidied = (
         {
             str(name): value
-            for name, held in record.items()
+            for name, held in in_places(record).items()
             if not str(name).startswith("_")
             and (value := _tidy(held, f"{where}, field {name!r}", depth))
         }
@@ -78,7 +79,8 @@ def _tidy(held: object, where: str, depth: int) -> Any:
     if isinstance(held, bool):
         return str(held).lower()
     text = "" if held is None else collapse(str(held))
-    return text.encode("utf-8", "replace").decode()
+    text = text.encode("utf-8", "replace").decode()
+    return Picked(text, held.place) if isinstance(held, Picked) else text
 
 
 @dataclass

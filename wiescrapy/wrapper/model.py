@@ -9,6 +9,7 @@ from wiescrapy.page import Page
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.types import check_type
 from wiescrapy.wrapper.extraction import Extraction, Location
+from wiescrapy.wrapper.other_kinds import OtherKind
 from wiescrapy.wrapper.paper import PublishedMethod
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.reading.analysis import Analysis
@@ -52,6 +53,8 @@ class Model:
     """The fields that are read as a list of `key` and `value`, and given as one object."""
     confidence: ConfidenceModel = field(default_factory=lambda: confidence_model(shipped_weights()))
     examples: list[StoredExample] = field(default_factory=list)
+    other_kinds: list[OtherKind] = field(default_factory=list)
+    """One for each page to give nothing for."""
 
     def __post_init__(self) -> None:
         if [self.best_path, self.published, self.data, self.table].count(None) != 3:

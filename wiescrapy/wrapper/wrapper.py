@@ -19,6 +19,7 @@ from wiescrapy.wrapper.extraction import Extraction
 from wiescrapy.wrapper.learning.compact import restore
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.model import Model
+from wiescrapy.wrapper.other_kinds import is_of_other_kind
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.schema import leaves
 
@@ -150,6 +151,14 @@ class Wrapper:
         model = self._model
         if (page.json is not None) != model.reads_json:
             return Extraction(reason=f"the examples were {'JSON' if model.reads_json else 'HTML'}")
+        if not is_of_other_kind(page, model.other_kinds):
+            return self._read(page, typed, force)
+        refused = self._read(page, typed, force) if force else Extraction()
+        reason = "it is like a page that the examples give nothing for"
+        return replace(refused, fits=False, fit=0.0, reason=reason)
+
+    def _read(self, page: Page, typed: bool, force: bool) -> Extraction:
+        model = self._model
         if model.table:
             return model.table.read(page, typed, force)
         extraction = model.read(page, 0.0) if force else model.read(page)

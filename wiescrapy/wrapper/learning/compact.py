@@ -15,8 +15,9 @@ from wiescrapy.errors import InputError
 from wiescrapy.page import Element
 from wiescrapy.records import Record
 from wiescrapy.urls import redact
-from wiescrapy.wrapper.examples import Example
+from wiescrapy.wrapper.examples import Example, tidy_records
 from wiescrapy.wrapper.model import StoredExample
+from wiescrapy.wrapper.places import with_places
 from wiescrapy.wrapper.schema import leaves
 
 _EMPTIED = ("script", "style", "template", "iframe")
@@ -35,7 +36,8 @@ def store(example: Example, keeps_scripts: bool) -> StoredExample:
         return text.find(max((value for _, value in leaves(record)), key=len)), str(record)
 
     records, reject = (
-        sorted(map(dict, own), key=place) for own in (example.records, example.reject)
+        list(map(with_places, sorted(map(dict, own), key=place)))
+        for own in (example.records, example.reject)
     )
     url = redact(page.url) if page.url else None
     return StoredExample(packed, url, records, example.complete, reject)
@@ -46,15 +48,10 @@ def restore(stored: StoredExample, number: int) -> Example:
         data = zlib.decompressobj().decompress(base64.b64decode(stored.page), _MOST_BYTES)
     except (ValueError, zlib.error) as error:
         raise InputError(f"an example in the wrapper is damaged: {error}.") from error
+    name = stored.url or f"example {number}"
+    records, reject = tidy_records(stored.records, name), tidy_records(stored.reject, name)
     text = data.decode(errors="replace")
-    return Example(
-        text,
-        stored.records,
-        stored.url,
-        stored.complete,
-        stored.reject,
-        stored.url or f"example {number}",
-    )
+    return Example(text, records, stored.url, stored.complete, reject, name)
 
 
 def _stripped(source: Element, keeps_scripts: bool) -> str:

@@ -16,6 +16,7 @@ from wiescrapy.records import as_list
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.cutter import find_cut, learn_cutter
+from wiescrapy.wrapper.places import Picked
 from wiescrapy.wrapper.reading.embedded import (
     ANY_KEY,
     JSON_LD,
@@ -72,6 +73,8 @@ class _Node:
 
     def find(self, text: str, partly: bool) -> list[_Trail]:
         whole = self.trails.get(_comparable(text), [])
+        if isinstance(text, Picked):
+            whole = [trail for trail in whole if text.is_under(h.key for h in trail)] or whole
         if whole or not partly:
             return whole[:_MOST_PLACES]
         edges = re.compile(rf"(?<![^\W_]){re.escape(collapse(text))}(?![^\W_])")

@@ -53,11 +53,10 @@ def learn_page_classifier(
         known.update(landmark for landmark, _, _ in landmarks(scope.index.page, skipped))
         for landmark, weight in _weigh(scope, skipped).items():
             weights[landmark].append(weight)
-    others = [{m for m, _, _ in landmarks(s.index.page, set())} for s in scopes if not s.records]
     common = {
         landmark: min(found) * (1 if len(labelled) == 1 or landmark[0] != "=" else 2)
         for landmark, found in weights.items()
-        if len(found) == len(labelled) and not any(landmark in present for present in others)
+        if len(found) == len(labelled)
     }
     holders = set.intersection(*(names_above(first, 2) for first in firsts)) if firsts else set()
     return PageClassifier(
@@ -66,7 +65,7 @@ def learn_page_classifier(
         sorted(landmark for landmark in known if landmark[0] == "<"),
         sorted({heading_before(first) for first in firsts}),
         sorted(holders),
-        [sorted(present - known)[:_MOST_LANDMARKS] for present in others if present - known],
+        [],
         min(shares, default=0.0),
     )
 

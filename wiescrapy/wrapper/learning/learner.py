@@ -26,6 +26,7 @@ from wiescrapy.wrapper.learning.placing import place_examples
 from wiescrapy.wrapper.learning.read_back import read_back
 from wiescrapy.wrapper.learning.views import candidate_views
 from wiescrapy.wrapper.model import Model, confidence_model
+from wiescrapy.wrapper.other_kinds import OtherKind
 from wiescrapy.wrapper.paper import learn_published
 from wiescrapy.wrapper.profile import learn_profiles
 from wiescrapy.wrapper.reading.views import View
@@ -99,6 +100,8 @@ def learn_model(given: Iterable[Example | tuple[Any, Any]], settings: Settings) 
     model.types = _settled_types(attempt, settings.types)
     in_data = bool(model.data or (model.best_path and model.best_path.data)) or model.view == _DATA
     model.examples = [store(example, in_data) for example in examples]
+    labelled_pages = [example.page for example in examples if example.records]
+    model.other_kinds = [OtherKind.of(e.page, labelled_pages) for e in examples if not e.records]
     return model
 
 

@@ -22,7 +22,9 @@ from wiescrapy.wrapper.learning.spellings import (
     other_spellings,
     without_decimal_mark,
 )
+from wiescrapy.wrapper.places import Picked, is_within
 from wiescrapy.wrapper.reading.positions import Extent, texts_of
+from wiescrapy.wrapper.reading.views import ViewedPage
 from wiescrapy.wrapper.reading.windows import Windows
 
 _MOST_PARTS = 400
@@ -112,6 +114,8 @@ class PageIndex:
 
     def find(self, value: str) -> list[Occurrence]:
         """Return the places where `value` stands, in page order."""
+        if isinstance(value, Picked):
+            return self._where_picked(value)
         if value not in self._found:
             found = self._in_text(fold(value)) + self._as_seen(value) + self._as_attribute(value)
             # `12.5` may have been `12.50`, though it also stands in a longer text.
@@ -127,6 +131,29 @@ class PageIndex:
             found.sort(key=lambda occurrence: (occurrence.tick, occurrence.start))
             self._found[value] = [replace(occurrence, value=value) for occurrence in found]
         return self._found[value]
+
+    def _where_picked(self, value: Picked) -> list[Occurrence]:
+        """A place that no longer holds the value, as on a page that has changed, is ignored."""
+        page, found = self.page, self.find(text := str(value))
+        viewed = page if isinstance(page, ViewedPage) else None
+        if value.is_in_data:
+            return found if page.json is not None or (viewed and not viewed.origins) else []
+        if (place := value.position(viewed.source if viewed else page)) is None:
+            return found
+
+        def is_there(occurrence: Occurrence) -> bool:
+            element, _, attribute = occurrence.position
+            element = viewed.origin(element) if viewed else element
+            is_alike = (attribute or "").partition(" ")[0] == (place.attribute or "")
+            return is_alike and is_within(element, place.element)
+
+        there = list(filter(is_there, found))
+        if place.attribute or place.element not in self.begins:
+            return there or found
+        start = self.begins[place.element] + value.offset
+        if not self.text.startswith(folded := fold(text), start, self.ends[place.element]):
+            return there or found
+        return [replace(self._occurrence(start, start + len(folded)), value=text)]
 
     def nearest(self, value: str) -> str | None:
         """Return the text on the page that is most like `value`."""

@@ -51,7 +51,7 @@ class PageClassifier:
     holders: list[str]
     """On list pages: the names of the elements that always held the records."""
     counterexamples: list[list[str]]
-    """For each page to give nothing for, the landmarks that no other example had."""
+    """Before version 3: for each page to give nothing for, the landmarks that no other had."""
     record_share: float = 0.0
     """On list pages: the share of the page's texts that stood in the records."""
 
