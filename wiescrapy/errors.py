@@ -28,6 +28,10 @@ class CrawlError(RuntimeError):
         self.summary = summary or {}
 
 
+class SignInError(Exception):
+    """A site has not let the user in, or may not be given the password."""
+
+
 class ExtractorError(Exception):
     """A user's own extractor has raised. The message names it, and a note has the traceback."""
 

@@ -27,7 +27,7 @@ FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger"}
 _MAY_CHANGE_ON_RESUMING = {
     *("budget", "report", "summary", "state", "retry", "browser", "taught", "cookies", "assets"),
     *("processes", "page_seconds", "page_megabytes", "max_loss", "revalidate", "sitemaps"),
-    *("stop_when_dry", "wait"),
+    *("stop_when_dry", "wait", "private"),
 }
 _NEEDS = {
     "vote": ["tagger"],
@@ -187,6 +187,7 @@ class Options:
     threshold: float | None = _option(_share)
     budget: int | None = _option(_whole(1))
     scope: tuple[str, ...] = _option(_hosts, ())
+    private: tuple[str, ...] = _option(_hosts, ())
     allow: tuple[str, ...] = _option(_patterns, ())
     deny: tuple[str, ...] = _option(_patterns, ())
     depth: int | None = _option(_whole(0))

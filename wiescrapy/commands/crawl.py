@@ -24,7 +24,7 @@ _EXAMPLES = """examples:
 
 arguments for -a:
   where    start, search, path, scope, allow, deny, depth, links, sitemaps, budget, stop_when_dry
-  reading  documents, encoding, cookies, render, browser, assets, wait, more
+  reading  documents, encoding, cookies, render, browser, assets, wait, more, private
   what     topic, references, classifier, threshold, strategy, encoder
   records  extract, choice, fields, wrapper, tagger, vote, extractors, follow, flatten, taught
   runs     pages, state, retry, changes, key, max_loss, revalidate, report, summary

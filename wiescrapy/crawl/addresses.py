@@ -10,12 +10,14 @@ from typing import Any, cast
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.internet.error import DNSLookupError
 
+from wiescrapy.crawl import causes
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.urls import locate
 
 Resolver = Callable[[str], Awaitable[str | None]]
 WANTED_BY = "wie_wanted_by"
 """The meta key for the URL of the page on whose behalf the browser asks."""
+_SITE_LOCAL = ipaddress.ip_network("fec0::/10")
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -34,12 +36,24 @@ async def leads_inward(source: str, target: str, scope: Scope, resolve: Resolver
     return await is_local(goal.host, resolve) and not await is_local(origin.host, resolve)
 
 
+async def fault_unless_public(url: str, resolve: Resolver) -> str | None:
+    """Return why a URL cannot be taken for a public one, whoever named it."""
+    goal = locate(url)
+    if not goal.is_web or await is_local(goal.host, resolve):
+        return causes.NOT_PUBLIC
+    # Asked again for the connection, a name that had no address might give a private one.
+    return None if _literal(goal.host) or await resolve(goal.host) else causes.UNKNOWN_HOST
+
+
 async def is_local(host: str, resolve: Resolver) -> bool:
     if f".{host.rstrip('.')}".endswith(".localhost"):
         return True
     # A name that we cannot resolve fails later, or is a proxy's to resolve.
     address = _literal(host) or _literal(await resolve(host) or "")
-    return address is not None and (not address.is_global or address.is_multicast)
+    if address is None:
+        return False
+    is_odd = address.is_multicast or address.is_reserved or address in _SITE_LOCAL
+    return is_odd or not address.is_global
 
 
 def _literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

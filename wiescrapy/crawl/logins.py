@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import re
 
+SIGN_IN = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[-_ ]?[io]n|anmelden|einloggen|connexion|se connecter"
+    r"|iniciar[-_ ]sesi[oó]n|inloggen|войти|вход)(?![a-z])|登录|登入|ログイン|로그인",
+    re.IGNORECASE,
+)
 SIGN_OUT = re.compile(
     r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen"
     r"|d[ée]connexion|se d[ée]connecter"

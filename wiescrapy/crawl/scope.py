@@ -44,6 +44,8 @@ class Scope:
         self._results: Hosts = set()
         self._named = _named_hosts(options.scope)
         self._assets = _named_hosts(options.assets)
+        self._private = _named_hosts(name for name in options.private if name != "none")
+        self._any_private = not options.private or "any" in options.private
         self._any_asset = "any" in options.assets
         self._open = "any" in options.scope or not (self._starts or self._named or options.search)
         self.is_signed_in = bool(options.cookies)
@@ -58,6 +60,9 @@ class Scope:
     def names(self, address: Address) -> bool:
         """Return whether the user named this host, in `start`, `scope` or `assets`."""
         return _is_site(address, self._starts) or _is_within(address, self._named | self._assets)
+
+    def may_be_private(self, address: Address) -> bool:
+        return self._any_private or _is_within(address, self._private)
 
     def covers(self, address: Address) -> bool:
         """Return whether a redirect may lead here. A start page needs its own host."""

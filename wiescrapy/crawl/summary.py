@@ -29,6 +29,7 @@ _ADVICE = {
     causes.ROBOTS: "The site asks not to be crawled there.",
     causes.OUT_OF_SCOPE: "It redirects there: start from that URL, or add its host to scope.",
     content.CAPTCHA: "The site has blocked the crawl. Try later, with a longer DOWNLOAD_DELAY.",
+    causes.NOT_PUBLIC: "Only the user can allow it: -a private=HOST, or mcp --allow-private HOST.",
     causes.UNTRUSTED: "Check the URL, or the site's certificate.",
     causes.LOGIN_REDIRECT: "Sign in with `wiescrapy login`, and give its file as cookies.",
     **dict.fromkeys(causes.BLOCKED, "The site has blocked the crawl, or wants a login."),

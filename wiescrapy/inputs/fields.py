@@ -37,7 +37,7 @@ def parse_fields(given: Any) -> tuple[Field, ...]:
     """Read a text of fields, a list of them, a JSON Schema or its path, or a Pydantic class."""
     if hasattr(given, "model_json_schema"):
         given = given.model_json_schema()
-    elif isinstance(given, os.PathLike) or str(given).lstrip()[:1] == "{" or _is_path(given):
+    elif isinstance(given, os.PathLike) or str(given).lstrip()[:1] == "{" or is_schema_path(given):
         given = given if isinstance(given, Mapping) else _read_schema(given)
     if isinstance(given, Mapping):
         fields = list(_schema_fields(given))
@@ -55,7 +55,7 @@ def parse_fields(given: Any) -> tuple[Field, ...]:
     return tuple(by_name.values())
 
 
-def _is_path(given: object) -> bool:
+def is_schema_path(given: object) -> bool:
     return isinstance(given, str) and given.strip().lower().endswith(".json")
 
 

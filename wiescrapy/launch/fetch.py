@@ -67,6 +67,8 @@ class Fetcher:
         for cause in [*own, *summary.get("skipped", {}), *summary.get("failed", {})]:
             if cause == causes.LOGIN_REDIRECT:
                 return f"it {cause}. {advice_for(cause)}"
+            if cause == causes.NOT_PUBLIC:
+                return f"{cause}. {advice_for(cause)}"
             return f"{cause}. Check the URL, or save the page and give its path."
         return str([*summary.get("problems", []), "no answer."][0])
 

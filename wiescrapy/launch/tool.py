@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from scrapy.commands import ScrapyCommand
 
-from wiescrapy.errors import InputError, StoreError
+from wiescrapy.errors import InputError, SignInError, StoreError
 
 if TYPE_CHECKING:
     from wiescrapy.launch.fetch import Fetcher
+
+_PAIRS: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME=VALUE"}
 
 
 class Tool(ScrapyCommand):
@@ -61,9 +63,9 @@ class Tool(ScrapyCommand):
             if args:
                 raise InputError(f"unknown argument {args[0]}. See --help.")
             self.execute(opts)
-        except (InputError, StoreError) as error:
+        except (InputError, StoreError, SignInError) as error:
             print(f"wiescrapy: {error}", file=sys.stderr)
-            self.exitcode = 2
+            self.exitcode = 1 if isinstance(error, SignInError) else 2
         except KeyboardInterrupt:
             self.exitcode = 130
         except BrokenPipeError:  # as with `| head`
@@ -85,26 +87,35 @@ def refuse_unknown_flags(
 
 def add_fetch_options(parser: argparse.ArgumentParser) -> None:
     """Declare how a command fetches URLs. `fetcher` reads these options."""
-    pairs: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME=VALUE"}
     parser.add_argument("--render", action="store_true", help="fetch URLs with a browser")
     parser.add_argument("--cookies", help="a Cookie header, or a file such as `login` writes")
     parser.add_argument(
         "--assets", metavar="HOSTS", help="hosts that a rendered page may load from"
     )
     parser.add_argument(
-        "-a", dest="crawl_arguments", help="a crawl's argument, for fetching", **pairs
+        "-a", dest="crawl_arguments", help="a crawl's argument, for fetching", **_PAIRS
     )
-    parser.add_argument("-s", "--set", dest="crawl_settings", help="a Scrapy setting", **pairs)
+    add_settings_option(parser)
+
+
+def add_settings_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-s", "--set", dest="crawl_settings", help="a Scrapy setting", **_PAIRS)
+
+
+def parse_pairs(flag: str, pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise InputError(f"{flag} needs NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def fetch_options(options: argparse.Namespace) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the crawl's arguments and its settings."""
+    named = {name: value for name in ("cookies", "assets") if (value := getattr(options, name))}
+    arguments = named | parse_pairs("-a", options.crawl_arguments)
+    return arguments, parse_pairs("-s", options.crawl_settings)
 
 
 def fetcher(options: argparse.Namespace) -> Fetcher:
     from wiescrapy.launch.fetch import Fetcher
 
-    def parsed(flag: str, pairs: list[str]) -> dict[str, str]:
-        if not all("=" in pair for pair in pairs):
-            raise InputError(f"{flag} needs NAME=VALUE.")
-        return dict(pair.split("=", 1) for pair in pairs)
-
-    named = {name: value for name in ("cookies", "assets") if (value := getattr(options, name))}
-    arguments = named | parsed("-a", options.crawl_arguments)
-    return Fetcher(options.render, arguments, parsed("-s", options.crawl_settings))
+    return Fetcher(options.render, *fetch_options(options))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 
 from scrapy import Request, signals
@@ -9,7 +10,7 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Headers
 
 from wiescrapy.crawl import causes, content, sitemaps
-from wiescrapy.crawl.addresses import WANTED_BY, leads_inward, resolve_host
+from wiescrapy.crawl.addresses import WANTED_BY, fault_unless_public, leads_inward, resolve_host
 from wiescrapy.crawl.component import Component
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.run import Run
@@ -23,6 +24,7 @@ class GuardMiddleware(Component):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._reads_json = any(each.reads_json for each in run.extraction.extractors)
+        self._lookups: dict[str, asyncio.Future[str | None]] = {}
         if run.own_spider:
             run.crawler.signals.connect(self._on_headers, signals.headers_received)
 
@@ -33,6 +35,10 @@ class GuardMiddleware(Component):
             raise causes.Declined(causes.HOST_DOWN, Outcome.FAILED)
         if visit is not None and visit.is_over_limit:
             raise causes.Declined(causes.TOO_MANY_SITEMAPS, Outcome.FAILED)
+        if not run.scope.may_be_private(target) and (
+            fault := await fault_unless_public(request.url, self._resolve_once)
+        ):
+            raise causes.Declined(fault)
         hops = meta.get("redirect_urls", [])
         is_sitemap = visit is not None and visit.lease.depth == SITEMAP_DEPTH
         if WANTED_BY in meta or (visit is not None and hops and not is_sitemap):
@@ -45,6 +51,12 @@ class GuardMiddleware(Component):
         may_be_sitemap = visit and visit.lease.depth == 0 and _SITEMAP_NAME.search(request.url)
         if run.own_spider and (is_sitemap or may_be_sitemap):
             meta.setdefault("download_maxsize", sitemaps.MAX_BYTES)
+
+    async def _resolve_once(self, host: str) -> str | None:
+        """Of two lookups at once, the later could put another address into the resolver's cache."""
+        if host not in self._lookups:
+            self._lookups[host] = asyncio.ensure_future(resolve_host(host))
+        return await asyncio.shield(self._lookups[host])
 
     def _on_headers(self, headers: Headers, request: Request) -> None:
         run, visit = self.run, self.run.visits.get(request)

@@ -9,13 +9,12 @@ from typing import Any
 
 from wiescrapy.browser import QUIET_FLAGS, find_browser
 from wiescrapy.errors import InputError
-from wiescrapy.teaching.sites import site_of
 
 _POLL_MILLISECONDS = 300
 
 
 def sign_in(url: str, browser: str | None) -> dict[str, Any]:
-    """Return the site's part of the storage state, once Enter is pressed or the window closed."""
+    """Return the browser's storage state, once Enter is pressed or the window closed."""
     path = find_browser(browser)
     from playwright.sync_api import Error, sync_playwright
 
@@ -33,8 +32,8 @@ def sign_in(url: str, browser: str | None) -> dict[str, Any]:
             )
         except Error as error:
             raise InputError(
-                "the browser cannot open a window here. Sign in on a machine with a screen, and "
-                "copy the file."
+                "the browser cannot open a window here. Give --user NAME, or sign in on a machine "
+                "with a screen and copy the file."
             ) from error
         context = window.new_context(no_viewport=True)
         try:
@@ -49,12 +48,4 @@ def sign_in(url: str, browser: str | None) -> dict[str, Any]:
                 context.pages[0].wait_for_timeout(_POLL_MILLISECONDS)
         with suppress(Error):
             state = context.storage_state()
-
-    def is_own(other: str) -> bool:
-        return site_of(other).partition(":")[0] == site_of(url).partition(":")[0]
-
-    # Not those of a provider that the user signed in through.
-    return {
-        "cookies": [c for c in state["cookies"] if is_own(f"http://{c['domain'].lstrip('.')}")],
-        "origins": [each for each in state["origins"] if is_own(each["origin"])],
-    }
+    return dict(state)
