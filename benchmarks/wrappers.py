@@ -23,12 +23,17 @@ from lxml import etree
 
 from benchmarks import shop
 from benchmarks.data import unpack
-from benchmarks.wrapper_corpus import fold_of, learn
+from benchmarks.wrapper_corpus import fold_of, fold_weights, learn
 from benchmarks.wrapper_sites import Shop, disguise
-from wiescrapy import InputError, Page, Wrapper
+from wiescrapy import Example, InputError, Page, Wrapper
+from wiescrapy.wrapper.learning.occurrences import PageIndex
+from wiescrapy.wrapper.learning.placing import place_examples
+from wiescrapy.wrapper.paper import learn_published
+from wiescrapy.wrapper.schema import find_columns
 from wiescrapy.wrapper.scoring import Score
 
 KINDS = ("detail", "list")
+PAPER_NETWORKS = ("mlp", "rbf", "perceptron")
 
 
 class Site(NamedTuple):
@@ -118,7 +123,7 @@ def peers(sites):
 
     learners = {"best-path, logistic (default)": learn}
     for method in "best-path", "published":
-        for network in "mlp", "rbf", "perceptron":
+        for network in PAPER_NETWORKS:
             learners[f"{method}, {network}"] = partial(learn, method=method, network=network)
     learners["autoscraper"] = lambda site, pages: Peer(pages)
 
@@ -260,18 +265,24 @@ def paper(sites):
     """The paper's protocol: 30 pages of a site, and ten folds, each learned from 27 pages."""
     rows = []
     for site in (site for site in sites if len(site.pages) >= 30):
-        pages, result = [(Page(html), records) for html, records in site.pages[:30]], Score()
+        pages = [Example(*page) for page in site.pages[:30]]
+        columns = find_columns([record for page in pages for record in page.records])
+        # The paper's user marks places. Ours gives values, so each fold aligns its own pages.
+        indexes = [PageIndex(page.page) for page in pages]
+        results = {network: Score() for network in PAPER_NETWORKS}
         for fold in range(10):
-            taught = [page for number, page in enumerate(pages) if number % 10 != fold]
-            wrapper = learn(site, taught, method="published", strict=False)
-            for page, records in pages[fold::10]:
-                result.add(records, wrapper.extract(page))
-        values = result.values
-        rows.append([site.name, values.precision, values.recall, values.f1, result.records.f1])
-        print(rows[-1], flush=True)
-    rows.append(["Mean", *map(mean, list(zip(*rows, strict=True))[1:])])
-    cells = [[name, *(f"{figure:.3f}" for figure in figures)] for name, *figures in rows]
-    print_table(["Published, 27 pages", "Precision", "Recall", "Value F1", "Record F1"], cells)
+            taught, known = (
+                [x for n, x in enumerate(a) if n % 10 != fold] for a in (pages, indexes)
+            )
+            scopes = place_examples(taught, columns, fold_weights(site.fold).alignment, known)
+            for network, result in results.items():
+                method = learn_published(scopes, columns, network)
+                for page in pages[fold::10]:
+                    result.add(page.records, method.read(page.page).records)
+        rows.append([site.name, *((r.values.f1, r.records.f1) for r in results.values())])
+    cells = [[name, *(both_f1([each]) for each in scores)] for name, *scores in rows]
+    cells.append(["Mean", *map(both_f1, list(zip(*rows, strict=True))[1:])])
+    print_table(["Published, 27 pages: value F1 / record F1", *PAPER_NETWORKS], cells)
 
 
 PARTS = {part.__name__: part for part in (accuracy, fit, speed, growth, wide, peers, paper)}

@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from tests.wrapper.pages import detail, framed, learn, listing
+from tests.wrapper.pages import detail, framed, learn, listing, words
 from wiescrapy import InputError, Page, Wrapper
 from wiescrapy.page.tokens import text_of
 from wiescrapy.wrapper.scoring import Score
@@ -33,6 +35,25 @@ def test_each_network_finds_new_values_between_known_tokens(network):
     wrapper = learn(make, 30, method="published", network=network)
     found = [wrapper.extract(make(number)[0]) == make(number)[1] for number in range(50, 60)]
     assert sum(found) >= 8
+
+
+@pytest.mark.parametrize("network", ["mlp", "rbf", "perceptron"])
+def test_each_network_reads_long_pages_that_it_did_not_learn_from(network):
+    def make(seed):
+        draw = random.Random(seed)
+        html, [record] = detail(seed, "<h1>{title}</h1><p class='by'>{maker}</p>@<b>{price}</b>@")
+        record["tags"] = words(draw, draw.randint(1, 4)).split()
+        tags = "".join(f"<li>{tag}</li>" for tag in record["tags"])
+        offer = "<p class='offer'>{}</p><div><b>${}</b></div>"
+        others = "".join(offer.format(words(draw, 9), n) for n in range(draw.randint(20, 40)))
+        html = html.replace("@", f"<ul class='tags'>{tags}</ul>", 1).replace("@", others)
+        return html.replace("<body>", f"<body><noscript>{words(draw, 3)}</noscript>"), [record]
+
+    wrapper = Wrapper.from_bytes(learn(make, 12, method="published", network=network).to_bytes())
+    score = Score()
+    for html, records in map(make, range(50, 60)):
+        score.add(records, wrapper.extract(html))
+    assert score.values.f1 >= 0.9
 
 
 def test_a_field_may_be_a_list_of_records():

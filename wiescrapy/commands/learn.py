@@ -47,7 +47,7 @@ class Command(Tool):
         )
         parser.add_argument(
             "--network",
-            help="the network on each transition: logistic (default), mlp, rbf or perceptron",
+            help="each field's classifier: logistic (default), mlp, rbf or perceptron",
         )
         parser.add_argument("--method", help="best-path (default), or published: the paper's")
         add_fetch_options(parser)

@@ -1,4 +1,4 @@
-"""Wrappers: transducers with a neural network on each transition, learned from examples."""
+"""Wrappers: per-field classifiers with best-path decoding, inspired by Sleiman and Corchuelo."""
 
 from wiescrapy.wrapper.drift import DriftMonitor
 from wiescrapy.wrapper.examples import Example, read_examples

@@ -1,22 +1,23 @@
 """Sleiman and Corchuelo's method as published.
 
-A window is the hashes of the next ten tokens. Each kind of slot has a positive and a negative
-state, each pair of states that follow each other in the examples has a network, and a run takes
-the first transition that fires.
+Each kind of slot has a positive and a negative state, each pair of states that follow each other
+in the examples has a network over a window of ten tokens, and a run takes the first transition
+that fires. The tokens are one-hot, since no small network can fit the paper's hashes.
 """
 
 from __future__ import annotations
 
 import zlib
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, field
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
@@ -24,19 +25,68 @@ from wiescrapy.page.tokens import Token, text_of
 from wiescrapy.records import Record
 from wiescrapy.records.models import sigmoid
 from wiescrapy.records.networks import Array, Network, NetworkName
+from wiescrapy.values.shapes import shape
 from wiescrapy.wrapper.extraction import Extraction, Location
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.layout import Fragment, lowest_common
 from wiescrapy.wrapper.learning.networks import train
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
+from wiescrapy.wrapper.reading.nodes import names_of
 from wiescrapy.wrapper.schema import Column, put
 
-WINDOW = 10
+WINDOW = range(-5, 5)
+"""The offsets of a window's tokens from the next one."""
 
 # The positive state of the n-th kind of slot is 2n, and its negative state 2n + 1.
 _INITIAL, _FINAL = -1, -3
-_CLASS_WEIGHT = 1000.0
+_YES_WEIGHT = 1000.0
+_LEAST_SHARE = 0.1
+"""A token is an input if this share of the windows at which a move fires have it, and two do."""
+_ROUNDS, _NEGATIVES_A_ROUND = 4, 150
+_SILENT = -2.0
+"""A window with a lower logit is in no danger of firing."""
+
+Input = tuple[int, str]
+"""An offset in the window, and a name of the token there."""
+
+
+class _Windows:
+    """The window at each token of a fragment, and one for its end."""
+
+    def __init__(self, tokens: list[Token]):
+        self._tokens = tokens
+        edge: list[tuple[str, ...]] = [("",)]
+        self._names = [*edge * -WINDOW.start, *map(_names, tokens), *edge * WINDOW.stop]
+        self._places = defaultdict(list)
+        for place, names in enumerate(self._names):
+            for name in names:
+                self._places[name].append(place)
+
+    def inputs_at(self, place: int) -> list[Input]:
+        return [(o, name) for o in WINDOW for name in self._names[place + o - WINDOW.start]]
+
+    def one_hot(self, inputs: Sequence[Input], start: int, end: int) -> NDArray[np.bool_]:
+        """Return a row for each window from `start` to `end`, both included."""
+        rows = np.zeros((end - start + 1, len(inputs)), bool)
+        for column, (offset, name) in enumerate(inputs):
+            places, first = self._places.get(name, []), start + offset - WINDOW.start
+            inside = places[bisect_left(places, first) : bisect_left(places, first + len(rows))]
+            rows[np.array(inside, int) - first, column] = True
+        return rows
+
+    def hashed(self) -> Array:
+        """Return the hashes of the next ten tokens."""
+        hashes = [zlib.crc32(token.text.encode()) / 2**31 - 1 for token in self._tokens]
+        return sliding_window_view(np.array(hashes + [0.0] * len(WINDOW)), len(WINDOW))
+
+
+def _names(token: Token) -> tuple[str, ...]:
+    """A tag is also known by its classes, and a word by its shape."""
+    if not token.is_tag:
+        return token.text, f"like {shape(token.text)}", "any word"
+    names = names_of(token.element.get("class"), token.element.get("id"))
+    return token.text, *(token.text + name for name in dict.fromkeys(names))
 
 
 @dataclass
@@ -44,6 +94,8 @@ class Move:
     source: int
     target: int
     network: Network
+    inputs: list[Input] = field(default_factory=list)
+    """None in the files of release 0.1.0, whose networks read hashes."""
 
 
 @dataclass
@@ -60,13 +112,22 @@ class TokenTransducer:
 
     def __post_init__(self) -> None:
         for move in self.moves:
-            if move.network.inputs != WINDOW or move.target >= 2 * len(self.kinds):
+            if move.network.inputs != len(move.inputs or WINDOW) or move.target >= 2 * len(
+                self.kinds
+            ):
                 raise ValueError("a transition is malformed")
 
     def run(self, tokens: list[Token]) -> Iterator[tuple[SlotKind, list[Token], float]]:
         """Yield the slots of a fragment, each with the chance that its networks gave it."""
-        windows = _windows(tokens)
-        logits = [move.network.logits(windows) for move in self.moves]
+        windows = _Windows(tokens)
+        logits = [
+            move.network.logits(
+                windows.one_hot(move.inputs, 0, len(tokens)).astype(float)
+                if move.inputs
+                else windows.hashed()
+            )
+            for move in self.moves
+        ]
         firing = [np.flatnonzero(row > 0).tolist() for row in logits]
         state, place, opening = _INITIAL, 0, 0.0
         while state != _FINAL:
@@ -125,12 +186,6 @@ def _record(
     return record
 
 
-def _windows(tokens: list[Token]) -> Array:
-    """Return the window at each token, and one for the end of the fragment."""
-    hashes = [zlib.crc32(token.text.encode()) / 2**31 - 1 for token in tokens]
-    return sliding_window_view(np.array(hashes + [0.0] * WINDOW), WINDOW)
-
-
 class _Annotation(NamedTuple):
     start: int
     end: int
@@ -145,6 +200,15 @@ class _Document(NamedTuple):
     start: int
     end: int
     annotations: Sequence[_Annotation]
+
+
+class _Stay(NamedTuple):
+    """The tokens that an example spends in one state, and the state that it then enters."""
+
+    windows: _Windows
+    first: int
+    left: int
+    target: int
 
 
 def learn_published(
@@ -162,8 +226,7 @@ def learn_published(
 def _learn_transducer(
     documents: Sequence[_Document], columns: Sequence[Column], network: NetworkName
 ) -> TokenTransducer:
-    seen: defaultdict[int, list[Array]] = defaultdict(list)
-    fired: defaultdict[tuple[int, int], list[Array]] = defaultdict(list)
+    stays: defaultdict[int, list[_Stay]] = defaultdict(list)
     inner: defaultdict[Column, list[_Document]] = defaultdict(list)
     for tokens, start, end, slots in documents:
         steps = [(start, _INITIAL)]
@@ -172,15 +235,16 @@ def _learn_transducer(
                 positive = 2 * columns.index(slot.column)
                 steps += [(slot.start, positive), (slot.end, positive + 1)]
                 inner[slot.column].append(_Document(tokens, slot.start, slot.end, slot.inner))
-        windows = _windows(tokens[start:end])
+        windows = _Windows(tokens[start:end])
         for (entered, source), (left, target) in zip(
             steps, [*steps[1:], (end, _FINAL)], strict=True
         ):
-            seen[source].append(windows[entered - start : left - start + 1])
-            fired[source, target].append(windows[left - start])
+            first = min(entered + (source % 2 == 0), left)  # a slot has a token at least
+            stays[source].append(_Stay(windows, first - start, left - start, target))
     moves = [
-        Move(source, target, _learn_network(yes, seen[source], network))
-        for (source, target), yes in sorted(fired.items())
+        Move(source, target, *_learn_network(own, target, network))
+        for source, own in sorted(stays.items())
+        for target in sorted({stay.target for stay in own})
     ]
     kinds = [
         SlotKind(
@@ -193,14 +257,32 @@ def _learn_transducer(
     return TokenTransducer(kinds, moves)
 
 
-def _learn_network(yes: list[Array], seen: list[Array], network: NetworkName) -> Network:
+def _learn_network(
+    stays: Sequence[_Stay], target: int, network: NetworkName
+) -> tuple[Network, list[Input]]:
     """Every other window that was seen in the state is a no, those of its other moves too."""
-    wanted = {window.tobytes() for window in yes}
-    no = [row for row in np.unique(np.vstack(seen), axis=0) if row.tobytes() not in wanted]
-    no = no or [np.full(WINDOW, 2.0)]  # outside the hashes' range, for a move that always fires
-    sizes = [len(yes), len(no)]
-    weights = np.repeat([_CLASS_WEIGHT / size for size in sizes], sizes)
-    return train(network, np.vstack([*yes, *no]), np.repeat([1.0, 0.0], sizes), weights)
+    fired = [stay.windows.inputs_at(stay.left) for stay in stays if stay.target == target]
+    times = Counter(chain.from_iterable(fired))
+    least = min(max(_LEAST_SHARE * len(fired), 2), max(times.values()))
+    inputs = sorted(each for each in times if times[each] >= least)
+    tables = [stay.windows.one_hot(inputs, stay.first, stay.left) for stay in stays]
+    yes = np.array([t[-1] for t, stay in zip(tables, stays, strict=True) if stay.target == target])
+    others = [t[: len(t) - (stay.target == target)] for t, stay in zip(tables, stays, strict=True)]
+    seen = np.vstack([*others, np.zeros((1, len(inputs)), bool)])
+    kinds = Counter(map(np.ndarray.tobytes, seen))
+    no = np.array([np.frombuffer(kind, bool) for kind in kinds], float)
+    no_weights = np.minimum(list(kinds.values()), len(yes))
+    # There are thousands. The network is shown those most like a yes, then those that it fires on.
+    logits, shown = no @ yes.mean(0), np.zeros(len(no), bool)
+    for _ in range(_ROUNDS):
+        shown[np.argsort(-logits, kind="stable")[:_NEGATIVES_A_ROUND]] = True
+        rows, labels = np.vstack([yes, no[shown]]), np.repeat([1.0, 0.0], [len(yes), shown.sum()])
+        weights = np.append(np.ones(len(yes)), no_weights[shown]) * _YES_WEIGHT / len(yes)
+        learned = train(network, rows, labels, weights)
+        logits = np.where(shown, -np.inf, learned.logits(no))
+        if logits.max() < _SILENT:
+            break
+    return learned, inputs
 
 
 class _Annotator:
@@ -230,11 +312,12 @@ class _Annotator:
         return annotations
 
     def _value(self, column: Column, found: Occurrence) -> _Annotation:
-        if found.position.attribute:
+        element, after, attribute = found.position
+        if attribute or element not in self._tags:
             raise InputError(
-                f"the field {column.name!r} is in an attribute, and the published method reads "
-                "only text. Use the default method."
+                f"the field {column.name!r} is in an attribute or in <noscript>, and the published "
+                "method reads only text. Use the default method."
             )
-        offset = self._index.offset(found.position)
+        offset = self._lengths[self._tags[element][0] if after is None else self._tags[after][1]]
         start = bisect_right(self._lengths, offset + found.start)
         return _Annotation(start, bisect_left(self._lengths, offset + found.end) + 1, column)
