@@ -145,7 +145,7 @@ class PagedSite:
         return self._page(number, [] if is_empty else self.batches[min(number, last) - 1])
 
     def _spoiled(self, number):
-        whole, is_json = self._page(number, self.batches[-1]), self.pager in JSON_PAGERS
+        whole, is_json = self._page(number, self.batches[0]), self.pager in JSON_PAGERS
         if self.spoil == "stale copy":
             return self._page(1, self.batches[0])
         if self.spoil == "cut off":
@@ -203,7 +203,7 @@ class PagedSite:
             hidden("at", number) + hidden("token", "s3") + "<input type=submit name=go value=Next>"
         )
         postback = """<a href="javascript:__doPostBack('grid$next','')">Next</a>"""
-        postback += hidden("__VIEWSTATE", f"state{number}")
+        postback += hidden("__VIEWSTATE", f"state{number}") + '<textarea name="note"></textarea>'
         return {
             "icon": f"<div class=x1><a class=k3 href='{href}'>{_ARROW}</a></div>",
             "rel": f"<a rel=next href='{href}'>Weiter</a>",

@@ -119,13 +119,13 @@ def forks():
     return "PYTEST_CURRENT_TEST" in os.environ and sys.platform == "linux"
 
 
-def run(*words, cwd=None, **options):
+def run(*words, cwd=None, timeout_seconds=150, **options):
     if forks() and not options:
         process = Forked(words, cwd)
-        outputs = process.communicate(150)
+        outputs = process.communicate(timeout_seconds)
         return subprocess.CompletedProcess(words, process.returncode, *outputs)
     return subprocess.run(
-        command(*words), cwd=cwd, capture_output=True, text=True, timeout=150, **options
+        command(*words), cwd=cwd, capture_output=True, text=True, timeout=timeout_seconds, **options
     )
 
 

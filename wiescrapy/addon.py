@@ -150,6 +150,8 @@ def _install(settings: Settings, spider: Spider, options: Options) -> None:
         settings.set(name, component, "addon")
         if settings[name] != component:
             raise InputError(f"the add-on brings its own {name}. Take yours out of the settings.")
+    if (options.site or options.form) and not getattr(spider, "follows_links", False):
+        raise InputError("site and form work only with `wiescrapy scrape` or the spider `focused`.")
     if isinstance(spider, BaseSpider):
         spider.accept(options)
         settings.set_in_component_priority_dict("EXTENSIONS", SpiderState, None)  # it pickles
@@ -176,7 +178,9 @@ def _downloader_middlewares(settings: Settings, spider: Spider, options: Options
         if (priority := priorities.get(f"{theirs.__module__}.{theirs.__name__}")) is not None:
             settings.set_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", theirs, None)
             ours[name] = priority
-    if options.state and options.revalidate and isinstance(spider, BaseSpider):
+    if options.form:
+        ours["forms.FormMiddleware"] = 15  # sees a page once it is rendered
+    elif options.state and options.revalidate and isinstance(spider, BaseSpider):
         ours["revalidation.RevalidationMiddleware"] = 585  # sees a body once it is decompressed
     if options.cookies:
         settings.set("COOKIES_DEBUG", False, "cmdline")  # it would log them

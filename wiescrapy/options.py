@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 from wiescrapy.errors import InputError
 from wiescrapy.files import read_limited
 from wiescrapy.inputs.fields import parse_fields
+from wiescrapy.inputs.tables import read_table
 from wiescrapy.page import check_encoding, decode_text
 from wiescrapy.urls import hide_passwords, is_web_url, redact
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ("never", "auto", "always")
 EXTRACT_KINDS = ("auto", "list", "detail", "schema", "article")
-FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger"}
+FILE_OPTIONS = {"path", "references", "classifier", "wrapper", "tagger", "form"}
 
 _MAY_CHANGE_ON_RESUMING = {
     *("budget", "report", "summary", "state", "retry", "browser", "taught", "cookies", "assets"),
@@ -34,6 +36,8 @@ _NEEDS = {
     "choice": ["extract"],
     "fields": ["extract", "tagger", "extractors"],
     "follow": ["extract", "wrapper", "extractors"],
+    "site": ["extract", "wrapper", "tagger", "extractors"],
+    "form": ["extract", "wrapper", "tagger", "extractors"],
     "taught": ["tagger", "extract", "follow", "extractors"],
     "search": ["topic", "references", "classifier"],
     "retry": ["state"],
@@ -216,11 +220,13 @@ class Options:
     extract: str | None = _option(_one_of(*EXTRACT_KINDS))
     choice: int | None = _option(_whole(1))
     fields: tuple[str, ...] = _option(_fields, ())
+    site: bool = _option(_flag, False)
+    form: str | None = _option(_path)
     follow: bool | str = _option(_flag_or_word, False)
     flatten: bool = _option(_flag, False)
     assets: tuple[str, ...] = _option(_hosts, ())
     wait: str | None = _option(str)
-    more: int = _option(_whole(0), 50)
+    more: int | None = _option(_whole(0))
     max_loss: float = _option(_share, 0.5)
     revalidate: bool = _option(_flag, True)
     processes: int | None = _option(_whole(1))
@@ -256,6 +262,17 @@ class Options:
             raise InputError("give extract or a tagger, not both.")
         if self.wrapper and self.tagger:
             raise InputError("give a wrapper or a tagger, not both.")
+        if self.site and (self.follow or self.path or self.links == "next"):
+            raise InputError(
+                "site finds each thing's page itself. Leave out follow, path and links."
+            )
+        if self.form and (self.site or self.path or self.links != "next"):
+            raise InputError(
+                "form reads the pages of each result, and no others. Give it a URL and "
+                "-a links=next, and leave out site."
+            )
+        if self.form and not self.queries:
+            raise InputError(f"{self.form} has a header and no query. Give one in each row.")
         if self.tagger and list(self.fields) != self.field_names:
             raise InputError("with a tagger, fields takes names alone, such as phone.")
         if self.wait and self.render == "never":
@@ -274,6 +291,11 @@ class Options:
     @property
     def has_topic(self) -> bool:
         return bool(self.topic or self.references or self.classifier)
+
+    @cached_property
+    def queries(self) -> list[tuple[int, dict[str, str]]]:
+        """The rows of `form`, each with its line."""
+        return read_table(self.form, ()) if self.form else []
 
     @property
     def field_names(self) -> list[str]:

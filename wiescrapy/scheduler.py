@@ -18,8 +18,9 @@ from wiescrapy.crawl.detail_pages import wrong_redirect
 from wiescrapy.crawl.logins import is_login_url
 from wiescrapy.crawl.navigator import SITEMAP_DEPTH
 from wiescrapy.crawl.pacing import is_slow
-from wiescrapy.crawl.paging import ListPlace
+from wiescrapy.crawl.paging import ListPlace, SitePlace
 from wiescrapy.crawl.run import Run
+from wiescrapy.crawl.site_rounds import SiteRounds
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.middlewares.relevance import RelevanceMiddleware
 from wiescrapy.pipelines.joining import JoiningPipeline
@@ -40,6 +41,8 @@ class Scheduler(Component, BaseScheduler):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._concurrency = run.crawler.settings.getint("CONCURRENT_REQUESTS") or 2**31
+        if run.options.form:
+            self._concurrency = 1  # a site may keep the query in its session
         self._visits: set[Visit] = set()
         self._ready: list[Visit] = []
         self._unstored: list[Entry] = []
@@ -154,7 +157,7 @@ class Scheduler(Component, BaseScheduler):
         if request.url == done.url or request.dont_filter or not run.scope.covers(target):
             return True
         # Only what such a page says can tell whether it is the one that was asked for.
-        anyway = visit.is_detail_page or visit.place is not None
+        anyway = visit.is_detail_page or visit.place is not None or visit.starts_query
         follow = partial(run.store.frontier.follow_redirect, anyway=anyway)
         if await run.in_store(follow, lease, run.requests.key(request), target.host, request.url):
             return True
@@ -281,7 +284,9 @@ class Scheduler(Component, BaseScheduler):
         self._fruitless = situation
         if self._visits or self._is_seeding or await run.in_store(self._has_work):
             return
-        if self._checks_unreached and not self._joining:
+        if run.options.site and await run.in_store(SiteRounds(run.options, run.store).add_round):
+            self._stir()
+        elif self._checks_unreached and not self._joining:
             self._checks_unreached = False
             await run.in_store(seeding.queue_unreached, run)
             self._stir()
@@ -307,6 +312,7 @@ class Scheduler(Component, BaseScheduler):
         visit = Visit(lease, run.requests.request(lease), row, is_detail_page)
         if run.follows_links and (stored := json.loads(lease.request or "{}")):
             visit.place = msgspec.convert(stored.get("list"), ListPlace | None)
+            visit.site_place = msgspec.convert(stored.get("site"), SitePlace | None)
             visit.clues = stored.get("clues", ())
             visit.is_detail_page &= visit.place is None
         self._sitemaps += lease.depth == SITEMAP_DEPTH

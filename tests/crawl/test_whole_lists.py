@@ -11,7 +11,7 @@ from wiescrapy.crawl.progress import Counts, describe
 from wiescrapy.errors import CrawlError
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", [*range(36), 1039, 1176, 1360, 1381, 1442])
 def test_a_seeded_site_arrives_whole_or_the_run_fails(seed, tmp_path):
     site = PagedSite.draw(seed, spoiled=bool(seed % 3))
     assert fault_of(site, tmp_path) is None, site
@@ -165,3 +165,19 @@ def test_a_poor_table_or_none_is_not_passed_over(serve, feed):
 def test_progress_counts_the_records_that_wait_too():
     counts = Counts(None, pages=3, exported=5, held={1: 10, 2: 10}, unjoined=2)
     assert "27 records" in describe(counts, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("control", "status"),
+    [
+        ('<a href="javascript:turn(2)">Next</a>', 1),
+        ('<button onclick="grid.submit()">Next</button>', 1),
+        ('<a href="javascript:void(0)">Next</a>', 0),
+        ('<button disabled onclick="turn(2)">Next</button>', 0),
+    ],
+)
+def test_a_next_page_that_only_a_script_loads_is_missing(serve, feed, control, status):
+    paged = PagedSite()
+    paged._controls = lambda *_: f"<div class=pager>{control}</div>"
+    done = scrape(f"{serve(paged).url}/shop", feed)
+    assert (done.returncode, "only a script" in done.stderr) == (status, bool(status))

@@ -45,7 +45,7 @@ def try_it(program, folder):
     birds = read_feed(folder / "birds.csv")
     assert (len(birds), any("_unjoined" in bird for bird in birds)) == (24, False)
     assert len(read_feed(folder / "pages.jsonl")) >= 15
-    assert len(read_feed(folder / "books.csv")) == 120
+    assert len(read_feed(folder / "books.csv")) == len(read_feed(folder / "all.csv")) == 120
     assert "Harvest rate" in (folder / "books.html").read_text()
     places = [(place["name"], place["address"]) for place in read_feed(folder / "places.csv")]
     assert len(places) == 4

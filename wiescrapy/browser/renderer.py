@@ -17,7 +17,7 @@ from scrapy_playwright.page import PageMethod
 from wiescrapy.browser.loops import run_on
 from wiescrapy.browser.relay import Assets
 from wiescrapy.browser.sources import data_source
-from wiescrapy.browser.tab import Tab
+from wiescrapy.browser.tab import MOST_MORE, Tab
 from wiescrapy.crawl.causes import Declined
 from wiescrapy.crawl.run import Run
 from wiescrapy.errors import InputError, LimitExceeded
@@ -165,10 +165,13 @@ class Renderer:
         assert tab.html is not None
         rendered = Page(tab.html, tab.relay.url, rendered=True)
         self._note(page, rendered, tab)
-        return Rendered(rendered, tab.relay.charset, tab.cut_short)
+        cut_short = tab.cut_short
+        if tab.has_more and self._run.options.more is None:  # the user has not asked for less
+            cut_short = f"it has more than {MOST_MORE} scrolls and presses load; raise -a more"
+        return Rendered(rendered, tab.relay.charset, cut_short)
 
     def _note(self, static: Page, rendered: Page, tab: Tab) -> None:
-        summary, more = self._run.summary, self._run.options.more
+        summary, more = self._run.summary, self._run.options.more or MOST_MORE
         self._notes.update([_HAS_MORE] * tab.has_more)
         if tab.has_more and self._notes[_HAS_MORE] <= _MOST_NAMED:
             summary.warnings.append(

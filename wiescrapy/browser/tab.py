@@ -42,11 +42,15 @@ def _page_script() -> str:
     return files("wiescrapy.browser").joinpath("page.js").read_text(encoding="utf-8")
 
 
+MOST_MORE = 50
+"""The scrolls and presses that may add content to a page, unless the user names a number."""
+
+
 class Tab:
     def __init__(self, run: Run, page: Page, assets: Assets) -> None:
         self._notes, self._more, self._wait = (
             run.extraction.notes,
-            run.options.more,
+            MOST_MORE if run.options.more is None else run.options.more,
             run.options.wait,
         )
         self._cookies = SharedCookies(cookie_jar(run.crawler), locate(page.url or "").host)

@@ -23,7 +23,8 @@ _EXAMPLES = """examples:
   wiescrapy crawl saved -a path=pages/ -a tagger=places-zh -O places.csv
 
 arguments for -a:
-  where    start, search, path, scope, allow, deny, depth, links, sitemaps, budget, stop_when_dry
+  where    start, search, path, site, form, scope, allow, deny, depth, links, sitemaps
+  how far  budget, stop_when_dry
   reading  documents, encoding, cookies, render, browser, assets, wait, more, private
   what     topic, references, classifier, threshold, strategy, encoder
   records  extract, choice, fields, wrapper, tagger, vote, extractors, follow, flatten, taught

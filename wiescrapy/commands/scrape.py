@@ -14,6 +14,8 @@ from wiescrapy.records import UNPARSED, Record, flatten, own_fields
 _EXAMPLES = """examples:
   wiescrapy scrape URL -O books.csv             the page's records and those of its next pages
   wiescrapy scrape URL --follow -O books.csv    each joined with its detail page
+  wiescrapy scrape URL --site -O books.csv      every book of the site, from any of its pages
+  wiescrapy scrape URL --form q.csv -O b.csv    the results of a search for each row of q.csv
   wiescrapy scrape URL --fields "title price"   just these, as a table on the terminal
 
 It is a crawl with -a extract=auto -a links=next. `wiescrapy crawl --help` has the others."""
@@ -30,10 +32,20 @@ class Command(crawl.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.usage = "wiescrapy scrape URL [--follow] [--fields NAMES] [-O FILE] [options]"
+        parser.usage = (
+            "wiescrapy scrape URL [--follow | --site] [--fields NAMES] [-O FILE] [options]"
+        )
         parser.epilog = _EXAMPLES
         parser.add_argument(
             "--follow", action="store_true", help="join each record with its detail page"
+        )
+        parser.add_argument(
+            "--site", action="store_true", help="every thing of one kind on the site, a row each"
+        )
+        parser.add_argument(
+            "--form",
+            metavar="FILE",
+            help="send the page's search form once for each row of a table",
         )
         parser.add_argument(
             "--fields", metavar="NAMES", help="the columns wanted, or a JSON Schema file"
@@ -53,6 +65,7 @@ class Command(crawl.Command):
             raise UsageError("give the URL of a page, or the path of a saved one.")
         feeds = self.settings.getdict("FEEDS").values()
         arguments: dict[str, Any] = {"follow": opts.follow or None, "fields": opts.fields}
+        arguments |= {"site": opts.site or None, "form": opts.form}
         if "WIE_FLATTEN" not in self.settings and any(f.get("format") in _TABLES for f in feeds):
             arguments["flatten"] = True
         spider, opts.spargs = scrape_job(args, arguments | opts.spargs, self.settings)

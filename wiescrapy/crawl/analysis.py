@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wiescrapy.crawl import content
 from wiescrapy.crawl.content import CAPTCHA, LOGIN_PAGE, Download
@@ -25,7 +25,11 @@ from wiescrapy.page.scripts import runs_scripts
 from wiescrapy.records import Record
 from wiescrapy.records.templates.shape import Shape, shape_of
 from wiescrapy.relevance import analysis as relevance
+from wiescrapy.site.kinds import Kind
 from wiescrapy.urls import digest, locate
+
+if TYPE_CHECKING:
+    from wiescrapy.site.views import SiteView
 
 _LONGEST_TITLE = 300
 _LONGEST_SIGN_OUT_ANCHOR = 30
@@ -40,6 +44,8 @@ class Task(NamedTuple):
     wants_copy: bool = False
     clues: Sequence[str] = ()
     is_in_a_list: bool = False
+    kind: Kind | None = None
+    """What a crawl of a whole site is after, once that is chosen."""
 
 
 class Offer(NamedTuple):
@@ -66,6 +72,7 @@ class Analysis:
     offers: list[Offer] = field(default_factory=list)
     paging: Paging | None = None
     """Set if its next page is to be followed, should it turn out to be a list."""
+    site: SiteView | None = None
     identity: Identity | None = None
     """Set for a detail page."""
     found: tuple[int, Found] | None = None
@@ -108,11 +115,22 @@ class Analyser:
         )
         if task.wants_links and may_follow and not is_paged:
             self._find_links(page, analysis)
-        if task.is_detail_page:
+        if self.options.site:
+            from wiescrapy.site.views import view_page
+
+            analysis.site = view_page(
+                page, task.kind, self.options.fields * bool(self.options.extract)
+            )
+            analysis.digest = analysis.site.identity or analysis.digest
+            if not analysis.site.identity:
+                analysis.paging = read_paging(page, download, may_follow)
+        elif task.is_detail_page:
             analysis.identity = identify(page, task.clues)
         elif task.wants_links and (is_paged or task.is_in_a_list or page.json is not None):
             analysis.paging = read_paging(page, download, may_follow)
-        analysis.found = self._extract(page, task.is_detail_page)
+        analysis.found = self._extract(page, task.is_detail_page or self.options.site)
+        if analysis.site and analysis.site.sample and self.options.wrapper:
+            analysis.site.sample.merit = float(bool(analysis.found and analysis.found[1].records))
         if analysis.found is None and any(
             isinstance(e, TeachingExtractor) for e in self.extractors
         ):

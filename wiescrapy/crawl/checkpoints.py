@@ -27,7 +27,7 @@ _TEACHING = ("tagger", "vote", "extract", "choice", "fields", "follow", "extract
 def describe_job(spider: str, options: Options, extraction: Extraction) -> Job:
     """Return the job, with each file's content beside its path, so that it may be moved."""
     job = {"spider": spider, **options.job()}
-    for name in ("references", "classifier", "tagger"):
+    for name in ("references", "classifier", "tagger", "form"):
         if name in job and Path(job[name]).exists():
             job[name] = with_fingerprint(job[name], _content_of(Path(job[name])))
     for extractor in extraction.extractors:
@@ -58,7 +58,11 @@ class Checkpoints:
         self._guide = _name("guide", [*goal, extraction.wants_records])
         teaching = [essence(job.get(name)) for name in _TEACHING]
         self._streams = {
-            detail: _name("teaching", [*teaching, detail]) for detail in extraction.streams
+            detail: _name(
+                "teaching",
+                [*teaching, detail, *["site"] * options.site, *["form"] * bool(options.form)],
+            )
+            for detail in extraction.streams
         }
         # The names that format 1 gave them.
         paths = options.job()

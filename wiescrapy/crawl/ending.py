@@ -15,10 +15,13 @@ from time import monotonic
 from scrapy import signals
 
 from wiescrapy.crawl import causes, log, progress
+from wiescrapy.crawl.list_walk import describe_query
 from wiescrapy.crawl.run import Run
+from wiescrapy.crawl.site_walk import account
 from wiescrapy.crawl.summary import UNCHANGED, UNJOINED, counted, timestamp
 from wiescrapy.errors import InputError, StoreError
 from wiescrapy.scrapy_internals import exit_non_zero
+from wiescrapy.spiders.base import QUERY
 from wiescrapy.store import Outcome, Store
 from wiescrapy.store.runs import VERDICT, of_worker
 from wiescrapy.urls import redact
@@ -83,13 +86,24 @@ class Ending:
         run, summary, store = self._run, self._run.summary, self._run.store
         await run.in_store(summary.count, store)
         summary.notes, summary.choices = dict(run.extraction.notes), run.extraction.choices()
+        if run.options.site:
+            chosen, missed = await run.in_store(account, store)
+            summary.choices[:0] = chosen
+            summary.warnings += missed
+        if run.options.form and (empty := await run.in_store(store.lists.empty_starts)):
+            named = (describe_query(json.loads(each)["meta"][QUERY]) for each in empty)
+            summary.empty_queries = list(named)
         for problem in run.extraction.problems():
             run.fail(problem)
         complete = run.is_complete and self._reason == "finished" and not run.aborted
         summary.warnings += run.extraction.warnings() + self._warnings()
         summary.waiting, following = await run.in_store(store.frontier.waiting)
         is_spent = self._reason != "shutdown" and not summary.problems
-        if summary.waiting and is_spent and (run.options.links == "next" or run.options.follow):
+        if (
+            summary.waiting
+            and is_spent
+            and (run.options.links == "next" or run.options.follow or run.options.site)
+        ):
             summary.warnings.append(
                 f"the run has reached its limit, and there is more: {redact(following)} is next."
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ from wiescrapy.store import HeldPage
 if TYPE_CHECKING:
     from wiescrapy.teaching import TemplateStream
 
+_QUERY = "the query"
+"""The key of a query among the fields that are added to a page's records."""
 _MOST_CELLS_EMPTY = 0.5
 _MOST_NAMED = 6
 
@@ -62,7 +64,8 @@ class Extraction:
             return None
         own = [name for extractor in self.extractors for name in extractor.columns or ()]
         late = ["_wrapper"] * ("_wrapper" in own)
-        names = [name for name in own if name not in late] + ["_url", *self._judged, *late]
+        asked = [self._query_column(name) for _, query in options.queries[:1] for name in query]
+        names = asked + [name for name in own if name not in late] + ["_url", *self._judged, *late]
         for option in ("key", "follow"):
             name = getattr(options, option)
             if isinstance(name, str) and name not in names:
@@ -77,7 +80,22 @@ class Extraction:
         assert visit.judgement is not None
         known = {"_relevance": visit.row.relevance, "_references": list(visit.judgement.references)}
         names = self._judged if self.wants_records else ["_relevance", *self._judged]
-        return {"_url": visit.row.url, **{name: known[name] for name in names}}
+        query = {_QUERY: visit.query} if visit.query else {}
+        return {"_url": visit.row.url, **{name: known[name] for name in names}, **query}
+
+    def complete(self, records: Iterable[Record], added: Record) -> list[Record]:
+        """Return records with their query's columns before their own, and our fields after."""
+        query = {self._query_column(name): text for name, text in added.get(_QUERY, {}).items()}
+        ours = {name: value for name, value in added.items() if name != _QUERY}
+        return [
+            query | {f"result_{n}" if n in query else n: v for n, v in record.items()} | ours
+            for record in records
+        ]
+
+    def _query_column(self, name: str) -> str:
+        """A name that the user has given to a field stays that field's."""
+        named = [name for extractor in self.extractors for name in extractor.columns or ()]
+        return f"query_{name}" if name in (*named, *self._options.field_names) else name
 
     def _load(self, lease: int) -> Page:
         held = self._held(lease)

@@ -6,26 +6,25 @@ gap, and the page after it is asked for. If that has nothing new either, the lis
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec.structs import replace
 
 from wiescrapy.crawl import causes, content
-from wiescrapy.crawl.paging import FirstPage, ListPlace, Paging
+from wiescrapy.crawl.paging import FirstPage, ListPlace, Paging, entry_for, key_in_list
 from wiescrapy.crawl.scope import Scope
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.options import Options
 from wiescrapy.page.forms import PageRequest
+from wiescrapy.page.notices import SHORT_PAGE
 from wiescrapy.page.paging import page_after
 from wiescrapy.records import own_fields
-from wiescrapy.store import Entry, Outcome
+from wiescrapy.store import Outcome
 from wiescrapy.store.frontier import Frontier
 from wiescrapy.store.lists import PAST_THE_END, ListPage
-from wiescrapy.urls import digest, locate, redact
+from wiescrapy.urls import locate, redact
 from wiescrapy.values.lexicon import words_of
 
 CUT_SHORT = "wie_cut_short"
@@ -35,6 +34,7 @@ CUT_SHORT = "wie_cut_short"
 _MISSING = frozenset({"HTTP 400", "HTTP 404", "HTTP 410", "HTTP 416", "HTTP 422"})
 _BREAKS_OFF = "breaks off before its end"
 _MISFIT = "does not fit the pages before it"
+_BLOCKS = frozenset({causes.LOGIN_REDIRECT, content.CAPTCHA, "HTTP 429", "HTTP 503"})
 _MOST_EMPTY_PAGES, _MOST_EMPTY_PAGES_PROMISED = 3, 20
 _LEAST_SHARE_OF_ROWS_GONE, _LONGEST_NOTICE = 0.6, 60
 
@@ -60,22 +60,37 @@ class ListWalk:
         else:
             visit.list_page = ListPage(place.first.lease)
             self._without_new_rows(visit, place, paging)
-        if visit.response is not None and (cause := visit.response.meta.get(CUT_SHORT)):
-            visit.list_page = visit.list_page or ListPage(visit.lease.id)
+        if visit.list_page and visit.response and (cause := visit.response.meta.get(CUT_SHORT)):
             visit.list_page.shortfall = cause
 
     def _start(self, visit: Visit, paging: Paging | None) -> None:
         lease, row, rows = visit.lease, visit.row, list(map(own_fields, visit.rows))
-        if paging and visit.is_list and not visit.is_detail_page and visit.judgement:
+        if visit.query and (cause := _why_unanswered(visit, paging)):
+            visit.end(Outcome.FAILED, f"{cause}, for {describe_query(visit.query)}")
+            visit.list_page, visit.held = ListPage(0, is_gap=True), None
+        elif paging and visit.is_list and not visit.is_detail_page and visit.judgement:
             values = (str(value) for each in rows for value in each.values())
             size = min(sum(len(text) for text in values if "://" not in text), paging.size)
             fields = list(dict.fromkeys(name for each in rows for name in each))
             first = FirstPage(
-                lease.id, paging.title, paging.size, size, len(rows), fields, paging.is_closed
+                lease.id,
+                paging.title,
+                paging.size,
+                size,
+                len(rows),
+                fields,
+                paging.is_closed,
+                paging.is_json,
+                visit.query,
             )
             total = paging.counts.total(len(rows)) if rows and not self._options.has_topic else None
             visit.list_page = ListPage(lease.id, len(rows), total=total)
             self._go_on(visit, paging, first, 1)
+        elif visit.query:
+            if row.outcome is Outcome.FAILED:  # some sites say so with 404
+                visit.end(Outcome.IRRELEVANT)
+            elif paging and visit.found == 0 and not (visit.held or self._options.has_topic):
+                visit.list_page = ListPage(lease.id, total=paging.counts.total(0))
         elif self._options.links == "next" and lease.depth == 0:
             is_unread = row.outcome is Outcome.FAILED or row.cause == causes.ROBOTS
             if is_unread and row.cause not in causes.NOT_FOUND:
@@ -84,12 +99,15 @@ class ListWalk:
     def _go_on(
         self, visit: Visit, paging: Paging, first: FirstPage, number: int, empty: int = 0
     ) -> None:
-        page, (requests, basis, linked), limit = visit.list_page, paging.pager, self._options.depth
+        page, limit = visit.list_page, self._options.depth
+        requests, basis, linked, script = paging.pager
         assert page is not None
         left = paging.counts.pages_left
         if not requests:
             if left:
                 page.shortfall = "it says that more pages follow, but has no link or form to them"
+            elif script and (self._options.render == "never" or "submit" in script):
+                page.shortfall = "only a script leads to its next page"
             elif first.is_closed and not paging.is_closed:
                 page.shortfall = _BREAKS_OFF
         elif not paging.may_follow:
@@ -114,6 +132,12 @@ class ListWalk:
             if empty < (_MOST_EMPTY_PAGES_PROMISED if is_promised else _MOST_EMPTY_PAGES):
                 self._go_on(visit, paging, place.first, place.number, empty)
             return
+        if place.trial == "probe" and symptom == "gap" and cause != causes.ROBOTS:
+            # Past its end a list answers every page alike, so this is something else.
+            visit.end(Outcome.FAILED, cause)
+            page.is_gap, visit.row.url = True, visit.lease.url
+            page.acquits = place.doubted if place.was_plainly_empty else None
+            return
         if place.trial:
             visit.end(Outcome.SKIPPED, PAST_THE_END)
         else:
@@ -122,13 +146,15 @@ class ListWalk:
             if symptom == "gap" and not (place.others or place.basis == "guess"):
                 return
             offered = (url for url, body in (paging.pager.requests if paging else ()) if not body)
-            place = _doubting(visit, place, symptom, next(filter(self._is_new, offered), None))
+            place = _doubting(
+                visit, place, symptom, next((u for u in offered if self._is_new(u, place)), None)
+            )
         if self._ask(visit, replace(place, trial="other"), place.others):
             return
         if place.probe:
             beyond = replace(place, trial="probe", probe=None, number=place.number + 1)
             if self._ask(visit, beyond, [PageRequest(place.probe)]) or not self._is_new(
-                place.probe
+                place.probe, place
             ):
                 return
         if not place.is_surely_a_gap:
@@ -137,22 +163,31 @@ class ListWalk:
     def _ask(self, visit: Visit, place: ListPlace, requests: Iterable[PageRequest]) -> bool:
         """Make the first request that has not been made. Return whether there is one."""
         wanted = (each for each in requests if self._scope.follows(each.url))
-        new = [each for each in wanted if each.body is not None or self._is_new(each.url)]
+        new = [each for each in wanted if each.body is not None or self._is_new(each.url, place)]
         if not new:
             return False
-        (url, body), (key, host, *_) = new[0], locate(new[0].url)
-        stored = {"meta": {}, "list": msgspec.to_builtins(replace(place, others=new[1:]))}
-        if body is not None:
-            # A site may keep the page's number in its session, and be sent one body every time.
-            key = digest(key + f"{place.first.lease} {place.number} {body}".encode())
-            stored["body"] = body
-        depth, parent = visit.lease.depth + 1, visit.row.url
-        visit.onward = Entry(key, host, url, 0.0, 0.0, depth, parent, None, json.dumps(stored))
+        place = replace(place, others=new[1:])
+        visit.onward = entry_for(new[0], visit.lease, visit.row.url, "list", place)
         return True
 
-    def _is_new(self, url: str) -> bool:
-        known = self._frontier.look_up([locate(url).key]).values()
+    def _is_new(self, url: str, place: ListPlace) -> bool:
+        known = self._frontier.look_up([key_in_list(url, place.first)]).values()
         return all(each.depth > 0 and not each.fetched for each in known)
+
+
+def describe_query(query: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={value!r}" for name, value in query.items() if value)
+
+
+def _why_unanswered(visit: Visit, paging: Paging | None) -> str | None:
+    """Return why a query's first page tells neither of results nor that there are none."""
+    if paging is None or visit.judgement is None:
+        is_empty = visit.has_sent_form and visit.row.cause in causes.NOT_FOUND
+        return None if is_empty and visit.request.method == "GET" else visit.row.cause
+    kind, said = paging.notice or ("", "")
+    if visit.rows or (visit.found and paging.size > SHORT_PAGE):
+        return None
+    return {"challenge": content.CAPTCHA, "trouble": f"{content.ERROR_PAGE} ({said!r})"}.get(kind)
 
 
 def _diagnose(visit: Visit, first: FirstPage, paging: Paging | None) -> tuple[Symptom, str]:
@@ -169,6 +204,8 @@ def _diagnose(visit: Visit, first: FirstPage, paging: Paging | None) -> tuple[Sy
         return "missing" if kind == "not_found" else "gap", f"{content.ERROR_PAGE} ({said!r})"
     if len({urlsplit(url).path.rstrip("/") for url in (visit.lease.url, visit.row.url)}) > 1:
         return "gap", f"redirects to {redact(visit.row.url)}, which has no such list"
+    if first.is_json != paging.is_json:
+        return "gap", _MISFIT
     if first.is_closed and not paging.is_closed and kind != "no_results":
         return "gap", _BREAKS_OFF if paging.title == first.title else _MISFIT
     frame = first.size - _LEAST_SHARE_OF_ROWS_GONE * first.size_of_rows + _LONGEST_NOTICE
@@ -188,7 +225,7 @@ def _doubting(visit: Visit, place: ListPlace, symptom: Symptom, offered: str | N
     probe = page_after(lease.url, lease.parent or "") if visit.request.method == "GET" else None
     probe = probe or offered
     is_sure = {
-        "gap": not is_guess or probe is not None,
+        "gap": not is_guess or probe is not None or visit.row.cause in _BLOCKS,
         "missing": not (probe or is_guess or place.follows_a_short_page),
         "repeat": False,
         "empty": False,

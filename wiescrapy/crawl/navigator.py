@@ -59,8 +59,10 @@ class Navigator:
         self._download_endings = _DOWNLOAD_ENDINGS - ({"pdf"} if options.documents else set())
         self._wants_records = wants_records
         # The order of pages matters only to a crawl that will not fetch them all.
-        self._is_selective = bool(options.budget or options.stop_when_dry) and not options.path
-        self.has_goal = options.has_topic or wants_records
+        self._is_selective = bool(options.budget or options.stop_when_dry) and not (
+            options.path or options.site
+        )
+        self.has_goal = (options.has_topic or wants_records) and not options.site
         self.guide = make_guide(options, wants_records)
         self.templates = TemplateIndex()
         self.dry_spell = DrySpell()
@@ -86,6 +88,7 @@ class Navigator:
             visit.end(Outcome.DUPLICATE, analysis.block)
         else:
             wanted = row.relevance >= self.threshold or visit.is_detail_page
+            wanted &= analysis.site is None or analysis.site.identity is not None
             visit.end(Outcome.RELEVANT if wanted else Outcome.IRRELEVANT, analysis.block)
 
     def offers(self, visit: Visit) -> Offers:
@@ -97,6 +100,8 @@ class Navigator:
 
     def _linked(self, visit: Visit, analysis: Analysis) -> Offers:
         depth = visit.lease.depth + 1
+        if self._options.site and not (analysis.sitemap and analysis.sitemap.nested):
+            return {each.key: (each, []) for each in visit.things}
         if analysis.sitemap is not None:
             return {each.key: (each, []) for each in self._listed(analysis.sitemap, visit.row.url)}
         if visit.judgement is None:
@@ -124,7 +129,9 @@ class Navigator:
             yield from (self._entry(u, 0, parent) for u in sitemap.urls if self._scope.follows(u))
             return
         # With no topic any page will do. With one, the best may be in any sitemap.
-        boost = START_BOOST if self._options.has_topic else SPARE_SITEMAP_BOOST
+        boost = (
+            START_BOOST if self._options.has_topic or self._options.site else SPARE_SITEMAP_BOOST
+        )
         for url in sitemap.urls:
             address = locate(url)
             beside_it = address[1:] == locate(parent)[1:]
@@ -143,10 +150,14 @@ class Navigator:
             fetched = Fetched(
                 row, lease.host, None, visit.requests, {}, visit.page_records, visit.held
             )
-            fetched.list_page = visit.list_page
+            fetched.list_page, fetched.site_page = visit.list_page, visit.site_page
+            fetched.leads = visit.leads
             if self._reportable and lease.evidence and row.outcome is Outcome.RELEVANT:
                 row.evidence = self.guide.explain(lease.evidence)
-            if visit.judgement is not None:
+            if self._options.site:  # what its links lead to is learned in the store
+                fetched.links = [entry for key, (entry, _) in offers.items() if key not in known]
+                fetched.copy = visit.copy
+            elif visit.judgement is not None:
                 fetched.links = [*self._describe(visit, offers, known), *self._detail_pages(visit)]
                 fetched.value, fetched.copy = visit.judgement.value, visit.copy
             elif offers:

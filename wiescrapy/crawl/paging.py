@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -13,6 +14,9 @@ from wiescrapy.page.forms import PageRequest
 from wiescrapy.page.json_paging import Basis
 from wiescrapy.page.notices import Notice, find_notice
 from wiescrapy.page.paging import Pager, is_first_page
+from wiescrapy.store import Entry, Lease
+from wiescrapy.store.frontier import START_BOOST
+from wiescrapy.urls import digest, locate
 
 _END_OF_HTML = 2000
 
@@ -45,6 +49,8 @@ class FirstPage(msgspec.Struct):
     rows: int
     fields: list[str]
     is_closed: bool
+    is_json: bool = False
+    query: dict[str, str] = {}
 
 
 class ListPlace(msgspec.Struct, omit_defaults=True):
@@ -67,6 +73,39 @@ class ListPlace(msgspec.Struct, omit_defaults=True):
     is_surely_a_gap: bool = False
     """Whether that page is missing even if nothing comes after it."""
     was_plainly_empty: bool = False
+
+
+class SitePlace(msgspec.Struct, omit_defaults=True):
+    """Where a request of a crawl of a whole site comes from."""
+
+    family: str
+    number: int = 0
+    """How often a pager was followed since the lead."""
+    fruitless: int = 0
+    """How many pages before it in a row had no new thing."""
+    rows: str = ""
+    """A digest of the links to things on the page before."""
+
+
+def entry_for(
+    request: PageRequest, after: Lease, parent: str, name: str, place: ListPlace | SitePlace
+) -> Entry:
+    """Return the frontier's entry for a next page, with its place stored under `name`."""
+    (url, body), (key, host, *_) = request, locate(request.url)
+    stored = {"meta": {}, name: msgspec.to_builtins(place)}
+    if body is not None:
+        # A site may keep the page's number in its session, and be sent one body every time.
+        key, stored["body"] = digest(after.key + key + body.encode()), body
+    boost = 0.0
+    if isinstance(place, ListPlace) and place.first.query:
+        # It may keep the query there too, so one query's pages are read before the next is sent.
+        key, boost = key if body else key_in_list(url, place.first), 2 * START_BOOST
+    return Entry(key, host, url, 0.0, boost, after.depth + 1, parent, None, json.dumps(stored))
+
+
+def key_in_list(url: str, first: FirstPage) -> bytes:
+    """The results of two queries may have the same URLs."""
+    return digest(locate(url).key + b"%d" % first.lease) if first.query else locate(url).key
 
 
 def read_paging(page: Page, download: Download, may_follow: bool) -> Paging:

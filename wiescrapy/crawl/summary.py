@@ -79,6 +79,8 @@ class Summary:
     """PDFs that were passed over."""
     data_sources: list[str] = field(default_factory=list)
     """JSON requests that rendered pages took their content from."""
+    empty_queries: list[str] = field(default_factory=list)
+    """The rows of `form` that had no results."""
     dried_up_at: int | None = None
     choices: list[str] = field(default_factory=list)
     notes: dict[str, int] = field(default_factory=dict)
@@ -118,6 +120,8 @@ class Summary:
         read = self.relevant + self.irrelevant
         if UNCHANGED in self.notes:
             return "nothing changed since the last run."
+        if self.empty_queries:
+            return "no query had results."
         if sum(self.failed.get(status, 0) for status in causes.BLOCKED) >= max(read, 1):
             return "the site blocked the crawl. Try a longer DOWNLOAD_DELAY."
         if self.skipped.get(causes.ROBOTS, 0) >= max(read, 1):
@@ -152,6 +156,9 @@ class Summary:
         lines += [
             f"The content came from JSON, which needs no browser: {s}" for s in self.data_sources
         ]
+        if empty := self.empty_queries:
+            shown = "; ".join(empty[:_MOST_SHOWN]) + "; …" * (len(empty) > _MOST_SHOWN)
+            lines.append(f"No results for {len(empty):,} of the queries: {shown}")
         lines += self.choices
         lines += [f"{count:,} {note}" for note, count in self.notes.items()]
         lines += [f"Warning: {warning}" for warning in self.warnings]

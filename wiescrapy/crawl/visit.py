@@ -10,10 +10,12 @@ from scrapy import Request
 from scrapy.http import Response
 
 from wiescrapy.crawl.analysis import Analysis
-from wiescrapy.crawl.paging import ListPlace, Paging
+from wiescrapy.crawl.paging import ListPlace, Paging, SitePlace
 from wiescrapy.records import Record
+from wiescrapy.spiders.base import QUERY
 from wiescrapy.store import Entry, HeldPage, Lease, Outcome, PageRecords, PageRow
 from wiescrapy.store.copies import Copy
+from wiescrapy.store.leads import Lead, SitePage
 from wiescrapy.store.lists import ListPage
 
 if TYPE_CHECKING:
@@ -60,6 +62,22 @@ class Visit:
     list_page: ListPage | None = None
     onward: Entry | None = None
     """The request that follows it in its list."""
+    site_place: SitePlace | None = None
+    site_page: SitePage | None = None
+    things: Sequence[Entry] = ()
+    leads: list[Lead] = field(default_factory=list)
+    """In a crawl of a whole site, its links to things, and those to keep in reserve."""
+
+    has_sent_form: bool = False
+
+    @property
+    def starts_query(self) -> bool:
+        return QUERY in self.request.meta
+
+    @property
+    def query(self) -> dict[str, str]:
+        """The row of `form` whose results it is to give."""
+        return self.place.first.query if self.place else self.request.meta.get(QUERY, {})
 
     @property
     def list_id(self) -> int:

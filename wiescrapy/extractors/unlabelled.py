@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wiescrapy.teaching import TemplateStream
 
 _MOST_DESCRIBED = 4
+_ANSWERS_COMPARED = 32
 
 
 class UnlabelledExtractor(TeachingExtractor):
@@ -40,23 +41,25 @@ class UnlabelledExtractor(TeachingExtractor):
 
     def make_stream(self, load: Callable[[int], Page], own_pages: bool) -> TemplateStream:
         from wiescrapy.teaching import TemplateStream
+        from wiescrapy.teaching.one_table import OneTable, SearchResults
         from wiescrapy.unlabelled import UnlabelledTeacher
 
         options = self.options
         kind, fields = options.extract or "list", list(options.fields)
-        if own_pages:
-            kind = "auto" if kind == "list" else kind
-            return TemplateStream(UnlabelledTeacher(kind, fields, lists=False), load, self.quorum)
+        if own_pages or options.site:
+            teacher = UnlabelledTeacher("auto" if kind == "list" else kind, fields, lists=False)
+            return (OneTable if options.site else TemplateStream)(teacher, load, self.quorum)
         if not options.follow:
-            return TemplateStream(
-                UnlabelledTeacher(kind, fields, options.choice), load, self.quorum
-            )
+            teacher = UnlabelledTeacher(kind, fields, options.choice)
+            if options.form:
+                return SearchResults(teacher, load, _ANSWERS_COMPARED)
+            return TemplateStream(teacher, load, self.quorum)
         if fields:
             link = options.follow if isinstance(options.follow, str) else "link"
             fields += [link] * (link not in options.field_names)
         teacher = UnlabelledTeacher(kind if kind == "auto" else "list", fields, options.choice)
         # A list is read at once, so that the budget is not spent before its detail pages are known.
-        return TemplateStream(teacher, load, quorum=1)
+        return (SearchResults if options.form else TemplateStream)(teacher, load, quorum=1)
 
     def is_list(self, stream: TemplateStream, records: Sequence[Record]) -> bool:
         return getattr(stream.last_reader, "kind", None) == "list"

@@ -23,6 +23,8 @@ from wiescrapy.page import collapse, decode_text
 Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
+_DECLARED = re.compile(r"sep=.?")
 _HEADER_WITHIN_ROWS = 30
 _MERGED = re.compile(r'mergeCell ref="([A-Z\d:]+)"')
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -67,6 +69,7 @@ def read_table(
     """Return each row's line number and cells by column.
 
     The header is the first row that has every `required` column, whatever its case or padding.
+    With none required, it is the first row, and the delimiter is that which gives it most columns.
     """
     data = read_limited(path, "table")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -77,11 +80,14 @@ def read_table(
     for rows in _sheets(path, data) if is_workbook else _text_readings(path, data):
         for line, cells in islice(rows, _HEADER_WITHIN_ROWS):
             names = [wanted.get(name.casefold(), name) for name in map(collapse, cells)]
-            if set(required) <= set(names):
+            if set(required) <= set(names) and any(names) and not _DECLARED.fullmatch(names[0]):
                 headers.append((line, names, rows))
                 break
     if not headers:
-        raise InputError(f"{path} needs a header row with these columns: {', '.join(required)}.")
+        columns = f" with these columns: {', '.join(required)}" * bool(required)
+        raise InputError(f"{path} needs a header row{columns}.")
+    if not (required or is_workbook):
+        headers = [max(headers, key=lambda found: len(found[1]))]
     # Under a wrong delimiter, a later row may look like the header.
     return list(_records(path, *min(headers, key=lambda found: 0 if is_workbook else found[0])))
 
@@ -110,7 +116,9 @@ def _text_readings(path: object, data: bytes) -> list[Iterator[Row]]:
     """Return the rows under each delimiter. The right one is that which gives the header."""
     text = decode_text(data).rstrip("\x1a")
     csv.field_size_limit(MAX_FILE_BYTES)
-    return [_csv_rows(path, text, each) for each in _DELIMITERS if each in text or each == ","]
+    used = [each for each in _DELIMITERS if each in text]
+    # In a table of one column, commas need no quotes.
+    return [_csv_rows(path, text, each) for each in (_NO_DELIMITER, *used)]
 
 
 def _csv_rows(path: object, text: str, delimiter: str) -> Iterator[Row]:

@@ -17,7 +17,7 @@ from wiescrapy.records import Record
 logger = logging.getLogger("wiescrapy")
 
 # With one of these, the user wants a crawl of the site, and not the pages of one list.
-_WIDER = ("topic", "references", "classifier", "search", "allow", "depth")
+_WIDER = ("site", "topic", "references", "classifier", "search", "allow", "depth")
 _EXTRACTING = ("extract", "wrapper", "tagger", "extractors")
 
 
@@ -34,7 +34,7 @@ def scrape_job(
         job["extract"] = "auto"
     if len(urls) == 1 and os.path.exists(urls[0]) and not urls[0].endswith(".txt"):
         return "saved", {**job, "path": urls[0]}
-    if not any(map(is_given, ("links", *_WIDER))):
+    if not is_given("links") and (is_given("form") or not any(map(is_given, _WIDER))):
         job["links"] = "next"
     return "focused", {**job, "start": urls[0] if len(urls) == 1 else list(urls)}
 

@@ -12,13 +12,16 @@ from scrapy.http import Response
 from wiescrapy.crawl import causes, content
 from wiescrapy.crawl.analysis import Analysis, Task
 from wiescrapy.crawl.component import Component
-from wiescrapy.crawl.content import CAPTCHA
+from wiescrapy.crawl.content import CAPTCHA, ERROR_PAGE
 from wiescrapy.crawl.detail_pages import DetailPages
 from wiescrapy.crawl.list_walk import ListWalk
 from wiescrapy.crawl.run import Run
+from wiescrapy.crawl.site_rounds import saved_kinds
+from wiescrapy.crawl.site_walk import SiteWalk
 from wiescrapy.crawl.visit import Visit
 from wiescrapy.errors import LimitExceeded
 from wiescrapy.pipelines.pages import PageItem
+from wiescrapy.site.kinds import Kind
 from wiescrapy.store import Fetched, Outcome
 
 _LONGEST_BARE_CAPTCHA = 300
@@ -31,6 +34,7 @@ class RelevanceMiddleware(Component):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._detail_pages = DetailPages()
+        self._kinds: list[Kind] | None = None
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -63,6 +67,7 @@ class RelevanceMiddleware(Component):
             wants_copy=visit.copy is not None and not visit.copy.body,
             clues=visit.clues,
             is_in_a_list=visit.place is not None,
+            kind=await self._kind_wanted(),
         )
         analysis = visit.analysis = await run.pool.analyse(task)
         if analysis.features is None:
@@ -79,12 +84,24 @@ class RelevanceMiddleware(Component):
             visit.copy = visit.copy._replace(body=analysis.copy)
         await run.call(self._judge, visit, analysis)
 
+    async def _kind_wanted(self) -> Kind | None:
+        if self.run.options.site and self._kinds is None:
+            self._kinds = await self.run.in_store(saved_kinds, self.run.store)
+        return self._kinds[0] if self._kinds else None
+
     def _why_not_as_asked(self, visit: Visit, analysis: Analysis) -> str | None:
         """A block page has a text too, which would be taken for a record."""
         if analysis.identity and self.run.follows_links:
             paths = (urlsplit(url).path.rstrip("/") for url in (visit.lease.url, visit.row.url))
             is_redirected = len(set(paths)) > 1
             return self._detail_pages.why_wrong(analysis.identity, analysis.block, is_redirected)
+        if analysis.site and analysis.paging and self._kinds:
+            is_wanted = self._kinds[0].link_to(visit.lease.url) and not analysis.site.listed
+            is_next = visit.site_place and visit.site_place.number and not analysis.site.listed
+            notice = analysis.paging.notice if is_wanted or is_next else None
+            return (
+                {"challenge": CAPTCHA, "trouble": ERROR_PAGE}.get(notice.kind) if notice else None
+            )
         is_start = visit.place is None and analysis.block == CAPTCHA and visit.is_blocked
         is_bare = visit.paging is not None and visit.paging.size < _LONGEST_BARE_CAPTCHA
         return CAPTCHA if is_start and is_bare else None
@@ -96,7 +113,7 @@ class RelevanceMiddleware(Component):
         visit.row.digest = analysis.digest if is_first else None
         # Two records may have detail pages that are the same to the letter, and a list's
         # pages are compared by their rows.
-        is_duplicate = not (is_first or visit.is_detail_page or visit.place)
+        is_duplicate = not (is_first or visit.is_detail_page or visit.place or visit.query)
         run.navigator.judge(visit, analysis, is_duplicate)
 
     def _pass_over(self, visit: Visit, analysis: Analysis) -> None:
@@ -128,6 +145,11 @@ class RelevanceMiddleware(Component):
         return batch
 
     def _walk_lists(self, visits: Sequence[Visit]) -> None:
-        walk = ListWalk(self.run.options, self.run.scope, self.run.store.frontier)
+        options, scope, store = self.run.options, self.run.scope, self.run.store
+        walk = (
+            SiteWalk(options, scope, store)
+            if options.site
+            else ListWalk(options, scope, store.frontier)
+        )
         for visit in visits:
             walk.advance(visit)

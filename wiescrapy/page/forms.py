@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from lxml import etree
 
+from wiescrapy.page.texts import text_in
 from wiescrapy.page.tree import Element
 from wiescrapy.values.lexicon import meanings_in
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 
+_CHANGES = frozenset({"basket", "buy", "change"})
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|WebForm_PostBackOptions)\(\s*['"]([^'"]*)['"]\s*,\s*['"]([^'"]*)['"]"""
 )
@@ -48,20 +50,42 @@ def form_of(element: Element) -> Element | None:
 
 def changes_something(form: Element, button: Element | None) -> bool:
     """Whether submitting a form may buy, post or delete, and not only show a page."""
-    if form.get("method", "").lower() != "post":
-        controls = []
-    else:
-        controls = [each.get("type", each.tag).lower() for each in form.iter("input", "textarea")]
+    # ASP.NET puts a whole page into one form, with its boxes for signing in and for comments.
+    is_whole_page = form.find(".//input[@name='__VIEWSTATE']") is not None
+    inputs = form.iter("input", "textarea") if is_post(form) and not is_whole_page else ()
+    controls = {each.get("type", each.tag).lower() for each in inputs}
+    override = form.find(".//input[@name='_method']")  # as Rails and Laravel send a DELETE
+    pressed = meanings_in(button_text(button)) if button is not None else frozenset()
+    if override is not None and override.get("value", "").lower() not in {"get", "post"}:
+        return True
+    if pressed & _CHANGES or {"password", "file"} & controls:
+        return True
+    if "search" in pressed:
+        return False
     names = [form.get(name, "") for name in ("action", "id", "name")]
-    names += [] if button is None else [button.get(name, "") for name in ("formaction", "name")]
+    if button is not None:
+        names += [button.get("formaction", ""), button.get("name", "")]
+        names += postback_fields(button).values()
     said = frozenset().union(*map(meanings_in, names))
-    return bool(
-        said & {"basket", "buy", "change"} or {"password", "file", "textarea"} & {*controls}
+    writes = is_post(form) and ("send" in pressed or {"textarea", "email"} & controls)
+    return bool(said & _CHANGES or writes)
+
+
+def button_text(button: Element) -> str:
+    names = (
+        ("value", "aria-label", "title", "alt")
+        if button.tag == "input"
+        else ("aria-label", "title")
     )
+    return text_in(button) or next(filter(None, map(button.get, names)), "")
+
+
+def is_post(form: Element) -> bool:
+    return form.get("method", "").lower() == "post"
 
 
 def submit(
-    page: Page, form: Element, button: Element | None, values: Mapping[str, str]
+    page: Page, form: Element, button: Element | None, values: Mapping[str, str | None]
 ) -> PageRequest | None:
     """Return what pressing a button asks for, with `values` in place of the form's own."""
     import lxml.html
@@ -72,6 +96,8 @@ def submit(
         return lxml.html.fragment_fromstring(source, base_url=page.base_url)
 
     whole, values = as_html(form), dict(values)
+    if button is not None and (set_by_script := postback_fields(button)):
+        button, values = None, values | set_by_script
     if whole.get("action") is None:
         whole.set("action", page.url or "")  # and not the page's <base>
     for control in whole.xpath(".//*[@disabled]"):

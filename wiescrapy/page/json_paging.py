@@ -164,7 +164,9 @@ def _by_number(url: str, facts: dict[str, Any], count: int) -> str | None:
         number = next((n for n in (asked, stated, 1 if says_more else None) if n is not None), None)
         if number is None or _parameter(url, _OFFSET_PARAMETERS) or stated not in {None, number}:
             return None
-        if number >= (pages or math.inf) or number * count >= (_first(facts, _TOTALS) or math.inf):
+        # Earlier pages may have been short, so one page more is asked for than the total needs.
+        total = _first(facts, _TOTALS) or math.inf
+        if number >= (pages or math.inf) or max(number - 1, 1) * count >= total:
             return None
         following = number + 1
     if in_path:

@@ -38,6 +38,7 @@ _RIGHT_ICON = re.compile(r"(?:chevron|arrow|angle|caret)\W?(?:right|forward)|nex
 _DOUBLE_OR_LEFT = re.compile(r"double|angles|chevrons|last|(?:chevron|arrow|angle)\W?left|prev")
 _SIDE_NAMES = frozenset({"complementary", "sidebar", "side", "aside", "widget"})
 _BUTTON_TYPES = frozenset({"submit", "image", "button"})
+_CALL = re.compile(r"(?<![\w$.])(?!void|alert)[\w$.]+\([^()]*\)(?<!preventDefault\(\)).*")
 _COUNT = re.compile(r" \d+")
 _DESCRIBING_ATTRIBUTES = frozenset({"aria-label", "title", "alt"})
 _LONGEST_PHRASE = 30
@@ -50,6 +51,8 @@ class Pager(NamedTuple):
     basis: Basis = "link"
     pages_left: int = 0
     """How far its numbered links reach."""
+    script: str = ""
+    """What its "Next" runs, if that makes no request of its own."""
 
 
 def find_pager(page: Page) -> Pager:
@@ -73,7 +76,12 @@ def find_pager(page: Page) -> Pager:
         if request and request != PageRequest(here):
             found.setdefault(request, control)
     requests = _one_of_each_pager(page, found) if len(found) > 1 else list(found)
-    return Pager(requests, "link", _pages_linked(page, requests[0].url) if requests else 0)
+    if requests:
+        return Pager(requests, "link", _pages_linked(page, requests[0].url))
+    scripts = (
+        _CALL.search(f"{e.get('onclick')} {e.get('href')}") for e in rated if not _is_aside(page, e)
+    )
+    return Pager([], script=next((call[0] for call in scripts if call), ""))
 
 
 def is_first_page(url: str) -> bool:
@@ -98,10 +106,9 @@ def page_after(url: str, previous: str) -> str | None:
 
 
 def _request(page: Page, control: Element) -> PageRequest | None:
-    fields, form = postback_fields(control), form_of(control)
-    if form is not None and (fields or is_submit_button(control)):
-        button = None if fields else control
-        return None if changes_something(form, button) else submit(page, form, button, fields)
+    form = form_of(control)
+    if form is not None and (postback_fields(control) or is_submit_button(control)):
+        return None if changes_something(form, control) else submit(page, form, control, {})
     target = link_target(control)
     if target[:1] in {"", "#"} and not route_of(target):
         return None

@@ -25,4 +25,4 @@ class ExtractionPipeline(PagePipeline):
             row.cause = None  # it only looked like a block page
         if row.outcome is Outcome.RELEVANT:
             row.found, added = len(found.records), extraction.added_fields(visit)
-            item.records = [{**record, **added} for record in found.records]
+            item.records = extraction.complete(found.records, added)

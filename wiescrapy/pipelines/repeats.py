@@ -21,7 +21,7 @@ REPEATED = "rows that an earlier page of their list had, given once"
 class RepeatsPipeline(PagePipeline):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        if not (run.follows_links and run.extraction.wants_records):
+        if not (run.follows_links and run.extraction.wants_records) or run.options.site:
             raise NotConfigured
         self._ranks: dict[int, set[str]] = {}
         """By list, the fields that only number its rows."""

@@ -38,6 +38,14 @@ def _is_list(reader: Reader | None) -> bool:
     return reader is not None and reader.stands_alone
 
 
+def _shows_no_results(item: PageItem) -> bool:
+    """Such a page often suggests other things, in the same markup as results."""
+    paging = item.analysis.paging
+    total = paging.counts.total(0) if paging else None
+    kind = paging.notice.kind if paging and paging.notice else None
+    return total == 0 or (kind == "no_results" and not total)
+
+
 def _name_of(list_: int) -> str:
     return f"run/list/{list_}"
 
@@ -68,6 +76,9 @@ class TeachingPipeline(PagePipeline):
         visit, extraction = item.visit, self.run.extraction
         stream, added = self._streams[visit.is_detail_page], extraction.added_fields(visit)
         assert extraction.teaching is not None
+        if visit.starts_query and _shows_no_results(item):
+            visit.found = 0
+            return
         records = stream.read_known(page) if visit.place else None
         reader = self._list_reader(visit.list_id) if visit.place else None
         if reader and not (records and _is_list(stream.last_reader)):
@@ -81,12 +92,13 @@ class TeachingPipeline(PagePipeline):
         if records is None:
             kind = {_DETAIL_PAGE: True} if visit.is_detail_page else {}
             visit.held = HeldPage(visit.row.url, page.html, added | kind)
-            steers = not self.run.options.path and not visit.is_detail_page
+            options = self.run.options
+            steers = not (options.path or options.site or visit.is_detail_page)
             item.guess = item.guess or (stream.preview(page) if steers else [{}])
         guess = item.guess if records is None else records
         visit.row.found, visit.found = len(records or ()) or None, len(guess)
         visit.is_list = bool(guess) and extraction.teaching.is_list(stream, guess)
-        item.records = [{**record, **added} for record in records or ()]
+        item.records = extraction.complete(records or (), added)
         paging, reader = item.analysis.paging, stream.last_reader
         is_first = visit.is_list and not visit.place and paging and paging.pager.requests
         if is_first and reader and reader.stands_alone:
@@ -149,7 +161,7 @@ class TeachingPipeline(PagePipeline):
 
     async def _release(self, settled: Settled) -> None:
         run, page_records, added = self.run, PageRecords(), self._added.pop(settled.key)
-        records = [{**record, **added} for record in settled.records]
+        records = run.extraction.complete(settled.records, added)
         run.counts.held.pop(settled.key, None)
         repeats = run.crawler.get_item_pipeline(RepeatsPipeline)
         if repeats and (list_ := await run.in_store(run.store.lists.list_of, settled.key)):

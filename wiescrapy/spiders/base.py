@@ -13,6 +13,9 @@ from twisted.python.failure import Failure
 
 from wiescrapy.options import Options
 
+QUERY = "wie_query"
+"""The key of a start request's meta that has the values for its page's form."""
+
 _ADD_ON = "wiescrapy.addon.Addon"
 
 

@@ -1,8 +1,11 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import product
+
 from wiescrapy.errors import InputError
 from wiescrapy.options import Options
-from wiescrapy.spiders.base import BaseSpider
+from wiescrapy.spiders.base import QUERY, BaseSpider, Seed
 
 
 class FocusedSpider(BaseSpider):
@@ -17,3 +20,9 @@ class FocusedSpider(BaseSpider):
         if not (options.start or options.search):
             raise InputError("there is no start URL. Add -a start=https://…")
         super().accept(options)
+
+    def seeds(self) -> Iterator[Seed]:
+        if not self.options.form:
+            return super().seeds()
+        queries = product(self.options.start, self.options.queries)
+        return (Seed(url, {QUERY: query}, may_repeat=True) for url, (_, query) in queries)

@@ -12,6 +12,7 @@ from wiescrapy.store.fleet import Fleet
 from wiescrapy.store.frontier import Entry, Frontier, Known, Lease
 from wiescrapy.store.history import History, Sighting
 from wiescrapy.store.joins import Joins
+from wiescrapy.store.leads import Lead, Leads, SitePage
 from wiescrapy.store.lists import ListPage, Lists
 from wiescrapy.store.migrations import prepare
 from wiescrapy.store.results import HeldPage, Outcome, PageRecords, PageRow, Results
@@ -50,6 +51,8 @@ class Fetched:
     held: HeldPage | None = None
     copy: Copy | None = None
     list_page: ListPage | None = None
+    leads: Sequence[Lead] = ()
+    site_page: SitePage | None = None
 
 
 class Store(Part):
@@ -59,7 +62,7 @@ class Store(Part):
         self.fleet = Fleet(database, self.frontier)
         self.history, self.joins, self.copies = History(database), Joins(database), Copies(database)
         self.runs = Runs(database, self.frontier, self.history, self.copies)
-        self.lists = Lists(database)
+        self.lists, self.leads = Lists(database), Leads(database)
         self.results = Results(database, self.history, self.joins, self.lists)
 
     @classmethod
@@ -93,6 +96,9 @@ class Store(Part):
         for each in pages:
             if each.list_page:
                 self.lists.add_page(each.page.lease, each.list_page)
+            if each.site_page:
+                self.leads.add_page(each.page.lease, each.site_page)
+        self.leads.add([lead for each in pages for lead in each.leads])
         self.frontier.budget.refund(sum(not each.page.counted for each in pages))
 
     def close(self) -> None:

@@ -71,6 +71,15 @@ class Lists(Part):
         return {each for (each,) in self.db.rows_among(sql, "digest", digests, list_, lease)}
 
     @reads
+    def empty_starts(self) -> list[str]:
+        """Return the stored requests of the start pages that were read, and had no records."""
+        rows = self.db.rows(
+            "SELECT request FROM pages JOIN urls ON urls.id = lease WHERE depth = 0"
+            " AND outcome IN ('relevant', 'irrelevant') AND coalesce(found, 0) = 0 ORDER BY lease"
+        )
+        return [request for (request,) in rows]
+
+    @reads
     def shortfalls(self) -> list[Shortfall]:
         """Return what the run's lists lack. What a budget has left waiting is no lack."""
         rows = self.db.rows

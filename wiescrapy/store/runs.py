@@ -22,7 +22,16 @@ CLOSER, VERDICT = "run/closer", "run/verdict"
 _UNFINISHED, _GOOD, _COLLAPSED = range(3)
 _TABLES_OF_A_RUN = (
     *("urls", "hosts", "inbox", "pages", "held"),
-    *("sightings", "list_records", "own_pages", "list_pages", "list_rows"),
+    *(
+        "sightings",
+        "list_records",
+        "own_pages",
+        "list_pages",
+        "list_rows",
+        "leads",
+        "site_pages",
+        "thing_names",
+    ),
 )
 _FAILED = "outcome = 'failed'"
 _SILENT_ON_ITS_RECORDS = (

@@ -102,7 +102,17 @@ CREATE TABLE list_pages (
     lease BIGINT PRIMARY KEY, list BIGINT NOT NULL, fresh INTEGER NOT NULL,
     is_gap INTEGER NOT NULL, total BIGINT, shortfall TEXT);
 CREATE TABLE list_rows (
-    list BIGINT NOT NULL, digest {blob} NOT NULL, lease BIGINT NOT NULL, PRIMARY KEY (list, digest))
+    list BIGINT NOT NULL, digest {blob} NOT NULL, lease BIGINT NOT NULL,
+    PRIMARY KEY (list, digest));
+-- For a whole site: the links that are kept in reserve, and what came of each page.
+CREATE TABLE leads (
+    id {serial}, key {blob} NOT NULL UNIQUE, url TEXT NOT NULL, family TEXT NOT NULL,
+    source INTEGER NOT NULL, depth INTEGER NOT NULL, parent TEXT, reach BIGINT NOT NULL);
+CREATE TABLE thing_names (name {blob} PRIMARY KEY, key {blob} NOT NULL);
+CREATE INDEX leads_by_family ON leads (family);
+CREATE TABLE site_pages (
+    lease BIGINT PRIMARY KEY, family TEXT NOT NULL, is_lead INTEGER NOT NULL,
+    is_thing INTEGER NOT NULL, fruit INTEGER NOT NULL, total BIGINT, sample TEXT)
 """
 
 

@@ -90,7 +90,14 @@ class TemplateStream:
     `load(key)` returns a page that was added and is not yet settled.
     """
 
-    def __init__(self, teacher: Teacher, load: Callable[[int], Page], quorum: int = QUORUM) -> None:
+    def __init__(
+        self,
+        teacher: Teacher,
+        load: Callable[[int], Page],
+        quorum: int = QUORUM,
+        radius: float = RADIUS,
+    ) -> None:
+        self._radius = radius
         self.teacher, self._load, self._quorum = teacher, load, quorum
         self._held: dict[str, dict[int, Shape]] = {}
         self._count = 0
@@ -120,7 +127,9 @@ class TemplateStream:
         """Return a page's records if it is of a template that has been fitted."""
         site, shape = site_of(page.url), shape_of(page.abridged().root)
         distances = {t: t.distance(shape) for t in reversed(self.templates) if t.site == site}
-        near = sorted((t for t in distances if distances[t] <= RADIUS), key=distances.__getitem__)
+        near = sorted(
+            (t for t in distances if distances[t] <= self._radius), key=distances.__getitem__
+        )
         explained = False
         for template in near[:_MOST_TEMPLATES_TRIED]:
             records = template.distillation.read(page)
@@ -161,7 +170,9 @@ class TemplateStream:
     def _settle(self, site: str, quorum: int) -> Iterator[Settled]:
         held = self._held[site]
         keys = list(held)
-        clusters, noise = cluster(list(held.values()), jaccard_distance, RADIUS, least_points=2)
+        clusters, noise = cluster(
+            list(held.values()), jaccard_distance, self._radius, least_points=2
+        )
         for members in [*clusters, *([index] for index in noise)]:
             waiting = [keys[index] for index in members]
             while len(waiting) >= quorum:
@@ -189,24 +200,31 @@ class TemplateStream:
     def _fit(
         self, site: str, pages: list[Page], shapes: list[Shape], lists: Sequence[Reader] = ()
     ) -> list[list[Record]]:
-        reader = self.teacher.fit(pages, self._readers_of(site))
+        reader = self._teach(site, pages)
         # Pages with a record or two look like detail pages, though a pager led to them.
         reader = self.last_reader = reader if reader.stands_alone or not lists else lists[0]
-        distillation = Distillation(reader)
-        found = [reader.read_member(page) for page in pages]
+        template = FittedTemplate(
+            self._new_name(site), site, _spread(shapes), reader, Distillation(reader)
+        )
+        found = self._read_members(reader, pages)
         for page, records in zip(pages, found, strict=True):
-            distillation.collect(page, records)
+            template.distillation.collect(page, records)
         if len(self.fits) < _MOST_TEMPLATES:
             self.fits.append(Fit(pages[0].url, reader, any(found)))
         least_pages = 1 if reader.stands_alone else self._least_pages
         if len(pages) >= (least_pages if any(found) else LEAST_PAGES):
-            name = self._new_name(site)
-            self.templates.append(FittedTemplate(name, site, _spread(shapes), reader, distillation))
+            self.templates.append(template)
             if len(self.templates) > _MOST_TEMPLATES:
                 self.templates.remove(
                     min(self.templates, key=lambda t: bool(t.distillation.wrapper))
                 )
         return found
+
+    def _teach(self, site: str, pages: Sequence[Page]) -> Reader:
+        return self.teacher.fit(pages, self._readers_of(site))
+
+    def _read_members(self, reader: Reader, pages: Sequence[Page]) -> list[list[Record]]:
+        return [reader.read_member(page) for page in pages]
 
     @property
     def _least_pages(self) -> int:
