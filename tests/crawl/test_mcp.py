@@ -83,6 +83,16 @@ def test_an_incomplete_list_comes_in_bounded_parts_from_one_crawl(serve):
     assert site.fetched == ["/", "/?page=2"]
 
 
+def test_a_site_that_outlasts_its_budget_says_so(serve):
+    site = serve(shop.make_pages())
+    with in_process() as call:
+        reply = json.loads(call("scrape", url=site.url, site=True, fields="title"))
+    found = {row["title"] for row in reply["rows"]}
+    assert found < {book.record["title"] for book in shop.make_books()}
+    assert (len(found) > 10, reply["complete"]) == (True, False)
+    assert "reached its limit" in reply["notes"][0]
+
+
 def test_a_long_row_and_a_running_crawl_say_how_to_get_the_rest(monkeypatch):
     monkeypatch.setattr(results, "_PATIENCE_SECONDS", 0)
     row, kept = {"title": "Emma", "text": "word " * 9000}, results.Results("result")

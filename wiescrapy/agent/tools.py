@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from wiescrapy.agent.access import Access
 from wiescrapy.agent.markdown import as_markdown
 from wiescrapy.agent.results import Crawl, Results, Shelf, as_json
+from wiescrapy.crawl import causes
 from wiescrapy.crawl.summary import Summary
 from wiescrapy.errors import CrawlError, InputError
 from wiescrapy.files import read_limited
@@ -24,10 +25,14 @@ from wiescrapy.wrapper import Example, Wrapper
 
 _MOST_CRAWLS = 4
 _ROWS_SHOWN = 3
+_BARRED = {causes.NOT_PUBLIC, causes.PRIVATE, causes.UNKNOWN_HOST, causes.ROBOTS}
 
 Urls = Annotated[str | list[str], Field(description="A page's URL, or several.")]
 Budget = Annotated[int, Field(ge=1, le=10_000, description="The most pages to fetch.")]
 Follow = Annotated[bool, Field(description="Join each row with the page that it links to.")]
+Site = Annotated[
+    bool, Field(description="Get every thing of one kind on the site. Raise budget with it.")
+]
 Render = Annotated[bool, Field(description="Run the page's scripts in a browser. It is slower.")]
 Columns = Annotated[
     str | list[str] | dict[str, Any] | None,
@@ -53,8 +58,9 @@ class Tools:
         url: Urls,
         fields: Columns = None,
         follow: Follow = False,
+        site: Site = False,
         choice: Annotated[
-            int | None, Field(description="Another list, by its number in the notes.")
+            int | None, Field(description="Another list or kind, by its number in the notes.")
         ] = None,
         budget: Budget = 30,
         render: Render = False,
@@ -66,7 +72,9 @@ class Tools:
         """
         if isinstance(fields, str) and is_schema_path(fields):
             fields = self._access.path(fields)
-        return self._crawl(url, render, fields=fields, follow=follow, choice=choice, budget=budget)
+        return self._crawl(
+            url, render, fields=fields, follow=follow, site=site, choice=choice, budget=budget
+        )
 
     def read_page(self, url: str, render: Render = False) -> str:
         """Read one page as Markdown, with its links and tables. For rows, use `scrape`."""
@@ -110,7 +118,7 @@ class Tools:
         wrapper: Annotated[str, Field(description="A name from `learn_wrapper`, or a file.")],
         url: Urls,
         follow: Follow = False,
-        site: Annotated[bool, Field(description="Follow every link within the site.")] = False,
+        site: Site = False,
         budget: Budget = 30,
         render: Render = False,
     ) -> str:
@@ -119,8 +127,7 @@ class Tools:
         if known is None and wrapper.removeprefix("wrapper-").isdigit():
             raise InputError(f"there is no {wrapper}. Learn it again with learn_wrapper.")
         given = known or self._access.path(wrapper)
-        links = "all" if site else None
-        return self._crawl(url, render, wrapper=given, follow=follow, links=links, budget=budget)
+        return self._crawl(url, render, wrapper=given, follow=follow, site=site, budget=budget)
 
     def more(self, result: str, offset: Annotated[int, Field(ge=0)]) -> str:
         """Get the next part of a long reply or of a running crawl. It fetches nothing again."""
@@ -160,7 +167,7 @@ class Tools:
             lines = summary.lines(monotonic() - began)
             crawl.notes = sorted(lines, key=lambda line: not line.startswith("Warning"))
             lacks = summary.waiting or summary.errors or any("_unjoined" in r for r in crawl.rows)
-            crawl.is_complete = not (crawl.problem or lacks)
+            crawl.is_complete = not (crawl.problem or lacks or _BARRED & summary.skipped.keys())
         except Exception as error:  # no caller is there to take it
             crawl.problem = crawl.problem or str(error) or repr(error)
         finally:
