@@ -1,7 +1,11 @@
+import json
+
 from lxml import html
+from playwright.sync_api import expect
 
 from examples import shop
 from tests.places import hotel_site
+from tests.postgres import PASSWORD
 from tests.support import crawl, page, run
 
 MARKUP = "<script>document.title='ran'</script><img src=x>"
@@ -59,3 +63,36 @@ def test_a_stopped_run_says_so_and_reads_well_on_a_phone(serve, tmp_path, tab):
     assert "· stopped" in tab.inner_text("header")
     assert tab.locator(".chart text").first.bounding_box()["height"] > 10
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_shares_are_not_rounded_to_all_and_a_run_with_no_topic_has_no_harvest(serve, tmp_path):
+    rows = [{"id": number, **({"name": f"n{number}"} if number else {})} for number in range(300)]
+    rows[5]["note"] = "rare"
+    reply = 200, {"Content-Type": "application/json"}, json.dumps(rows)
+    site, report = serve({"/a": reply, "/b": page("Empty")}), tmp_path / "run.html"
+    job = {"extract": "list", "state": tmp_path / "s", "changes": "true", "report": report}
+    crawl(start=f"{site.url}/a {site.url}/b", **job)
+    assert "id 100% 300 name 99.7% 299 note 0.3% 1" in sections(report)["Fields filled"]
+    crawl(start=f"{site.url}/a {site.url}/b", **job)  # nothing has changed
+    assert "harvest" not in html.parse(report).find("body").text_content().lower()
+    assert "The share ends at 50%" in report.read_text()
+
+
+def test_a_report_from_postgresql_fits_a_phone_and_names_the_links_to_failed_pages(
+    serve, tmp_path, tab, postgres
+):
+    word, state = "Donaudampfschifffahrtsgesellschaft" * 2, postgres.new_database()
+    table = "".join(f"<tr><td>Boat {n}</td><td>{word}{n}</td></tr>" for n in range(5))
+    boats = f"<table><tr><th>Boat</th><th>{word}</th></tr>{table}</table>"
+    pages = {f"/{word}": page(word, "/boats"), "/boats": page(word, "/gone", text=word) + boats}
+    site = serve(pages)
+    crawl(start=f"{site.url}/{word}", topic="boat", threshold=0, extract="list", state=state)
+    assert run("report", state, "-o", tmp_path / "run.html").returncode == 0
+    assert PASSWORD not in (tmp_path / "run.html").read_text()
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.goto((tmp_path / "run.html").as_uri())
+    tab.get_by_text("HTTP 404").click()
+    expect(tab.locator("details p")).to_have_text(f"{site.url}/gone linked from {site.url}/boats")
+    expect(tab.locator(".samples")).to_contain_text("Boat 4")
+    too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.className)"
+    assert tab.locator("html, section, .scroll").evaluate_all(too_wide) == []

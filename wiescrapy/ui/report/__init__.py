@@ -16,6 +16,13 @@ from wiescrapy.ui.report.findings import Findings, shown_value
 from wiescrapy.urls import is_web_url, redact
 
 
+def _percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if 0.99 < share < 1 or 0 < share < 0.01:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
+
+
 def write_report(store: Store, path: str | os.PathLike[str]) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "."),
@@ -28,7 +35,7 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
     environment.filters |= {
         "number": "{:,}".format,
         "noun": lambda number, noun: counted(number, noun).partition(" ")[2],
-        "percent": "{:.0%}".format,
+        "percent": _percent,
         "unquote": unquote,
         "value": shown_value,
     }
@@ -36,7 +43,7 @@ def write_report(store: Store, path: str | os.PathLike[str]) -> None:
     findings = Findings(store)
     html = environment.get_template("report.html").render(
         run=findings,
-        chart=harvest_chart(findings.hits),
+        chart=harvest_chart(findings.hits) if findings.has_topic or any(findings.hits) else None,
         started=f"{datetime.fromtimestamp(findings.started, UTC):%Y-%m-%d %H:%M} UTC",
     )
     write_atomically(path, html.encode(errors="replace"))

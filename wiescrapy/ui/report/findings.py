@@ -62,7 +62,7 @@ class Findings:
 
     def _read_pages(self, store: Store) -> None:
         self.hits = bytearray()
-        """For each page of the budget, in order, whether it was a wanted one."""
+        """For each page of the budget, in order, whether it was relevant, or else had records."""
         self.counted: Counter[str] = Counter()
         """Those pages by what became of them, so that the parts make the whole."""
         self.failures: defaultdict[str, list[PageRow]] = defaultdict(list)
@@ -72,8 +72,9 @@ class Findings:
             relevant = row.outcome is Outcome.RELEVANT
             if row.counted:
                 self.counted[self._fate(row)] += 1
-                by_records = self.extracts and not self.has_topic
-                self.hits.append(bool(row.records) if by_records else relevant)
+                # Records that wait for a join, or that have not changed, were found all the same.
+                has_records = self.extracts and bool(row.records or row.found)
+                self.hits.append(relevant if self.has_topic else has_records)
             if row.outcome is Outcome.FAILED:
                 listed = self.failures[str(row.cause)]
                 listed += [row] * (len(listed) < _URLS_A_CAUSE)
