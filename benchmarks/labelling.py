@@ -1,118 +1,118 @@
-"""Makes wrappers by mouse in Chromium, and scores them on a site's other pages.
+"""Drives the labelling page's API on every site of `named`.
 
-One is made from the columns that were found, with no click on the page; one by labelling values.
+`accept` accepts the guess, and compares the table with the download and with the command's feed.
+`click` adds a field to a list's guess by one click, and scores it on the list's other rows.
 """
 
 import argparse
-import re
-import shutil
 import statistics
 import tempfile
+import time
+from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 from benchmarks.data import unpack
+from tests.forking import Forked
 from tests.support import read_lines
-from tests.ui.labeller import Labeller, launch, serving
-from wiescrapy import Page, Wrapper
-from wiescrapy.page import collapse
-from wiescrapy.ui.label.view import number_elements
-from wiescrapy.wrapper.schema import leaves
-from wiescrapy.wrapper.scoring import Score
-
-SITES = ("book-toscrape", "movie-douban")
+from tests.ui.session import Session, in_order, read_csv
+from wiescrapy.inputs.tables import encode_cell
+from wiescrapy.page import text_in
+from wiescrapy.records import flatten
+from wiescrapy.records.scores import Tally
+from wiescrapy.ui.label.reading import Reading
 
 
-def label_record(user: Labeller, page: Page, record: dict) -> None:
-    """Point at each value where it stands nearest to the record's title."""
-    texts = [
-        (number, collapse(text))
-        for element, number in number_elements(page).items()
-        for text in (element.text, *(child.tail for child in element))
-        if text
-    ]
-    title = next(number for number, text in texts if text == record["title"])
-    started = set()
-    for field, value in leaves(record):
-        word = re.compile(rf"(?<![0-9.]){re.escape(value)}(?![0-9.])")
-        places = ((abs(n - title - 3), n, text) for n, text in texts if word.search(text))
-        _, number, text = min(places)
-        element = user.frame.locator(f'[data-wie="{number}"]')
-        if text == value:
-            element.click()
-        else:
-            user.select(element, value)
-        is_list = isinstance(record[field], list)
-        user.name(field, many=is_list, clash="append" if field in started else None)
-        started.add(field)
-    user.tab.get_by_role("button", name="New record").click()
+def cells(rows: list[dict]) -> list:
+    """A row's values as a CSV file has them. The table does not show wiescrapy's own fields."""
+    return in_order(
+        {
+            str(encode_cell(name)): str(encode_cell(value))
+            for name, value in flatten(row).items()
+            if value not in (None, "") and name not in {"_url", "_confidence"}
+        }
+        for row in rows
+    )
 
 
-def score_of(wrapper: Path, folder: Path, lines: list[dict]) -> float:
-    loaded, score = Wrapper.load(wrapper), Score()
-    for line in lines:
-        score.add(line["records"], loaded.extract((folder / line["page"]).read_bytes()))
-    return score.values.f1
+def accept(site: Path) -> dict[str, bool]:
+    session = Session(site / "pages")
+    if not (guessed := session.rows):
+        return {"has a guess": False}
+    session.ask("accept")
+    checks = {"has a guess": True, "the wrapper gives the guess": session.rows == guessed}
+    pages = [session.go(page) and session.rows for page in range(len(session.view["pages"]))]
+    downloaded, words = session.download(), session.command()
+    process = Forked(words)
+    said = process.communicate(600)[1]
+    crawled = read_csv(Path(words[-1]).read_text("utf-8"))
+    own = (
+        {k: v for k, v in row.items() if v and k not in {"_url", "_confidence"}} for row in crawled
+    )
+    if process.returncode:
+        print(said)
+    return checks | {
+        "the download is the command's feed": in_order(downloaded) == in_order(crawled),
+        "the table is the command's feed": cells([r for rows in pages for r in rows])
+        == in_order(own),
+        "the command exits with 0": process.returncode == 0,
+        "every page gives rows": all(pages),
+    }
 
 
-def from_the_guess(browser, folder: Path, work: Path) -> None:
-    """Keep, add, split and rename the columns that show the wanted fields, and accept them all."""
-    first, *others = read_lines(folder / "truth.jsonl")
-    tab = browser.new_page(viewport={"width": 1366, "height": 768})
-    with serving(work, folder.resolve() / first["page"], "-o", "site.wrapper") as url:
-        with tab.expect_response("**/found") as found:
-            user = Labeller(tab, url)
-        names, to_split = {}, []
-        for field, value in first["records"][0].items():
-            texts = [
-                " ".join(r[field]) if isinstance(value, list) else r[field]
-                for r in first["records"]
-                if field in r
-            ]
-            column = max(
-                found.value.json()["columns"],
-                key=lambda each, texts=texts: sum(map(texts.__contains__, each["values"].values())),
+def click(site: Path) -> list[tuple[float, bool]]:
+    """Return, for each field whose first value is an element, its F1 and whether all rows stay."""
+    truth, session = read_lines(site / "truth.jsonl")[0]["records"], Session(site / "pages")
+    if len(session.rows) != len(truth):
+        return []
+    first = Reading(session.labelling, session.labelling.sheets[0]).found.extents[0]
+    elements = {text_in(each): each for outer in first for each in outer.iter("*")}
+    scores = []
+    for field, value in truth[0].items():
+        if isinstance(value, str) and value in elements:
+            session.click(elements[value], "clicked")
+            tally = Tally()
+            tally.add(
+                ((n, str(record[field])) for n, record in enumerate(truth) if field in record),
+                (
+                    (n, str(row["clicked"]))
+                    for n, row in enumerate(session.rows)
+                    if "clicked" in row
+                ),
             )
-            if not column["isChosen"]:
-                menu = tab.get_by_label("Add a column")
-                shown = menu.locator("option").all_text_contents()
-                menu.select_option(
-                    index=[t.partition(": ")[0] for t in shown].index(column["name"])
-                )
-            names[column["name"]] = field
-            to_split += [field] * isinstance(value, list)
-        user.keep_columns(names)
-        for field in to_split:
-            tab.get_by_title(f"Split {field} into a list").click()
-        user.press("Accept all")
-    f1 = score_of(work / "site.wrapper", folder, others)
-    print(f"{folder.name}, from the guess: value F1 {f1:.3f}")
+            scores.append((tally.f1, len(session.rows) == len(truth)))
+            session.ask("undo")
+    return scores
 
 
-def measure(browser, folder: Path, work: Path, picture: Path | None) -> None:
-    first, *others = read_lines(folder / "truth.jsonl")
-    page, records = Page((folder / first["page"]).read_bytes()), first["records"]
-    tab = browser.new_page(viewport={"width": 1366, "height": 768})
-    with serving(work, folder.resolve() / "pages", "-o", "site.wrapper") as url:
-        user = Labeller(tab, url)
-        for count, record in enumerate((records[0], records[len(records) // 2], records[-1]), 1):
-            label_record(user, page, record)
-            f1 = score_of(work / "site.wrapper", folder, others)
-            print(f"{folder.name}, {count} labelled: value F1 {f1:.3f}")
-        if picture:
-            tab.screenshot(path=picture / f"{folder.name}.png")
-    median, longest = statistics.median(user.waits), max(user.waits)
-    print(f"  guesses after {median:.2f} s (median), {longest:.2f} s at most")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", help="the folder that holds data/")
+    parser.add_argument("part", choices=["accept", "click"])
+    parser.add_argument("--sites", default="*/*", help="a pattern, such as list/news-*")
+    options = parser.parse_args()
+    named = unpack(options.shared, "named").resolve()
+    kinds = {"list", "detail"} if options.part == "accept" else {"list"}
+    sites = sorted(site for site in named.glob(options.sites) if site.parent.name in kinds)
+    passed, scores, start = Counter(), [], time.process_time()
+    for site in sites:
+        with tempfile.TemporaryDirectory() as work, chdir(work):
+            if options.part == "click":
+                scores += click(site)
+                continue
+            for check, holds in accept(site).items():
+                passed[site.parent.name, check] += holds
+                if not holds:
+                    print(f"{site.name}: not so that {check}", flush=True)
+    for (kind, check), count in passed.items():
+        print(f"{kind}: {check} on {count} of {sum(s.parent.name == kind for s in sites)} sites")
+    if scores:
+        f1, kept = zip(*scores, strict=True)
+        print(
+            f"{len(f1)} clicks: mean value F1 {statistics.fmean(f1):.3f}; {sum(kept)} keep all rows"
+        )
+    print(f"{time.process_time() - start:.0f} s of CPU, without the crawls")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", help="the folder that holds data/")
-    parser.add_argument("--pictures", type=Path, help="a folder for screenshots")
-    options = parser.parse_args()
-    with launch(shutil.which("chromium")) as browser:
-        for name in SITES:
-            folder = unpack(options.shared, "wrappers") / "list" / name
-            with tempfile.TemporaryDirectory() as work:
-                from_the_guess(browser, folder, Path(work))
-            with tempfile.TemporaryDirectory() as work:
-                measure(browser, folder, Path(work), options.pictures)
+    main()

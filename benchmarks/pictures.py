@@ -15,7 +15,8 @@ with tempfile.TemporaryDirectory() as name, launch(shutil.which("chromium")) as 
     with Site(shop.make_pages()) as site:
         shelves = [f"{site.url}/shelf/{shelf}/1" for shelf in ("birds", "sailing")]
         with serving(work, *shelves, "-o", "books.wrapper") as url:
-            Labeller(tab, url)
+            Labeller(tab, url).label("h1", "shelf")
+            tab.mouse.move(0, 0)
             tab.wait_for_selector(".mark span")
             tab.screenshot(path=PICTURES / "label.png")
     demo.main(work / "demo")

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from wiescrapy.errors import CutShort, InputError, LimitExceeded
-from wiescrapy.files import PAGE_ENDINGS, visible_files
+from wiescrapy.files import PAGE_ENDINGS, read_limited, visible_files
 from wiescrapy.inputs import warc
 from wiescrapy.inputs.compression import GZIP_MAGIC, decompress
 from wiescrapy.page import Page
 from wiescrapy.urls import is_web_url
+
+LISTING = ".pages.jsonl"
+"""The ending of a file that names saved pages, each with the URL that it came from."""
 
 _MHTML_ENDINGS = (".mhtml", ".mht")
 _LOCATION = re.compile(rb"(?im)^(?:Snapshot-)?Content-Location:[ \t]*(\S+)")
@@ -47,8 +51,24 @@ def is_warc(path: Path) -> bool:
     return path.name.lower().endswith((".warc", ".warc.gz", ".wacz"))
 
 
-def captures(files: Iterable[Path]) -> Iterator[Capture]:
+def read_listing(path: Path) -> Iterator[tuple[Path, str | None, dict[str, object]]]:
+    """Yield each page's file, its URL and its whole line."""
+    for number, text in enumerate(read_limited(path, "list of pages").splitlines(), 1):
+        try:
+            if text.strip():
+                line = json.loads(text)
+                url = line["url"] if is_web_url(str(line.get("url"))) else None
+                yield Path(os.path.abspath(path.parent / line["page"])), url, line
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise InputError(f'{path}:{number}: expected {{"page": PATH, "url": URL}}.') from None
+
+
+def captures(files: Sequence[Path]) -> Iterator[Capture]:
     """Yield where each page is. Revisits come last, as they may refer to any of the archives."""
+    if len(files) == 1 and files[0].name.endswith(LISTING):
+        listed = (Capture(url or p.as_uri(), str(p)) for p, url, _ in read_listing(files[0]))
+        yield from dict.fromkeys(listed)
+        return
     originals: dict[str, Capture] = {}
     revisits: list[tuple[Path, warc.Indexed]] = []
     for path in files:

@@ -1,14 +1,17 @@
 """The real `label` command, driven by mouse in headless Chromium."""
 
+import re
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import command
 
+CHANGES = re.compile(
+    r"/(state|label|unlabel|accept|reject|take-back|rename|type|add-column|choose|complete|..do)$"
+)
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -39,7 +42,6 @@ def serving(folder, *words):
 class Labeller:
     def __init__(self, tab, url):
         self.tab, self.frame = tab, tab.frame_locator("#frame")
-        self.waits = []
         tab.goto(url)
         self.settle()
 
@@ -50,11 +52,9 @@ class Labeller:
     @contextmanager
     def changing(self):
         """Wait, after the block, until the guesses for what it did are shown."""
-        with self.tab.expect_response("**/guesses"):
+        with self.tab.expect_response(CHANGES):
             yield
-            changed = time.monotonic()
         self.settle()
-        self.waits.append(time.monotonic() - changed)
 
     def press(self, name, within=None):
         with self.changing():
@@ -62,14 +62,22 @@ class Labeller:
 
     def keep_columns(self, names):
         """Of the columns that were found, keep these under new names, and remove the rest."""
-        headings = self.tab.locator("thead").get_by_title("Rename")
-        for name in headings.all_text_contents():
+        for name in self.columns():
             if name not in names:
-                self.tab.get_by_title(f"Remove the field {name}", exact=True).click()
+                with self.changing():
+                    self.tab.get_by_title(f"Remove the field {name}", exact=True).click()
         for old, new in names.items():
             if old != new:
                 self.tab.once("dialog", lambda dialog, new=new: dialog.accept(new))
-                headings.get_by_text(old, exact=True).click()
+                self.press(old, self.tab.locator("thead"))
+
+    def columns(self):
+        return self.tab.locator("thead").get_by_title("Rename").all_text_contents()
+
+    def start_from_nothing(self):
+        if (menu := self.tab.get_by_label("What to read")).count():
+            with self.changing():
+                menu.select_option("only what I label")
 
     def label(self, target, field, **options):
         (self.frame.locator(target).first if isinstance(target, str) else target).click()
@@ -88,7 +96,8 @@ class Labeller:
             else:
                 picker.locator("#name").fill(field)
                 picker.get_by_role("button", name="Label", exact=True).click()
-            if clash:
+        if clash:
+            with self.changing():
                 picker.locator(f"#clash [value={clash}]").click()
 
     def select(self, element, text):

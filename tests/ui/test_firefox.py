@@ -17,7 +17,6 @@ def test_the_guess_and_a_click_give_a_wrapper_in_firefox(tmp_path):
         browser.ask("Navigate", url=url)
         browser.find("tr.found")
         browser.click("#accept-all")
-        browser.find("tr.labelled")
         wait_for(path.exists)
         browser.ask("SwitchToFrame", element=browser.find("#frame[data-ready]"))
         browser.click("h1")
@@ -26,4 +25,5 @@ def test_the_guess_and_a_click_give_a_wrapper_in_firefox(tmp_path):
         browser.find('[title="Remove the field shelf"]')
     first = next(book for book in shop.make_books() if book.shelf == "sailing").record
     found = Wrapper.load(path).extract(pages["/shelf/sailing/1"])
-    assert (found[0]["title"], found[0]["price"]) == (first["title"], first["price"])
+    assert (found[0]["title"], found[0]["price"]) == (first["title"], float(first["price"][1:]))
+    assert {row["shelf"] for row in found} == {"Sailing"}

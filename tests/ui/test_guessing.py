@@ -16,6 +16,7 @@ from wiescrapy.commands.label import _examples_of
 from wiescrapy.errors import InputError
 from wiescrapy.ui.label.labelling import Labelling
 from wiescrapy.ui.label.server import LabelServer
+from wiescrapy.wrapper.examples import tidy_records
 
 SITE, SHELF = "http://shop.test", "/shelf/birds/1"
 PAGES = shop.make_pages()
@@ -28,7 +29,7 @@ class Shop:
     def __init__(self):
         self._cancelled = threading.Event()
 
-    def __call__(self, urls):
+    def __call__(self, urls, skip_failed=False):
         if f"{SITE}/slow" in urls and self._cancelled.wait(30):
             raise InputError("killed")
         return {url: Page(PAGES[url.removeprefix(SITE)], url) for url in urls}
@@ -54,37 +55,47 @@ def start(tab, tmp_path):
 
 
 def labels(tmp_path):
-    return read_lines(tmp_path / "e.jsonl")[0]["records"]
+    return tidy_records(read_lines(tmp_path / "e.jsonl")[0]["records"], "")
+
+
+def by_hand(user, **fields):
+    user.start_from_nothing()
+    for field, selector in fields.items():
+        user.label(selector, field)
 
 
 def test_from_the_guess_to_joined_rows_and_the_command(start, tab, tmp_path):
     user = start()
     expect(tab.locator(".mark span").first).to_have_text("title")
+    expect(tab.get_by_label("Type of price")).to_have_value("price")
     user.keep_columns({"title": "title", "price": "cost", "link": "link"})
     with user.changing():
         tab.get_by_role("button", name="Accept all").dblclick()
-    assert labels(tmp_path) == [
+    with user.changing():
+        tab.get_by_label("Type of cost").select_option("text")
+    assert Wrapper.load(tmp_path / "b.wrapper").extract(PAGES[SHELF], SITE) == [
         {"title": b.record["title"], "cost": b.record["price"], "link": SITE + b.path}
         for b in BIRDS[:10]
     ]
-    with user.changing():
-        tab.get_by_label("Type of cost").select_option("number")
-    tab.once("dialog", lambda dialog: dialog.accept("price"))
-    user.press("cost", tab.locator("thead"))
-    assert list(Wrapper.load(tmp_path / "b.wrapper").types) == ["price"]
+    user.press("Undo")
+    user.press("Undo")
+    assert user.columns() == ["title", "price", "link"]
+    user.press("Redo")
+    assert user.columns() == ["title", "cost", "link"]
 
     user.press("Try next pages")
     expect(tab.locator("#status")).to_contain_text("gave 10 and 4 records")
-    user.press("↗", tab.locator("tr.labelled"))
-    user.label("h1", "title")
+    user.press("↗", tab.locator("tr.found"))
+    user.keep_columns({"title": "title"})
     user.label(".formats li", "formats", many=True)
     first = BIRDS[0].record
-    joined = [first["title"], float(first["price"][1:]), SITE + BIRDS[0].path, *first["formats"]]
-    assert user.rows("whole") == [[f"{v:g}" if isinstance(v, float) else v for v in joined]]
+    joined = [first["title"], f"{float(first['price'][1:]):g}", SITE + BIRDS[0].path]
+    assert user.rows("whole")[0] == [*joined, *first["formats"]]
     with tab.expect_download() as download:
         tab.get_by_role("button", name="Download rows").click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert (len(rows), json.loads(rows[0]["formats"])) == (24, first["formats"])
+    expect(tab.locator("#status")).to_contain_text("24 rows from 3 pages. 21 are not joined")
     tab.get_by_role("button", name="Copy command").click()
     expect(tab.locator("#status")).to_have_text(
         f"wiescrapy scrape {SITE}{SHELF} -a wrapper={tmp_path}/b.wrappers -a follow=link -O b.csv"
@@ -95,10 +106,71 @@ def test_from_the_guess_to_joined_rows_and_the_command(start, tab, tmp_path):
     }
 
 
+def test_the_keyboard_alone_adds_a_label_to_the_guess_and_undoes_it(start, tab):
+    user, keys = start(), tab.keyboard
+    guessed = user.rows("found")
+
+    def pick(words, *arrows):
+        keys.press("Control+a" if tab.locator("#find:focus").count() else "/")
+        keys.type(words)
+        for key in (*arrows, "Enter"):
+            keys.press(key)
+        expect(tab.locator("#name")).to_be_focused()
+
+    pick("birds", "ArrowDown")  # the heading, after the menu's link
+    keys.type("shelf")
+    with user.changing():
+        keys.press("Enter")
+    assert user.rows("found") == [[*row, "Birds"] for row in guessed]
+
+    pick("north")
+    keys.press("ArrowDown")  # only the words that were typed
+    keys.type("region")
+    with user.changing():
+        keys.press("Enter")
+    assert [row[-1] for row in user.rows("found")] == ["North"] * 6 + ["Coast"] * 4
+
+    pick("wrens")
+    with user.changing():
+        keys.press("Control+z")
+    expect(tab.locator("#picker")).to_be_hidden()
+    assert user.columns()[-1] == "shelf"
+    with user.changing():
+        keys.press("Control+Shift+z")
+    assert user.columns()[-2:] == ["shelf", "region"]
+
+
+def test_a_banner_is_put_away_and_a_loss_of_rows_is_marked(start, tab, tmp_path):
+    cover = """<style>body { overflow: hidden }</style>
+        <div id=veil style="position: fixed; inset: 0"><p>We use cookies <button>Agree</button>"""
+    for name in "12":
+        (tmp_path / f"{name}.html").write_text(PAGES[f"/shelf/birds/{name}"] + cover, "utf-8")
+    user = start(str(tmp_path))
+    user.frame.get_by_text("Agree").click()
+    tab.get_by_role("button", name="Hide this").click()
+    expect(user.frame.locator("body")).to_have_css("overflow-y", "visible")
+    by_hand(user, title="h2 a")
+    tab.get_by_label("Hide banners").uncheck()
+    expect(user.frame.locator("#veil")).to_be_visible()
+    tab.get_by_label("Hide banners").check()
+    user.press("Next page")
+    expect(user.frame.locator("#veil")).to_be_hidden()
+    user.press("Previous page")
+
+    with user.changing():
+        tab.get_by_label("No other records here").check()
+    expect(tab.get_by_role("alert")).to_contain_text("took the rows on 2 pages from 20 down to")
+    user.frame.locator(".price").first.click()
+    expect(tab.locator("#picker")).to_be_visible()
+    user.press("Undo")
+    expect(tab.locator("#picker")).to_be_hidden()
+    expect(tab.get_by_role("alert")).to_be_empty()
+    assert len(user.rows("guess")) == 9
+
+
 def test_clicks_go_to_the_record_that_they_are_in(start, tab, tmp_path):
     user = start()
-    user.keep_columns({"title": "title"})
-    user.press("Accept", tab.locator("tr.found"))
+    by_hand(user, title="h2 a")
     for _ in range(2):
         user.press("Accept", tab.locator("tr.guess"))
     user.label(".price", "price")
@@ -127,8 +199,7 @@ def test_clicks_go_to_the_record_that_they_are_in(start, tab, tmp_path):
 
 def test_a_restart_keeps_rejections_and_styles_and_the_wrapper_follows(start, tab, tmp_path):
     user = start()
-    user.keep_columns({"title": "title", "price": "price"})
-    user.press("Accept", tab.locator("tr.found"))
+    by_hand(user, title="h2 a", price=".price")
     user.press("Reject", tab.locator("tr.guess").last)
     user = start(price="number")
     assert list(Wrapper.load(tmp_path / "b.wrapper").types) == ["price"]
@@ -153,9 +224,12 @@ def test_one_entry_gives_its_list_and_embedded_values_can_be_picked(start, tab, 
     )
     (tmp_path / "b.html").write_text(page.format("555 0102", "Moss", "Grill, Tapas, Vegan"))
     user = start(str(tmp_path / "a.html"), str(tmp_path / "b.html"))
+    user.start_from_nothing()
     user.select(user.frame.locator(".style"), "Contemporary")
     user.name("cuisine", many=True)
     tab.get_by_role("button", name="Embedded data").click()
+    tab.keyboard.type("tele 555")
+    expect(tab.locator("#choices label")).to_have_text(["json-ld.telephone555 0101"])
     user.name("phone", kind="json-ld.telephone")
     assert labels(tmp_path) == [
         {"cuisine": ["Contemporary", "Seasonal Cuisine"], "phone": "555 0101"}

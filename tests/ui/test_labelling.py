@@ -22,9 +22,13 @@ def save(folder, *paths):
 def test_one_record_by_mouse_gives_guesses_examples_and_a_wrapper(tab, tmp_path):
     save(tmp_path, "/shelf/birds/1", "/shelf/sailing/1", "/")
     birds = [book for book in BOOKS if book.shelf == "birds"]
-    expected = [[book.record["title"], book.path, book.record["price"]] for book in birds]
+    expected = [
+        [book.record["title"], f"file://{book.path}", book.record["price"]] for book in birds
+    ]
+    written = [[title, link.removeprefix("file://"), price] for title, link, price in expected]
     with serving(tmp_path, "pages", "-o", "shelf.wrapper") as url:
         user = Labeller(tab, url)
+        user.start_from_nothing()
         user.label("h2 a", "title")
         user.label("h2 a", "link", kind="link")
         user.label(".price", "price")
@@ -43,21 +47,24 @@ def test_one_record_by_mouse_gives_guesses_examples_and_a_wrapper(tab, tmp_path)
         expect(user.frame.locator("h1")).to_have_text("Welcome")
         with user.changing():
             tab.get_by_label("No records here").check()
+    card = "/html/body/main/ul/li[1]"
+    places = {"title": f"{card}/h2/a", "link": f"{card}/h2/a/@href", "price": f"{card}/p[2]"}
     assert read_lines(tmp_path / "examples.jsonl") == [
         {
             "page": "pages/0.html",
-            "records": [dict(zip(["title", "link", "price"], expected[0], strict=True))],
+            "records": [dict(zip(places, written[0], strict=True), _places=places)],
         },
         {"page": "pages/2.html", "records": []},
     ]
     found = Wrapper.load(tmp_path / "shelf.wrapper").extract(PAGES["/shelf/birds/2"])
-    assert [list(record.values()) for record in found] == expected[10:20]
+    assert [list(record.values()) for record in found] == written[10:20]
 
 
 def test_a_live_page_takes_selections_lists_and_corrections(tab, serve, tmp_path):
     site, (first, second) = serve(dict(PAGES)), (BOOKS[0], BOOKS[31])
     with serving(tmp_path, site.url + first.path) as url:
         user = Labeller(tab, url)
+        user.start_from_nothing()
         user.label("h2", "title")
         user.label("h1", "title", clash="replace")
         user.select(user.frame.locator(".price"), first.record["price"][1:])
@@ -72,7 +79,7 @@ def test_a_live_page_takes_selections_lists_and_corrections(tab, serve, tmp_path
         assert user.rows("guess") == [[record["title"], record["price"][1:], *record["formats"]]]
     (line,) = read_lines(tmp_path / "examples.jsonl")
     assert line["url"] == site.url + first.path
-    assert list(line["records"][0]) == ["title", "pounds", "formats"]
+    assert list(line["records"][0]) == ["title", "pounds", "formats", "_places"]
     site.pages.clear()  # the examples need the site no more
     assert run("learn", "examples.jsonl", "-o", "again.wrapper", cwd=tmp_path).returncode == 0
 
@@ -85,7 +92,11 @@ def test_an_examples_file_reopens_and_its_first_form_is_kept(tab, tmp_path):
         user = Labeller(tab, url)
         assert (len(user.rows("labelled")), len(user.rows("guess"))) == (1, 9)
         user.press("Reject", tab.locator("tr.guess").last)
-    assert read_lines(tmp_path / "mine.jsonl")[0]["reject"] == [{"title": BOOKS[9].record["title"]}]
+    (rejected,) = read_lines(tmp_path / "mine.jsonl")[0]["reject"]
+    assert rejected == {
+        "title": BOOKS[9].record["title"],
+        "_places": {"title": "/html/body/main/ul/li[10]/h2/a"},
+    }
     assert read_lines(tmp_path / "mine.jsonl.~1~") == [line]
 
 
@@ -103,6 +114,7 @@ def test_a_saved_page_runs_nothing_and_loads_nothing_unless_asked(tab, serve, tm
     with serving(tmp_path, "page.html") as url:
         user = Labeller(tab, url)
         expect(user.frame.locator("h1")).to_have_css("color", "rgb(1, 2, 3)")
+        user.start_from_nothing()
         user.label("a", "<b>link</b>")
         user.label("h1", "title")
         assert user.rows("labelled") == [["away", """<img src=x onerror="document.title='ran'">"""]]
@@ -111,6 +123,26 @@ def test_a_saved_page_runs_nothing_and_loads_nothing_unless_asked(tab, serve, tm
             tab.get_by_label("Load from the web").check()
         assert set(web.fetched) <= {"/cover.png", "/own.css"}
         assert not any("Referer" in hit.headers for hit in web.hits)
+
+
+def test_a_rendered_page_behind_a_login_gets_its_styles_from_another_host(tab, serve, tmp_path):
+    styles = 200, {"Content-Type": "text/css"}, "h1 { color: rgb(4, 5, 6) }"
+    web, shelf = serve({"/shop.css": styles}, host="127.0.0.2"), PAGES["/shelf/birds/1"]
+    content = json.dumps(shelf[shelf.index("<main>") : shelf.index("<a rel=")])
+    app = f"""<link rel=stylesheet href="{web.url}/shop.css"><noscript><h1>Off</h1></noscript>
+        <body><script>document.body.insertAdjacentHTML("beforeend", {content})</script>"""
+    site = serve({"/": lambda asked: app if asked.headers["Cookie"] == "id=sesame" else None})
+    with serving(tmp_path, f"{site.url}/", "--render", "--cookies", "id=sesame") as url:
+        user = Labeller(tab, url)
+        expect(user.frame.locator("h1")).to_have_css("color", "rgb(4, 5, 6)")
+        assert (len(user.rows("found")), web.fetched) == (10, ["/shop.css"])
+        assert "Cookie" not in web.hits[0].headers
+        tab.get_by_label("Load from the web").uncheck()
+        expect(user.frame.locator("h1")).not_to_have_css("color", "rgb(4, 5, 6)")
+        user.press("Accept all")
+        tab.get_by_role("button", name="Copy command").click()
+        expect(tab.locator("#status")).to_contain_text("-a render=always -a 'cookies=…' -O")
+    assert not any(b"sesame" in file.read_bytes() for file in tmp_path.rglob("*.*"))
 
 
 def test_only_the_token_the_own_origin_and_the_own_host_are_served(tmp_path):

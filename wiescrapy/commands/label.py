@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from wiescrapy.archives import LISTING
 from wiescrapy.commands import Tool
 from wiescrapy.errors import InputError
 from wiescrapy.launch.tool import add_fetch_options, fetcher
@@ -17,8 +18,8 @@ _SECRET = re.compile("cookie|header|pass|token|key|auth|secret", re.IGNORECASE)
 class Command(Tool):
     """Label pages by clicking, and get a wrapper.
 
-    It opens a local page with the records that it finds. Each change is saved to the examples
-    file, and the wrapper is learned and written again.
+    It opens a local page with the records that it finds. Each change is saved, beside the
+    examples file, and the wrapper is written again.
     Give an examples file among the pages to go on with it.
     """
 
@@ -42,7 +43,6 @@ class Command(Tool):
 
     def execute(self, options: argparse.Namespace) -> None:
         import sys
-        import threading
         import webbrowser
         from contextlib import suppress
 
@@ -63,12 +63,6 @@ class Command(Tool):
         if not labelling.sheets:
             raise InputError("there is nothing to label. Give a URL, a page or a folder of pages.")
 
-        def catch_up() -> None:
-            """An earlier run may have been killed before it had learned its last change."""
-            with suppress(InputError), server.api.lock:  # the page reports it
-                labelling.wrapper()
-                labelling.wrapper(own=True)
-
         server = LabelServer(labelling, options.port, _fetch_words(options))
         with server, suppress(KeyboardInterrupt):
             print(f"Label at {server.url}\nCtrl-C stops.", flush=True)
@@ -76,11 +70,9 @@ class Command(Tool):
             has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}
             if has_screen and not options.no_open:
                 webbrowser.open(server.url)
-            threading.Thread(target=catch_up, daemon=True).start()
             server.serve_forever()
         server.api.answer("cancel", {})
         with server.api.lock:
-            labelling.wrapper(own=True)
             if labelling.wrapper() and labelling.revision:
                 print(f"\nSaved {examples} and {output}")
 
@@ -112,10 +104,11 @@ def _examples_of(output: str | None, sources: list[str]) -> str | None:
     own, shared = Path(f"{Path(output).stem}.examples.jsonl"), Path("examples.jsonl")
     if own.exists():
         return str(own)
-    if not (pages and shared.is_file() and shared.stat().st_size) or Path(output).exists():
+    files = (file for file in (shared, shared.with_suffix(LISTING)) if file.is_file())
+    text = "".join(file.read_text("utf-8", "replace") for file in files)
+    if not (pages and shared.is_file() and text) or Path(output).exists():
         return None
     # With no wrapper at all, the run that labelled these pages was killed before it wrote one.
-    text = shared.read_text("utf-8", "replace")
     names = (page if "://" in page else Path(os.path.relpath(page)).as_posix() for page in pages)
     is_same = any(f'"{name}' in text for name in names)
     return None if is_same and not any(Path(output).parent.glob("*.wrapper")) else str(own)

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from wiescrapy.page import Page
+from wiescrapy.page.repeats import Item
 from wiescrapy.records.groups import Candidate, Survey
 from wiescrapy.records.lists import LEAST_SCORE, offered_lists
 from wiescrapy.records.markup import buy_buttons
@@ -74,7 +75,7 @@ def _lists(surveys: list[Survey], kind: str) -> list[Option]:
         if kind == "list" or not _is_form(candidate)
     ]
     return [
-        Option("list", _summary(candidate), candidate)
+        Option("list", list_summary(candidate.page, candidate.items), candidate)
         for number, (score, candidate) in enumerate(offered)
         if score >= LEAST_SCORE
         or (not number and (kind == "list" or score >= LEAST_SCORE / 8 or _is_table(candidate)))
@@ -143,10 +144,9 @@ def _is_form(candidate: Candidate) -> bool:
     return candidate.features["labelled"] > 0.8 and len(items) < _MOST_FIELDS_OF_A_FORM
 
 
-def _summary(candidate: Candidate) -> str:
-    first = candidate.items[0]
-    text = candidate.page.texts.join(first.start, first.end)
-    return f"a list of {len(candidate.items)} that begins {shown(text)}"
+def list_summary(page: Page, items: list[Item]) -> str:
+    text = page.texts.join(items[0].start, items[0].end)
+    return f"a list of {len(items)} that begins {shown(text)}"
 
 
 def shown(value: object) -> str:

@@ -106,14 +106,14 @@ class UnlabelledReader(Reader):
             return bool(locator.find(Survey(page), in_place=True))
         return self.plan.address is not None
 
-    def elements(self, page: Page) -> list[dict[str, Element]]:
-        """Return, for each record that `read` gives, the elements that hold its table's values."""
+    def elements(self, page: Page) -> list[tuple[Part, dict[str, Element]]]:
+        """Return each record that `read` gives, with the elements that hold its table's values."""
         if (table := self.plan.table) is None or not (parts := self._parts(page)):
             return []
         rows = table.read(parts)
         held = {name: elements_of(column.sources, rows) for name, column in table.columns.items()}
         return [
-            {name: held[name][row] for name in texts if row in held[name]}
+            (parts[row], {name: held[name][row] for name in texts if row in held[name]})
             for row, texts in enumerate(table.texts(rows))
             if table.typed(texts)
         ]

@@ -93,6 +93,10 @@ class Table(msgspec.Struct):
             earlier[name], self.columns[name] = column, new
             for placed in islice(column.values.items(), _ROWS_OF_A_TWIN):
                 by_value[str(placed)].append(name)
+        self.prune()
+
+    def prune(self) -> None:
+        """Stop dividing the slots that its columns do not need."""
         sources = [source for column in self.columns.values() for source in column.sources]
         divided = {s.slot for s in sources if s.skip or s.take == "each"}
         whole = {s.slot for s in sources if s.slot and s.take in {"text", "links", "link"}}

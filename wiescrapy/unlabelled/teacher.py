@@ -15,6 +15,7 @@ from wiescrapy.records.groups import Candidate, Survey
 from wiescrapy.records.lists import Locator
 from wiescrapy.records.parts import Part
 from wiescrapy.records.readers import Teacher
+from wiescrapy.records.template import Rows
 from wiescrapy.unlabelled import kinds
 from wiescrapy.unlabelled.fields import keys_for
 from wiescrapy.unlabelled.migration import MigratedReader
@@ -48,6 +49,12 @@ class UnlabelledTeacher(Teacher):
         # Detail pages are told by comparing them. Other kinds need one page only.
         self.least_pages = 1 if lists and kind in {"list", "schema", "article"} else 2
 
+    def find_options(self, surveys: list[Survey]) -> list[Option]:
+        return find_options(surveys[:_PAGES_SURVEYED], self.kind, self.lists)
+
+    def fit_table(self, records: list[Part], *how: Any) -> tuple[Table, Rows]:
+        return Table.fit(records, *how)
+
     def restore(self, data: Any) -> UnlabelledReader:
         if data.get("format") == 1:
             return MigratedReader(data)
@@ -64,7 +71,7 @@ class UnlabelledTeacher(Teacher):
                 locator = reader.plan.locator
                 if locator and locator.find(surveys[0], in_place=self.kind == "auto"):
                     return UnlabelledReader(reader.plan)
-        options = find_options(surveys[:_PAGES_SURVEYED], self.kind, self.lists)
+        options = self.find_options(surveys)
         if self.choice and self.choice > len(options):
             lines = [f"there is no choice {self.choice} on this page.", *_listed(options, None)]
             return UnlabelledReader(Plan(FORMAT, "none", lines))
@@ -117,7 +124,7 @@ class UnlabelledTeacher(Teacher):
             for s in surveys
         ]
         parts = [part for group in groups for part in group]
-        reader.plan.table, rows = Table.fit(parts, False, self.fields)
+        reader.plan.table, rows = self.fit_table(parts, False, self.fields)
         records = iter(reader.from_rows(rows))
         return [list(filter(None, [next(records) for _ in group])) for group in groups]
 
@@ -133,7 +140,7 @@ class UnlabelledTeacher(Teacher):
         roots = [Part.of(pages[n], pages[n].root) for n in distinct.values()]
         known = marked and [own_fields(marked[n]) for n in distinct.values()]
         is_article = reader.plan.kind == "article"
-        reader.plan.table, rows = Table.fit(roots, True, self.fields, known, is_article)
+        reader.plan.table, rows = self.fit_table(roots, True, self.fields, known, is_article)
         by_text = dict(zip(distinct, reader.from_rows(rows), strict=True))
         return [dict(by_text.get(tuple(page.texts.strings), {})) for page in pages]
 

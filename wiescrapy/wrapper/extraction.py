@@ -36,8 +36,14 @@ class Extraction:
     locate: Callable[[], list[list[Location]]] = field(default=list, repr=False, compare=False)
     reason: str = field(default="", compare=False)
     """Why the page fits or does not, in a few words."""
+    outline: Callable[[], list[list[Element]]] = field(default=list, repr=False, compare=False)
 
     @cached_property
     def locations(self) -> list[list[Location]]:
         """For each record, where its values stand."""
         return self.locate()
+
+    @cached_property
+    def extents(self) -> list[list[Element]]:
+        """For each record, the elements that make it up. Only a saved table's list knows them."""
+        return self.outline() or [[] for _ in self.records]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from wiescrapy.page import Page
 from wiescrapy.records.networks import NetworkName
@@ -35,6 +35,45 @@ class StoredExample:
 
 
 @dataclass
+class EditedColumn:
+    source: str
+    """The saved table's name for it. Empty if labels alone give it."""
+    type: str = ""
+    is_retyped: bool = False
+    """Whether the table's own values are read as `type` too, and not only the labelled ones."""
+    currency: str = ""
+    """The column for a price's currency."""
+
+
+@dataclass
+class Addition:
+    """What was learned from labels beside a saved table. It gives the values that a row lacks."""
+
+    model: Model
+    scope: Literal["row", "page", "new"]
+    """Its records go each to the row that it stands in, or to every row, or are further rows."""
+    key: str = ""
+    """A column of the table that it reads too, as `KEY`, to tell one record from the next."""
+
+
+@dataclass
+class TableEdits:
+    """What a person has made of a saved table, which itself stays as it was found."""
+
+    columns: dict[str, EditedColumn]
+    left_out: list[str] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
+    """Rows that are no records, each by its markup and its filled columns, or by its values."""
+    additions: list[Addition] = field(default_factory=list)
+
+    def places(self, found: dict[str, str]) -> dict[str, str]:
+        methods = (each.model.best_path or each.model.data for each in self.additions)
+        learned = {name: place for m in methods if m for name, place in m.places()}
+        places = {n: found.get(c.source) or learned.get(n) for n, c in self.columns.items()}
+        return {name: place for name, place in places.items() if place}
+
+
+@dataclass
 class Model:
     """Everything that a wrapper's file holds. Exactly one of the four methods is set."""
 
@@ -55,6 +94,7 @@ class Model:
     examples: list[StoredExample] = field(default_factory=list)
     other_kinds: list[OtherKind] = field(default_factory=list)
     """One for each page to give nothing for."""
+    edits: TableEdits | None = None
 
     def __post_init__(self) -> None:
         if [self.best_path, self.published, self.data, self.table].count(None) != 3:

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from wiescrapy.page import Element, Page, Position
+from wiescrapy.page import Element, Page, Position, collapse
 from wiescrapy.records import Record, as_list
+from wiescrapy.wrapper.folding import fold
+from wiescrapy.wrapper.reading.values import absolute_link
 
 PLACES = "_places"
 """The key under which a record in a file has the places of its values."""
@@ -62,6 +64,13 @@ class Picked(str):
             found = children[int(number or 1) - 1 :][:1]
         return Position(found[0], None, self._parts["attribute"]) if found else None
 
+    def element(self, page: Page) -> Element | None:
+        """As `position`, but a value in data is the first like it in the tree of that data."""
+        if not self.is_in_data:
+            return position.element if (position := self.position(page)) else None
+        like = (each for each in data_tree(page).iter() if collapse(each.text or "") == self)
+        return next((each for each in like if self.is_under(keys_above(each)[1:])), None)
+
     @property
     def _parts(self) -> re.Match[str]:
         parts = _PLACE.fullmatch(self.place)
@@ -72,6 +81,21 @@ class Picked(str):
 def _joined(keys: Iterable[str]) -> str:
     """Numbers are left out, as they may be places in an array."""
     return "".join(f".{key}" for key in keys if not key.isdecimal())
+
+
+def data_tree(page: Page) -> Element:
+    return page.data.tree if page.json is None else page.root
+
+
+def keys_above(element: Element) -> list[str]:
+    """Return the keys that lead to an element of `data_tree`."""
+    keys = (each.get("data-label") for each in (element, *element.iterancestors()))
+    return [key for key in keys if key is not None][::-1]
+
+
+def is_same_value(page: Page, label: str, text: str) -> bool:
+    """Whether a label is a text that was read. A link may be labelled as its page writes it."""
+    return fold(label) == fold(text) or ("://" in text and absolute_link(page, label) == text)
 
 
 def is_within(element: Element, outer: Element) -> bool:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from wiescrapy.page import Page
+from wiescrapy.page import Element, Page
 from wiescrapy.records import UNPARSED, Record, own_fields
 from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 from wiescrapy.wrapper.extraction import Extraction, Location
@@ -42,7 +43,8 @@ class SavedTable:
         table = self._new_reader().plan.table
         return {name: column.origin for name, column in table.columns.items()} if table else {}
 
-    def read(self, page: Page, typed: bool, force: bool) -> Extraction:
+    def read(self, page: Page, force: bool) -> tuple[Extraction, list[Record]]:
+        """Return the typed records, and each as the page writes it."""
         reader, shape = self._new_reader(), shape_of(page.abridged().root)
         distance = min(jaccard_distance(shape, frozenset(known)) for known in self.shapes)
         is_alike = distance <= RADIUS
@@ -56,18 +58,37 @@ class SavedTable:
         reason = f"it shares {1 - distance:.0%} of its tag paths with the table's pages"
         reason += ", but has none of its records" * (may_fit and not fits)
         if not (fits or force):
-            return Extraction(False, fit, reason=reason)
+            return Extraction(False, fit, reason=reason), []
         texts = reader.as_examples(records)
-        return Extraction(
+        placed = cache(lambda: self._new_reader().elements(page))
+
+        def locate() -> list[list[Location]]:
+            elements = (held for _, held in placed())
+            return [
+                [
+                    Location(name, str(text), held.get(name, page.root), None)
+                    for name, text in leaves(own_fields(record) | written)
+                ]
+                for record, written in zip(records, texts, strict=True)
+                for held in [next(elements, dict[str, Element]())]
+            ]
+
+        def outline() -> list[list[Element]]:
+            parts = placed() if self.reads_lists else []
+            return [list(part.run or [part.element]) for part, _ in parts]
+
+        extraction = Extraction(
             fits,
             fit,
-            records if typed else texts,
+            records,
             shares,
             dict(Counter(name for record in records for name in record.get(UNPARSED, ()))),
             [pair for record in texts for pair in leaves(record)],
-            lambda: self._locations(page, records, texts),
+            locate,
             reason,
+            outline,
         )
+        return extraction, texts
 
     def _new_reader(self) -> UnlabelledReader:
         """Reading adds slots. Each page gets its own copy, so that their order does not matter."""
@@ -77,16 +98,3 @@ class SavedTable:
 
     def _share_of_usual_fields(self, record: Record) -> float:
         return fmean([name in record for name in self.usual] or [1])
-
-    def _locations(
-        self, page: Page, records: list[Record], texts: list[Record]
-    ) -> list[list[Location]]:
-        elements = iter(self._new_reader().elements(page))
-        return [
-            [
-                Location(name, str(text), held.get(name, page.root), None)
-                for name, text in leaves(own_fields(record) | written)
-            ]
-            for record, written in zip(records, texts, strict=True)
-            for held in [next(elements, {})]
-        ]

@@ -22,6 +22,7 @@ from wiescrapy.wrapper.model import Model
 from wiescrapy.wrapper.other_kinds import is_of_other_kind
 from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.schema import leaves
+from wiescrapy.wrapper.table_edits import apply_edits
 
 MAX_WRAPPER_BYTES = 64 * 2**20
 
@@ -107,7 +108,8 @@ class Wrapper:
     def places(self) -> dict[str, str]:
         """Where each field stands, such as `span.price`, for people to read."""
         method = self._model.best_path or self._model.data or self._model.table
-        return dict(method.places()) if method else {}
+        places = dict(method.places()) if method else {}
+        return self._model.edits.places(places) if self._model.edits else places
 
     @property
     def selectors(self) -> dict[str, str]:
@@ -160,7 +162,10 @@ class Wrapper:
     def _read(self, page: Page, typed: bool, force: bool) -> Extraction:
         model = self._model
         if model.table:
-            return model.table.read(page, typed, force)
+            found, texts = model.table.read(page, force)
+            if model.edits:
+                found, texts = apply_edits(model.edits, page, found, texts, model.reads_lists)
+            return found if typed else replace(found, records=texts)
         extraction = model.read(page, 0.0) if force else model.read(page)
         records = [
             {name: record[name] for name in model.fields if name in record}

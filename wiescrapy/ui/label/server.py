@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import mimetypes
 import secrets
+import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
@@ -44,6 +45,12 @@ class LabelServer(ThreadingHTTPServer):
         self.frame_token = secrets.token_urlsafe(18)
         self.hosts = {f"{name}:{self.server_port}" for name in ("127.0.0.1", "localhost")}
         self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
+        threading.Thread(target=self._catch_up, daemon=True).start()
+
+    def _catch_up(self) -> None:
+        """An earlier run may have been killed before it had learned its last change."""
+        with suppress(InputError), self.api.lock:  # the next change reports it
+            self.labelling.write_files()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -149,12 +149,20 @@ def _repeated_root(
             leaf = scope.index.windows.node(likeness.positions[0].element).top.element is element
             listed = element.tag == "li" or element.get("class") is not None
             enough = alike >= max(1 if repeats else 2, 0.6 * len(siblings))
-            if enough and element.tag not in {"td", "th"} and (listed or not leaf):
+            is_entry = not repeats and _is_entry(record, element)
+            if enough and not is_entry and element.tag not in {"td", "th"} and (listed or not leaf):
                 return element
         elif alike >= max(1, 0.3 * len(siblings)):
             return element
         element = parent
     return None
+
+
+def _is_entry(record: Placed, element: Element) -> bool:
+    """Whether an element holds just one entry of a list field, so that its like are the others."""
+    (column, found), *_ = record.occurrences()
+    size = record.index.ends[element] - record.index.begins[element]
+    return column.many and size <= (0 if found.position.attribute else found.end - found.start + 1)
 
 
 def _is_lone_row(scope: Fragment, record: Placed) -> bool:

@@ -55,6 +55,13 @@ class Settings:
     """Whether a wrapper that does not read its examples back is an error."""
 
 
+class NotReadBack(InputError):
+    def __init__(self, fault: str) -> None:
+        advice = "Check that the examples agree, label another record, or pin the field with"
+        super().__init__(f"{fault} {advice} --selector.")
+        self.fault = fault
+
+
 class _Attempt(NamedTuple):
     model: Model
     examples: Sequence[Example]
@@ -203,10 +210,9 @@ def _check_read_back(attempt: _Attempt) -> None:
     for page, name, missing, wrong in lost:
         if missing:
             instead = f"It reads {wrong[0][:60]!r}" if wrong else "It reads nothing"
-            raise InputError(
+            raise NotReadBack(
                 f"{page}: the wrapper does not read back {missing[0][:60]!r} of the field "
-                f"{name!r}. {instead} there. Check that the examples agree, label another record, "
-                "or pin the field with --selector."
+                f"{name!r}. {instead} there."
             )
 
 

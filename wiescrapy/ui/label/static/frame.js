@@ -1,5 +1,6 @@
 // The labelled page: where the user points in it, and the marks drawn over it.
 
+import * as banners from "./banners.js";
 import { byId, colour, make } from "./elements.js";
 
 const DRAG_PIXELS = 4;
@@ -14,6 +15,7 @@ let toReveal = null;
 
 export function open(url, { onPick, onKey }) {
   elements = new Map();
+  pointed = null;
   show([], fields);
   frame.contentWindow.location.replace(url);
   // Its load event would wait for every image from the web.
@@ -37,6 +39,7 @@ function listen(page, onPick, onKey) {
     page.addEventListener(kind, (event) => event.preventDefault(), true);
   }
   selectByDragging(page);
+  findByKeyboard(page, onPick);
   page.addEventListener("mouseup", (event) => {
     if (event.button !== 0 || event.target === page.documentElement) return;
     // A click on a selection clears it only after this event.
@@ -44,7 +47,9 @@ function listen(page, onPick, onKey) {
       const selection = page.getSelection();
       const range = selection.isCollapsed ? null : selection.getRangeAt(0);
       const element = numbered(range ? range.commonAncestorContainer : event.target);
-      if (element) onPick(+element.dataset.wie, range ? textOf(range) : "", event.clientX, event.clientY);
+      if (!element) return;
+      const selected = range ? { selected: textOf(range), before: textBefore(range, element) } : {};
+      onPick({ element: +element.dataset.wie, ...selected }, event.clientX, event.clientY);
     });
   });
   page.addEventListener("mouseover", (event) => point(numbered(event.target)));
@@ -53,6 +58,12 @@ function listen(page, onPick, onKey) {
   page.addEventListener("scroll", redraw, true);
   page.addEventListener("load", redraw, true);
   for (const link of page.links) link.draggable = false;
+  byId("banners").onchange = () => {
+    banners.apply(page);
+    redraw();
+  };
+  page.addEventListener("load", ({ target }) => target.matches?.("link") && banners.apply(page), true);
+  banners.apply(page);
   frame.dataset.ready = "true";
   if (toReveal !== null) reveal(toReveal);
   redraw();
@@ -81,22 +92,47 @@ function selectByDragging(page) {
   page.addEventListener("mouseup", extend);
 }
 
-/** Returns which group of elements an element is nearest to in the tree, or -1 if two are as near. */
-export function nearest(number, groups) {
-  const placed = groups.map((group) => group.map((each) => elements.get(each)).filter(Boolean));
-  for (let above = elements.get(number); above; above = above.parentElement) {
-    const held = placed.flatMap((group, index) => (group.some((each) => above.contains(each)) ? [index] : []));
-    if (held.length) return held.length === 1 ? held[0] : -1;
-  }
-  return -1;
+// The arrows go from one text or picture to the next that has the typed words, and Enter picks it.
+function findByKeyboard(page, onPick) {
+  const box = byId("find");
+  const wanted = () => box.value.trim().toLowerCase();
+  const ownText = (element) => [...element.childNodes].map((node) => (node.nodeType === Node.TEXT_NODE ? node.data : "")).join("");
+  const isOffered = (element) => {
+    const text = element.matches("img") ? `image ${element.alt}` : ownText(element).replace(/\s+/g, " ").trim();
+    return text && text.toLowerCase().includes(wanted()) && element.getClientRects().length > 0;
+  };
+  const move = (step, from) => {
+    const all = [...elements.values()].filter(isOffered);
+    const at = all.indexOf(from);
+    point(all.at((at < 0 ? Math.min(step, 0) : at + step) % all.length) ?? null);
+    pointed?.scrollIntoView({ block: "center" });
+  };
+  box.oninput = () => move(1, null);
+  box.onkeydown = (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step || event.key === "Enter") event.preventDefault();
+    if (step) move(step, pointed);
+    if (event.key !== "Enter" || !pointed) return;
+    const range = page.createRange();
+    range.selectNodeContents(pointed);
+    const text = textOf(range);
+    const start = wanted() ? text.toLowerCase().indexOf(wanted()) : -1;
+    const typed = start < 0 ? {} : { selected: text.substr(start, wanted().length), before: text.slice(0, start), isTyped: true };
+    const { left, bottom } = pointed.getBoundingClientRect();
+    onPick({ element: +pointed.dataset.wie, ...typed }, left, bottom);
+  };
 }
 
-/** Whether an element lies in the smallest one that holds a whole group. */
-export function isAmong(number, group) {
-  const members = group.map((each) => elements.get(each)).filter(Boolean);
-  let above = members[0];
-  while (above && !members.every((each) => above.contains(each))) above = above.parentElement;
-  return Boolean(above?.contains(elements.get(number)));
+export function hide(number) {
+  banners.hideAround(elements.get(number));
+  point(null);
+}
+
+function textBefore(range, element) {
+  const before = range.cloneRange();
+  before.setStart(element, 0);
+  before.setEnd(range.startContainer, range.startOffset);
+  return textOf(before);
 }
 
 // The page's own characters, which `Selection.toString` changes by CSS.

@@ -1,65 +1,44 @@
 // Asks which value a click meant, and which field it is.
 
-import { button, byId, colour, make, valueOf } from "./elements.js";
-
-const MOST_WITHOUT_FILTER = 12;
+import { button, byId, colour, make } from "./elements.js";
 
 const picker = byId("picker");
+let cameFrom = null;
+
+export const isOpen = () => !picker.hidden;
 
 export function close() {
+  if (picker.contains(document.activeElement)) cameFrom?.focus();
   picker.hidden = true;
 }
 
 /**
- * `target` resolves to the record that was clicked in: its values, its name, and whether the click
- * more likely corrects it than starts another. `label` gets the field, the choice, whether it is a
- * list, and "new", "append" or "replace".
+ * `label` gets the chosen value and place, the field, and whether it is one of several. `search`
+ * resolves to other choices, and `hide` puts away what was clicked.
  */
-export function open({ choices, x, y, fields, lists, target, label }) {
-  const radios = choices.map((_, index) => make("input", { type: "radio", name: "choice", checked: !index }));
-  const rows = choices.map(({ kind, value }, index) =>
-    make("label", { title: value }, radios[index], make("span", { className: "quiet", title: kind }, kind), make("span", {}, value)),
-  );
-  byId("choices").replaceChildren(...rows);
-  byId("filter").hidden = choices.length <= MOST_WITHOUT_FILTER;
+export function open({ choices, count, x, y, fields, label, search, hide }) {
+  if (!picker.contains(document.activeElement)) cameFrom = document.activeElement;
+  let chosen = list(choices, count);
+  let searching = Promise.resolve();
+  byId("filter").hidden = !search;
   byId("filter").value = "";
-  byId("filter").oninput = () => {
-    const wanted = byId("filter").value.toLowerCase();
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
-    const first = rows.findIndex((row) => !row.hidden);
-    if (first >= 0) radios[first].checked = true;
+  byId("filter").oninput = ({ target: { value } }) => {
+    searching = search(value).then((found) => {
+      if (value === byId("filter").value) chosen = list(found.choices, found.count);
+    });
   };
-
-  let isNamed = false;
-  async function name(field) {
-    if (isNamed) return;
-    isNamed = true;
-    const isList = byId("many").checked || lists.includes(field);
-    const choice = choices[radios.findIndex((radio) => radio.checked)];
-    const { record, title, isCorrection } = await target;
-    const finish = (how) => {
-      close();
-      label(field, choice, isList, how);
-    };
-    if (valueOf(record, field) === undefined) return finish("replace");
-    byId("naming").hidden = true;
-    byId("clash").hidden = false;
-    byId("clash").firstElementChild.textContent = `“${field}” is in ${title} already.`;
-    const likeliest = !isCorrection ? "new" : isList ? "append" : "replace";
-    for (const answer of byId("clash").querySelectorAll("button")) {
-      answer.onclick = () => picker.hidden || finish(answer.value);
-      answer.className = answer.value === likeliest ? "primary" : "";
-      if (answer.value === likeliest) answer.focus();
-    }
-  }
-
+  const name = (field) => searching.then(() => chosen() && label({ ...chosen(), field, many: byId("many").checked }));
   byId("known").replaceChildren(...fields.map((field) => colour(button(field, "", () => name(field)), fields, field)));
   picker.onsubmit = (event) => {
     event.preventDefault();
     if (byId("name").value.trim()) name(byId("name").value.trim());
+    else byId("name").focus();
   };
-  byId("goes-to").textContent = "";
-  target.then(({ record, title }) => (byId("goes-to").textContent = record ? `Goes into ${title}` : "Starts a new record"));
+  byId("hide").hidden = !hide;
+  byId("hide").onclick = () => {
+    hide();
+    close();
+  };
   byId("name").value = "";
   byId("many").checked = false;
   byId("clash").hidden = true;
@@ -68,5 +47,39 @@ export function open({ choices, x, y, fields, lists, target, label }) {
   const lowest = room.height - picker.parentElement.offsetTop - picker.offsetHeight - 8;
   picker.style.left = `${Math.max(4, Math.min(x + 12, room.width - picker.offsetWidth - 20))}px`;
   picker.style.top = `${Math.max(4, Math.min(y + 16, lowest))}px`;
-  byId(byId("filter").hidden ? "name" : "filter").focus();
+  byId(search ? "filter" : "name").focus();
 }
+
+/** Shows the choices, and returns a function that gives the chosen one. */
+function list(choices, count = choices.length) {
+  const radios = choices.map((_, index) => make("input", { type: "radio", name: "choice", checked: !index }));
+  const rows = choices.map(({ kind, value }, index) =>
+    make("label", { title: value }, radios[index], make("span", { className: "quiet" }, kind), make("span", {}, value)),
+  );
+  const more = count > choices.length ? `And ${count - choices.length} more. Type a key or a value.` : count ? "" : "No value has that.";
+  byId("choices").replaceChildren(...rows, make("div", { className: "quiet" }, more));
+  return () => choices[radios.findIndex((radio) => radio.checked)];
+}
+
+/** `answer` gets "new", "append" or "replace". */
+export function askHow(field, { answers, likeliest }, answer) {
+  byId("naming").hidden = true;
+  byId("clash").hidden = false;
+  byId("clash").firstElementChild.textContent = `This record has “${field}” already.`;
+  for (const each of byId("clash").querySelectorAll("button")) {
+    each.hidden = !answers.includes(each.value);
+    each.onclick = () => answer(each.value);
+    each.className = each.value === likeliest ? "primary" : "";
+    if (each.value === likeliest) each.focus();
+  }
+}
+
+// The arrows choose a value without leaving the box that is typed in.
+picker.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step || event.target.type === "radio") return;
+  event.preventDefault();
+  const radios = [...picker.querySelectorAll("[type=radio]")];
+  const next = radios[radios.findIndex((radio) => radio.checked) + step];
+  if (next) Object.assign(next, { checked: true }).scrollIntoView({ block: "nearest" });
+});

@@ -15,6 +15,11 @@ export function tell(text, isError = false) {
   byId("status").className = isError ? "error" : "";
 }
 
+/** A warning stays until the labels change. */
+export function warn(text) {
+  byId("warning").textContent = text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 let fetches = 0;
 
 /** Waits for the web, while the user may go on or cancel. Resolves to null if it fails. */

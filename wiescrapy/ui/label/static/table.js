@@ -1,119 +1,100 @@
-// The records of this page, labelled and guessed, and the guesses for the next.
+// The rows of this page as the crawl gives them, with their labels, and those of the next page.
 
 import { button, byId, colour, counted, listOf, make, select, valueOf } from "./elements.js";
 
-const MOST_OF_NEXT_PAGE = 50;
 const TYPES = ["text", "number", "price", "date"];
 
-const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-export const narrow = (...children) => make("td", { className: "narrow" }, ...children);
+const narrow = (...children) => make("td", { className: "narrow" }, ...children);
+const isLink = (value) => typeof value === "string" && /^(https?|file):\/\/\S+$/.test(value) && !/\.(jpe?g|png|gif|webp|avif|svg)(\?|$)/i.test(value);
 
-const isLink = (value) => /^https?:\/\/\S+$/.test(value) && !/\.(jpe?g|png|gif|webp|avif|svg)(\?|$)/i.test(value);
-
-export function valueBox(value, className, ...more) {
-  return make("span", { className, title: textOf(value) }, make("span", {}, textOf(value)), ...more);
+function textOf(value) {
+  if (typeof value?.amount === "number" && Object.keys(value).length === 2) return `${value.amount} ${value.currency ?? ""}`.trim();
+  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-export function askName(field, rename) {
-  const name = prompt(`A new name for “${field}”`, field)?.trim();
-  if (name && name !== field) rename(name);
+function valueBox(value, kind, ...more) {
+  return make("span", { className: `value ${kind}`, title: textOf(value) }, make("span", {}, textOf(value)), ...more);
 }
 
-export function fill(headings, rows) {
-  const corner = () => make("th", { className: "narrow" });
-  const head = make("thead", {}, make("tr", {}, corner(), headings, corner()));
-  byId("records").replaceChildren(head, make("tbody", {}, rows));
-  byId("records").hidden = !headings.length;
-  byId("hint").hidden = headings.length > 0;
+/** A value that does not fit its column's type is in `_unparsed`. */
+function boxes(record, field) {
+  const unparsed = listOf(valueOf(record._unparsed, field)).map((text) => valueBox(text, "unparsed", make("i", {}, "kept as text")));
+  return [...listOf(valueOf(record, field) ?? undefined).map((value) => valueBox(value, "guessed")), ...unparsed];
 }
 
-export function draw({ fields, types, labels, pages, page }, guesses, current, doubt, actions) {
-  const opener = (value) =>
-    !pages[page].own && isLink(value) && button("↗", "Open this record's detail page", () => actions.follow(value), "plain open");
-  const shown = (value, remove) => valueBox(value, remove ? "value" : "value guessed", opener(value), remove);
-  const guessedCells = (record, doubted) =>
-    fields.map((field) =>
-      make("td", { className: field === doubted ? "doubtful" : "" }, listOf(valueOf(record, field)).map((v) => shown(v))),
-    );
+export function draw(view, current, doubt, { change, choose, follow, go }) {
+  const { columns, pages, page, isTable } = view;
+  const fields = columns.map(({ name }) => name);
+  const plainRow = (className, record, first, last) =>
+    make("tr", { className }, narrow(first), fields.map((field) => make("td", {}, boxes(record, field))), narrow(last));
   const divider = (...words) => make("tr", { className: "divider" }, make("td", { colSpan: fields.length + 2 }, ...words));
 
-  function heading(field) {
-    const rename = () => askName(field, (name) => actions.rename(field, name));
-    const remove = button("×", `Remove the field ${field}`, () => actions.rename(field, ""), "plain");
-    const chosen = TYPES.indexOf((valueOf(types, field) ?? "text").split(":")[0]);
-    const type = select(`Type of ${field}`, TYPES, chosen, (index) => actions.setType(field, TYPES[index]));
-    return colour(make("th", {}, button(field, "Rename", rename, "plain"), remove, type), fields, field);
+  function heading({ name, type, isFixed }) {
+    if (isFixed) return colour(make("th", {}, name), fields, name);
+    const rename = () => {
+      const chosen = prompt(`A new name for “${name}”`, name)?.trim();
+      if (chosen && chosen !== name) change("rename", { old: name, new: chosen });
+    };
+    const types = [...new Set([...TYPES, ...(isTable ? ["list"] : []), type])];
+    const menu = select(`Type of ${name}`, types, types.indexOf(type), (index) => change("type", { field: name, type: types[index] }));
+    const remove = button("×", `Remove the field ${name}`, () => change("rename", { old: name, new: "" }), "plain");
+    return colour(make("th", {}, button(name, `Rename ${name}`, rename, "plain"), remove, menu), fields, name);
   }
 
-  function labelledRow(record, index) {
-    const guess = guesses.here.find(({ labelled }) => labelled === index);
-    const cells = fields.map((field) => {
-      const own = listOf(valueOf(record, field));
-      const found = guess?.agrees ? [] : listOf(valueOf(guess?.record, field));
-      const remove = (place) => button("×", "Remove this value", () => actions.unlabel(index, field, place), "plain");
-      return make(
-        "td",
-        {},
-        own.map((value, place) => shown(value, remove(place))),
-        found.filter((value) => !own.map(textOf).includes(textOf(value))).map((value) => shown(value)),
-      );
-    });
-    const onclick = () => actions.choose(index, guess);
+  function cell({ values, labels }, row, field) {
+    const [shown, value] = [boxes(values, field), valueOf(values, field)];
+    if (!pages[page].own && isLink(value)) shown[0].append(button("↗", "Open this record's detail page", () => follow(row, field), "plain open"));
+    const texts = listOf(value).map(textOf);
+    for (const [index, label] of labels.filter((each) => each.field === field).entries()) {
+      const remove = button("×", "Remove this label", () => change("unlabel", label), "plain");
+      const box = label.isRead && shown[texts.includes(label.text) ? texts.indexOf(label.text) : index];
+      if (box) box.classList.remove("guessed");
+      if (box) box.append(remove);
+      else shown.push(valueBox(label.text, "unread", make("i", {}, "not read"), remove));
+    }
+    return make("td", { className: row === doubt?.row && field === doubt.field ? "doubtful" : "" }, shown);
+  }
+
+  function ownRow(own, row) {
+    const { records, labels, confidence } = own;
+    const isRead = confidence !== null;
+    const isLearned = !isTable && isRead;
+    const isWhole = labels.every((label) => label.isRead) && labels.length === Object.values(own.values).flat().length;
+    const kind = !isRead ? "labelled missed" : isTable ? "found" : records.length ? "labelled" : "guess";
+    const title = !isRead ? "Not read" : isTable ? row + 1 : records.length ? `Record ${records[0] + 1}` : `${Math.round(confidence * 100)}% sure`;
     return make(
       "tr",
-      { className: `labelled ${index === current ? "current" : ""}`, onclick },
-      narrow(`Record ${index + 1}`),
-      cells,
+      { className: `${kind} ${!isTable && records.includes(current) ? "current" : ""}`, onclick: () => choose(own) },
+      narrow(title),
+      fields.map((field) => cell(own, row, field)),
       narrow(
-        guess && !guess.agrees && button("Accept", "Take the wrapper's reading of this record", () => actions.accept(guess)),
-        button("Remove", "Remove this record", () => actions.remove(index)),
+        isLearned && !isWhole && button("Accept", "Take it as a label, which you can then correct", () => change("accept", { rows: [row] })),
+        (isTable ? view.isList && isRead : !records.length) && button("Reject", "This is no record", () => change("reject", { row })),
+        records.length > 0 && !(isTable && isRead) && button("Remove", "Remove this record", () => change("unlabel", { record: records[0] })),
       ),
     );
   }
 
-  function guessedRow(guess) {
-    return make(
-      "tr",
-      { className: "guess", onclick: () => actions.choose(current, guess) },
-      narrow(`${Math.round(guess.confidence * 100)}% sure`),
-      guessedCells(guess.record, guess === guesses.here[doubt?.record] ? doubt.field : null),
-      narrow(
-        button("Accept", "Take it as a label, which you can then correct", () => actions.accept(guess)),
-        button("Reject", "This is no record", () => actions.reject(guess)),
-      ),
-    );
-  }
-
-  function rejectedRow(record, index) {
-    const takeBack = button("Take back", "Let it be a record again", () => actions.takeBack(index));
-    return make("tr", { className: "rejected" }, narrow("Rejected"), guessedCells(record), narrow(takeBack));
-  }
-
-  const rows = [
-    ...labels.records.map(labelledRow),
-    ...guesses.here.filter(({ labelled }) => labelled === null).map(guessedRow),
-    ...labels.reject.map(rejectedRow),
-  ];
-  if (guesses.joined.length) {
-    const names = [...new Set(guesses.joined.flatMap(Object.keys))];
-    const cells = (record) => names.map((name) => make("td", {}, listOf(valueOf(record, name)).map((v) => shown(v))));
+  const takeBack = (number) => button("Take back", "Let it be a record again", () => change("take-back", { number }));
+  const rows = [...view.rows.map(ownRow), ...view.rejected.map((record, number) => plainRow("rejected", record, "Rejected", takeBack(number)))];
+  if (view.joined.length) {
+    const names = [...new Set(view.joined.flatMap(Object.keys))];
     const inner = make(
       "table",
       {},
       make("tr", {}, names.map((name) => make("th", {}, name))),
-      guesses.joined.map((record) => make("tr", { className: "whole" }, cells(record))),
+      view.joined.map((record) => make("tr", { className: "whole" }, names.map((name) => make("td", {}, boxes(record, name))))),
     );
-    const back = button("Back to the list", "", () => actions.go(pages.findIndex(({ own }) => !own)), "plain");
+    const back = button("Back to the list", "", () => go(pages.findIndex(({ own }) => !own)), "plain");
     rows.push(divider("Joined with the list's records ", back));
     rows.push(make("tr", { className: "joined" }, make("td", { colSpan: fields.length + 2 }, inner)));
   }
-  if (guesses.next) {
-    const { page, records } = guesses.next;
-    const link = button(pages[page].name, "Go there", () => actions.go(page), "plain");
-    rows.push(divider("Next page ", link, ` ${counted(records.length, "record")}`));
-    for (const record of records.slice(0, MOST_OF_NEXT_PAGE)) {
-      rows.push(make("tr", { className: "next" }, narrow(), guessedCells(record), narrow()));
-    }
+  if (view.next) {
+    const link = button(pages[view.next.page].name, "Go there", () => go(view.next.page), "plain");
+    rows.push(divider("Next page ", link, ` ${counted(view.next.count, "record")}`), ...view.next.rows.map((record) => plainRow("next", record)));
   }
-  fill(fields.map(heading), rows);
+  const corner = () => make("th", { className: "narrow" });
+  byId("records").replaceChildren(make("thead", {}, make("tr", {}, corner(), columns.map(heading), corner())), make("tbody", {}, rows));
+  byId("records").hidden = !columns.length;
+  byId("hint").hidden = columns.length > 0;
 }
