@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.paged_sites import PagedSite, fault_of
 
 
-def main(sites=500, first_seed=1000):
+def main(sites=500, first_seed=2000):
     # Nothing is timed, so each run may be forked from one process, as the tests' runs are.
     os.environ |= {"PYTEST_CURRENT_TEST": "", "WIE_WORDNET": "off", "WIE_ENCODER": "none"}
     faults = 0

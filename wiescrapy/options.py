@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -295,7 +296,9 @@ class Options:
     @cached_property
     def queries(self) -> list[tuple[int, dict[str, str]]]:
         """The rows of `form`, each with its line."""
-        return read_table(self.form, ()) if self.form else []
+        nfc = partial(unicodedata.normalize, "NFC")  # as a keyboard types accents
+        rows = read_table(self.form, ()) if self.form else []
+        return [(line, {nfc(k): nfc(v) for k, v in row.items()}) for line, row in rows]
 
     @property
     def field_names(self) -> list[str]:

@@ -178,6 +178,7 @@ def test_what_a_filled_form_sends(controls, query, sent):
     [
         "Town\r\nMalmö, Sweden\r\n\r\n".encode("utf-8-sig"),
         'Town\n"Malmö, Sweden"'.encode("utf-16"),
+        "Towns to look up\n\nTown\nMalmö, Sweden\n".encode(),
         "sep=;\nTown;\nMalmö, Sweden;\n".encode(),
         "\nTown\t\nMalmö, Sweden\t\n".encode(),
     ],

@@ -23,7 +23,7 @@ def test_from_the_home_page_it_finds_each_product_once_and_stays_out_of_traps(se
     assert (done.returncode, titles(feed)) == (0, shop.names), done.stderr
     assert {"price", "sku", "weight", "material"} <= set.intersection(*map(set, read_lines(feed)))
     assert not [path for path in site.fetched if "basket" in path]
-    assert len([path for path in site.fetched if path.count("/") == 3]) < 30  # under their makers
+    assert summary_of(feed)["duplicates"] < 20  # though each product has a second URL
     assert len([path for path in site.fetched if "month" in path or "from=" in path]) < 8
     assert "also seen, as choice=2: about 14 pages like" in done.stderr
 
@@ -104,5 +104,19 @@ def test_things_whose_urls_end_alike_are_fetched_if_they_differ(serve, feed):
         pages = {
             p: h.replace(f"/product/{slug}", f"/item/{number}/details") for p, h in pages.items()
         }
+    assert scrape(serve(pages).url, feed, "--site").returncode == 0
+    assert titles(feed) == shop.names
+
+
+def test_kinds_that_only_a_word_in_the_url_tells_apart_stay_apart(serve, feed):
+    shop = Shop(products=20)
+    slugs = [path.rpartition("/")[2] for path in shop.paths]
+    pages = {"/": shop._framed("All", shop._cards(slugs))}
+    for number, slug in enumerate(slugs):
+        note = f"<p><a href=/note{number}>A note</a></p></main>"
+        pages[f"/item{number}"] = shop._product(slug).replace("</main>", note)
+        pages[f"/note{number}"] = shop._framed(f"Note {number}", shop._cards([slug]))
+    for number, slug in enumerate(slugs):
+        pages = {p: h.replace(f"/product/{slug}", f"/item{number}") for p, h in pages.items()}
     assert scrape(serve(pages).url, feed, "--site").returncode == 0
     assert titles(feed) == shop.names

@@ -63,7 +63,7 @@ def test_the_help_begins_with_scrape_and_its_own_options():
     listed = re.findall(r"^  ([a-z-]+)  ", run("--help").stdout, re.MULTILINE)
     assert (listed[0], sorted(listed)) == ("scrape", COMMANDS)
     options = re.findall(r"^  (-[\w-]+)", run("scrape", "--help").stdout, re.MULTILINE)
-    assert options[:3] == ["--follow", "--fields", "-O"]
+    assert options[:5] == ["--follow", "--site", "--form", "--fields", "-O"]
 
 
 def test_each_argument_is_in_the_reference_and_the_help():
@@ -98,4 +98,4 @@ def test_progress_is_one_live_line_on_a_terminal_and_plain_lines_elsewhere(serve
             shown += chunk
     os.close(screen)
     assert re.search(rf"\r\x1b\[K{line}\r\x1b\[K", shown.decode())
-    assert shown.count(b"\n") == 2
+    assert shown.count(b"\n") == 3

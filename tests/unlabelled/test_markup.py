@@ -104,3 +104,10 @@ def test_json_ld_inside_a_script(depth):
         "_type": "Book",
         "name": "Tides",
     }
+
+
+def test_the_address_of_any_things_picture_is_whole():
+    book = '{"@type": "Book", "name": "Tides", "image": "/cover/7"}'
+    page = f'<h1>Tides</h1><script type="application/ld+json">{book}</script>'
+    [record] = find_records(page, "http://a.test/book/7", kind="schema")
+    assert record["image"] == "http://a.test/cover/7"

@@ -142,3 +142,17 @@ def test_an_article_is_markdown():
     ):
         assert part in text
     assert "Imprint" not in text
+
+
+def test_a_label_with_a_number_of_its_own_makes_no_column():
+    pages = [
+        Page(
+            f"<h1>Fault in {word}</h1><p><b>Status:</b> {word} open</p><p>PM10: {n} µg</p>"
+            f"<pre>Seen {n + 2} times: it fails in {word}.</pre>"
+        )
+        for n, word in enumerate(["export", "search", "upload", "print", "login"])
+    ]
+    reader = UnlabelledTeacher("detail").fit(pages[:3])
+    columns = {name for page in pages for name in reader.read_member(page)[0]}
+    assert {name for name in columns if any(map(str.isdigit, name))} <= {"pm10", "text_2"}
+    assert {"status", "pm10"} <= columns

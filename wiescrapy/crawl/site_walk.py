@@ -29,7 +29,7 @@ from wiescrapy.values.lexicon import meanings_in
 if TYPE_CHECKING:
     from wiescrapy.site.views import SiteView
 
-NO_SITEMAP = "no sitemap"
+NO_SITEMAP = "no sitemap there"
 
 _DOWNLOADS = tuple(f".{ending}" for ending in (*IGNORED_EXTENSIONS, "json", "csv", "xml", "txt"))
 _ACTIONS = frozenset({"basket", "buy", "change", "account"})
@@ -181,7 +181,9 @@ def account(store: Store) -> tuple[list[str], list[str]]:
     if stated > things:
         missed.append(f"a list of the site states {stated:,} things, and {things:,} were found.")
     left = Counter(store.leads.families())
-    if left:
-        named = ", ".join(family for family, _ in left.most_common(_MOST_FAMILIES_NAMED))
+    named = ", ".join(family for family, _ in left.most_common(_MOST_FAMILIES_NAMED))
+    if left and store.frontier.is_budget_taken():
+        missed.append(f"the budget ended with {left.total():,} links untried: {named}")
+    elif left:
         choices.append(f"Left {left.total():,} links whose like led to nothing new: {named}")
     return choices, missed

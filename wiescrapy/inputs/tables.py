@@ -13,7 +13,7 @@ import zipfile
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from wiescrapy.errors import InputError
@@ -24,7 +24,7 @@ Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
-_DECLARED = re.compile(r"sep=.?")
+_REMARK = re.compile(r"sep=.?$|# ")
 _HEADER_WITHIN_ROWS = 30
 _MERGED = re.compile(r'mergeCell ref="([A-Z\d:]+)"')
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -69,7 +69,7 @@ def read_table(
     """Return each row's line number and cells by column.
 
     The header is the first row that has every `required` column, whatever its case or padding.
-    With none required, it is the first row, and the delimiter is that which gives it most columns.
+    With none required, it is the first below any title, under the delimiter that makes it widest.
     """
     data = read_limited(path, "table")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -78,9 +78,10 @@ def read_table(
     wanted = {name.casefold(): name for name in required}
     headers = []
     for rows in _sheets(path, data) if is_workbook else _text_readings(path, data):
+        rows = rows if required else _below_titles(list(rows))
         for line, cells in islice(rows, _HEADER_WITHIN_ROWS):
             names = [wanted.get(name.casefold(), name) for name in map(collapse, cells)]
-            if set(required) <= set(names) and any(names) and not _DECLARED.fullmatch(names[0]):
+            if set(required) <= set(names):
                 headers.append((line, names, rows))
                 break
     if not headers:
@@ -90,6 +91,18 @@ def read_table(
         headers = [max(headers, key=lambda found: len(found[1]))]
     # Under a wrong delimiter, a later row may look like the header.
     return list(_records(path, *min(headers, key=lambda found: 0 if is_workbook else found[0])))
+
+
+def _below_titles(rows: list[Row]) -> Iterator[Row]:
+    """A title fills one cell, and has an empty line or a fuller row below it."""
+    filled = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
+    for place, ((line, cells), (below, following)) in enumerate(pairwise(filled)):
+        is_single = sum(map(bool, cells)) == 1
+        is_set_off = below > line + 1 and len(filled) > place + 2
+        is_title = is_single and (is_set_off or (len(cells) > 1 and sum(map(bool, following)) > 1))
+        if not (is_title or _REMARK.match(cells[0])):
+            return iter(filled[place:])
+    return iter(filled[-1:])
 
 
 def _records(

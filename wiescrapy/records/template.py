@@ -20,6 +20,7 @@ from wiescrapy.values.lexicon import meanings_of, terms_of
 
 LABELLED, HEADING = "#labelled", "#heading"
 
+_LEAST_SHARE_IF_NUMBERED = 0.5
 _LEAST_PRICED = 0.25
 _LEAST_SHARES = {"word": 0.5, "class": 0.6, "inline": 0.15, "row": 0.15}
 """Of a list's records, how many must have a label that is not plainly marked as one."""
@@ -69,6 +70,7 @@ class Rows(Alignment):
         is_first = template.has_prices is None
         super().__init__(template.size, skims=template.whole_pages and is_first)
         self.template, self.records = template, records
+        self._is_only_page = is_first and len(records) == 1
         self.offers: dict[int, Offer] = {}
         self.pairs: dict[int, Pair] = {}
         """One of each labelled slot's pairs, by the slot's number."""
@@ -121,6 +123,10 @@ class Rows(Alignment):
         pairs = list(pairs_by_row.values())
         rows, form = len(self.records), Counter(pair.form for pair in pairs).most_common(1)[0][0]
         if self.template.whole_pages:
+            # "Comment 12" and "Seen 3 times" would each be a column of their one page.
+            is_numbered = form in {"header", "inline"} and any(map(str.isdigit, pairs[0].label))
+            if is_numbered and not self._is_only_page:
+                return len(pairs) > _LEAST_SHARE_IF_NUMBERED * max(rows, 2)
             return len(pairs) >= min(2, rows) or form not in {"word", "class", "inline"}
         # The body of a post has colons of its own.
         nodes = min(self.records[row].end - self.records[row].start for row in pairs_by_row)

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 ANY, NUMBERED = "*", "#"
 
 _EXTENSION = re.compile(r"\.[a-z]{2,5}$")
+_WORD_AND_NUMBER = re.compile(r"([a-z]{2,})\d+(\.[a-z]{2,5})?")
 _SLUG = re.compile(r"[^-_]+(?:[-_][^-_]+){2,}|.{24,}")
 
 
@@ -29,6 +30,12 @@ def _varying(segment: str) -> str:
     return ANY + "".join(_EXTENSION.findall(segment))
 
 
+def _stem(segment: str) -> str | None:
+    """Return `issue#` for `issue12`: some sites tell their kinds of page by such a word alone."""
+    found = _WORD_AND_NUMBER.fullmatch(segment)
+    return found and f"{found[1]}{NUMBERED}{found[2] or ''}"
+
+
 def _general(segment: str) -> str:
     if any(map(str.isdigit, segment)):
         return NUMBERED
@@ -43,7 +50,7 @@ def family_of(url: str) -> str:
     segments, names = _split(url)
     general = list(map(_general, segments))
     if segments and not (names and general[-1] == segments[-1]):
-        general[-1] = _varying(segments[-1])
+        general[-1] = _stem(segments[-1]) or _varying(segments[-1])
     return _join(general, names)
 
 
@@ -62,7 +69,8 @@ def family_of_list(urls: Sequence[str]) -> tuple[str, list[str]]:
     ]
     paths_vary = any(len(set(column)) > 1 for column in columns)
     if columns and paths_vary and (len(set(columns[-1])) > 1 or general[-1] == NUMBERED):
-        general[-1] = _varying(columns[-1][0])
+        stem, *others = set(map(_stem, columns[-1]))
+        general[-1] = stem if stem and not others else _varying(columns[-1][0])
     # Where the path names the thing, a parameter only says where its link stood.
     return _join(general, [] if paths_vary else _split(members[0])[1]), members
 
@@ -92,7 +100,7 @@ def as_member(url: str, family: str) -> str | None:
         return None
     for place, (segment, pattern) in enumerate(zip(segments, patterns, strict=True), 1):
         own = _varying(segment) if place == len(segments) else ANY
-        if pattern not in {segment, own, _general(segment)}:
+        if pattern not in {segment, own, _general(segment), _stem(segment)}:
             return None
     if names == wanted:
         return url

@@ -16,6 +16,7 @@ from wiescrapy.records.template import label_key
 from wiescrapy.site.families import as_member
 
 _LEAST_SHARE_OF_MARKUP, _LEAST_SHARE_OF_LABELS = 0.5, 0.5
+_LEAST_SHARE_OF_MARKUP_ELSEWHERE = 0.75
 _LEAST_LABELS = 3
 _LEAST_MERIT = 0.01
 _LEAST_PAGES_LIKE_THE_START = 2
@@ -65,11 +66,12 @@ class Kind(msgspec.Struct):
     choice: int = 1
     is_in_sitemap: bool = False
 
-    def has(self, look: Look) -> bool:
-        """Whether a page is a thing of this kind."""
+    def has(self, look: Look, is_of_family: bool = True) -> bool:
+        """Whether a page is of this kind. One with another form of URL must be more alike."""
+        least = _LEAST_SHARE_OF_MARKUP if is_of_family else _LEAST_SHARE_OF_MARKUP_ELSEWHERE
         markup, labels = self.look.markup, self.look.labels
         has_labels = len(labels & look.labels) > _LEAST_SHARE_OF_LABELS * len(labels)
-        has_markup = len(markup & look.markup) >= _LEAST_SHARE_OF_MARKUP * len(markup)
+        has_markup = len(markup & look.markup) >= least * len(markup)
         return has_markup and (has_labels or len(labels) < _LEAST_LABELS)
 
     def link_to(self, url: str) -> str | None:
@@ -96,7 +98,7 @@ def rank_kinds(
         own = [each for each in by_family[family] if not each.is_list or each.listed == family]
         if 2 * len(own) <= len(by_family[family]):
             continue
-        same = (k for k, _ in kinds if all(k.has(each.look) for each in own))
+        same = (k for k, _ in kinds if all(k.has(each.look, False) for each in own))
         if kind := next(same, None):
             kind.families.append(family)
             kind.size += sizes[family]

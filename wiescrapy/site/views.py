@@ -35,7 +35,8 @@ class SiteView(NamedTuple):
 def view_page(page: Page, kind: Kind | None, fields: Sequence[str]) -> SiteView:
     look = Look.of(page)
     # A list may show each of its things just as the thing's own page does.
-    if kind and kind.has(look) and (kind.link_to(page.url or "") or not _lists_kind(page, kind)):
+    is_of_family = bool(kind and kind.link_to(page.url or ""))
+    if kind and kind.has(look, is_of_family) and (is_of_family or not _lists_kind(page, kind)):
         return SiteView(_identity(page))
     family, listed = _main_list(page)
     if kind:

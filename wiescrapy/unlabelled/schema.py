@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from wiescrapy.page import Page
+from wiescrapy.page import Page, resolve
 from wiescrapy.page.data import Thing
 from wiescrapy.records import Record
 from wiescrapy.unlabelled import offers
@@ -50,7 +50,11 @@ def _record(thing: Thing, page: Page, is_subject: bool) -> Record:
         return {"_type": kind, **product_record(thing, page, is_subject)}
     if kind == "Recipe":
         return {"_type": kind, **recipe_record(thing, page, is_subject)}
-    return {"_type": kind, **flat(thing)}
+    record = flat(thing)
+    for key in ("image", "url"):
+        if isinstance(url := record.get(key), str):
+            record[key] = resolve(page.base_url, url) or url
+    return {"_type": kind, **record}
 
 
 def _distinct(things: list[Thing]) -> list[Thing]:
