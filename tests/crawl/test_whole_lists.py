@@ -11,7 +11,7 @@ from wiescrapy.crawl.progress import Counts, describe
 from wiescrapy.errors import CrawlError
 
 
-@pytest.mark.parametrize("seed", [*range(36), 1039, 1176, 1360, 1381, 1442])
+@pytest.mark.parametrize("seed", [*range(36), 1039, 1176, 1360, 1381, 1442, 2227])
 def test_a_seeded_site_arrives_whole_or_the_run_fails(seed, tmp_path):
     site = PagedSite.draw(seed, spoiled=bool(seed % 3))
     assert fault_of(site, tmp_path) is None, site

@@ -30,6 +30,7 @@ from wiescrapy.urls import digest, locate
 
 if TYPE_CHECKING:
     from wiescrapy.site.views import SiteView
+    from wiescrapy.teaching.ahead import TableCopy
 
 _LONGEST_TITLE = 300
 _LONGEST_SIGN_OUT_ANCHOR = 30
@@ -46,6 +47,7 @@ class Task(NamedTuple):
     is_in_a_list: bool = False
     kind: Kind | None = None
     """What a crawl of a whole site is after, once that is chosen."""
+    table: TableCopy | None = None
 
 
 class Offer(NamedTuple):
@@ -79,6 +81,8 @@ class Analysis:
     """The number of the extractor that took the page, and its records."""
     page: Page | None = None
     """The page itself, if it is left to an extractor that compares pages."""
+    rows: list[Record] | None = None
+    """Or its records, if a copy of that extractor's table could read it."""
     block: str | None = None
     """What kind of block page it looks like, if any."""
     copy: bytes | None = None
@@ -105,7 +109,9 @@ class Analyser:
         # Unless its links are followed, the start of a long reply tells all but its records.
         gist = page if task.wants_links and self.options.links == "all" else page.abridged()
         content.check_limits(gist)
-        analysis = Analysis(self.guide.analyse(gist), is_scripted=runs_scripts(gist))
+        analysis = Analysis(
+            self.guide.analyse(gist, self._scores_links), is_scripted=runs_scripts(gist)
+        )
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:
             analysis.title, analysis.shape = gist.title[:_LONGEST_TITLE], shape_of(gist.root)
@@ -134,7 +140,9 @@ class Analyser:
         if analysis.found is None and any(
             isinstance(e, TeachingExtractor) for e in self.extractors
         ):
-            analysis.page = page
+            is_wanted = analysis.site is None or analysis.site.identity
+            analysis.rows = task.table.read(page) if task.table and is_wanted else None
+            analysis.page = None if analysis.rows else page
         if content.asks_for_login(gist):
             analysis.block = LOGIN_PAGE
         elif not analysis.found and content.is_captcha(gist):
@@ -167,6 +175,11 @@ class Analyser:
                 if is_new and address.key not in unsafe and self._follows(link.url):
                     offers[address.key] = Offer(link.url, *address[:2], link if is_route else None)
         analysis.offers = list(offers.values())
+
+    @property
+    def _scores_links(self) -> bool:
+        options = self.options
+        return options.has_topic or not (options.site or options.links == "next")
 
     @cached_property
     def _follows(self) -> Callable[[str], bool]:

@@ -34,7 +34,6 @@ CUT_SHORT = "wie_cut_short"
 _MISSING = frozenset({"HTTP 400", "HTTP 404", "HTTP 410", "HTTP 416", "HTTP 422"})
 _BREAKS_OFF = "breaks off before its end"
 _MISFIT = "does not fit the pages before it"
-_BLOCKS = frozenset({causes.LOGIN_REDIRECT, content.CAPTCHA, "HTTP 429", "HTTP 503"})
 _MOST_EMPTY_PAGES, _MOST_EMPTY_PAGES_PROMISED = 3, 20
 _LEAST_SHARE_OF_ROWS_GONE, _LONGEST_NOTICE = 0.6, 60
 
@@ -225,7 +224,7 @@ def _doubting(visit: Visit, place: ListPlace, symptom: Symptom, offered: str | N
     probe = page_after(lease.url, lease.parent or "") if visit.request.method == "GET" else None
     probe = probe or offered
     is_sure = {
-        "gap": not is_guess or probe is not None or visit.row.cause in _BLOCKS,
+        "gap": not is_guess or probe is not None or visit.judgement is None or visit.is_blocked,
         "missing": not (probe or is_guess or place.follows_a_short_page),
         "repeat": False,
         "empty": False,

@@ -59,6 +59,7 @@ class RelevanceMiddleware(Component):
 
     async def _analyse(self, visit: Visit, response: Response) -> None:
         run = self.run
+        stream = run.extraction.streams.get(visit.is_detail_page)
         task = Task(
             content.Download.of(response),
             may_be_sitemap=run.follows_links and visit.lease.depth <= 0,
@@ -68,6 +69,7 @@ class RelevanceMiddleware(Component):
             clues=visit.clues,
             is_in_a_list=visit.place is not None,
             kind=await self._kind_wanted(),
+            table=stream.table_copy if stream and not (visit.place or visit.query) else None,
         )
         analysis = visit.analysis = await run.pool.analyse(task)
         if analysis.features is None:

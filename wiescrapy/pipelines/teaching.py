@@ -65,7 +65,12 @@ class TeachingPipeline(PagePipeline):
     async def process_page(self, item: PageItem) -> None:
         visit, page = item.visit, item.analysis.page
         is_wanted = visit.row.outcome is Outcome.RELEVANT and visit.is_detail_page in self._streams
-        if page is not None and is_wanted:
+        if (rows := item.analysis.rows) and is_wanted:
+            extraction = self.run.extraction
+            item.records = extraction.complete(rows, extraction.added_fields(visit))
+            visit.found = visit.row.found = len(rows)
+            visit.is_list, visit.row.cause = False, None
+        elif page is not None and is_wanted:
             # The rows of pages that are being freed must be stored before a later page's are read.
             async with self._releasing if visit.place else nullcontext():
                 await self.run.call(self._read_or_hold, item, page)
@@ -147,9 +152,10 @@ class TeachingPipeline(PagePipeline):
         list_ = self.run.store.lists.list_of(lease)
         if list_ is not None and (reader := self._list_reader(list_)):
             stream.list_readers[lease] = reader
-        if page is not None:
+        if page is not None and lease in stream.list_readers:
             return stream.hold(lease, page)
-        return stream.add(lease, self.run.extraction.page_of(held))
+        # Its template may have been fitted while it was on its way to the store.
+        return stream.add(lease, page or self.run.extraction.page_of(held))
 
     async def drain(self) -> None:
         """Export every page that is still held."""

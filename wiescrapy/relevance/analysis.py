@@ -84,14 +84,15 @@ class Analyser:
     def __reduce__(self) -> tuple[type[Analyser], tuple[Any, ...]]:
         return Analyser, tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
-    def analyse(self, page: Page) -> Analysis:
-        url, links = page.url or "", [link for link in page.links if not link.nofollow]
+    def analyse(self, page: Page, with_links: bool = True) -> Analysis:
+        url, next_url = page.url or "", page.next_url if with_links else None
+        links = [link for link in page.links if not link.nofollow] if with_links else []
         language = language_code(page.language) if self.topic or self.reads_links else "en"
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
-        parent = Parent(url, page.next_url, terms, len(page.text))
+        parent = Parent(url, next_url, terms, len(page.text))
         outlinks = self.read_links(links, language, parent)
         title, text = page.title[:300], page.text[:SAMPLE_CHARACTERS]
-        analysis = Analysis(url, title, text, language, outlinks, page.next_url)
+        analysis = Analysis(url, title, text, language, outlinks, next_url)
         if terms is not None:
             analysis.content = self._content(page, terms, language)
         if self.reads_emphasis:

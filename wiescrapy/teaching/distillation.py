@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+import wiescrapy  # its Wrapper loads when first used, which a found table seldom needs
 from wiescrapy.errors import InputError, LimitExceeded
 from wiescrapy.page import Page
 from wiescrapy.records import Record, own_fields
 from wiescrapy.records.readers import Reader
 from wiescrapy.records.templates.shape import Shape
 from wiescrapy.unlabelled import UnlabelledReader
-from wiescrapy.wrapper import Example, Wrapper
-from wiescrapy.wrapper.learning.tables import EXAMPLES_KEPT, table_model
+
+if TYPE_CHECKING:
+    from wiescrapy.wrapper import Wrapper
 
 LEAST_PAGES = 3
 """Labelled pages that it takes to test a wrapper on more than its own example."""
@@ -65,7 +67,7 @@ class Distillation:
     def __init__(self, reader: Reader, saved: SavedDistillation | None = None) -> None:
         saved = saved or SavedDistillation()
         self._reader = reader
-        self.wrapper = Wrapper.from_bytes(saved.wrapper) if saved.wrapper else None
+        self.wrapper = wiescrapy.Wrapper.from_bytes(saved.wrapper) if saved.wrapper else None
         self.examples = saved.examples
         """What the wrapper was learned from."""
         self.labelled = saved.labelled
@@ -74,6 +76,10 @@ class Distillation:
         self._check_after = 1
         self._unchecked = 0
         self._disagreements = 0.0
+
+    @property
+    def has_enough_pages(self) -> bool:
+        return len(self.labelled) >= _PAGES_TO_LEARN_FROM
 
     def save(self) -> SavedDistillation:
         wrapper = self.wrapper.to_bytes() if self.wrapper else None
@@ -85,7 +91,7 @@ class Distillation:
     def collect(self, page: Page, records: Sequence[Record]) -> None:
         hopeless = self.attempts > 0 and self.agreement < _AGREEMENT_TO_TRY_AGAIN
         done = self.trusted or hopeless or self.attempts >= _MOST_ATTEMPTS
-        if done or len(self.labelled) >= _PAGES_TO_LEARN_FROM:
+        if done or self.has_enough_pages:
             return
         if examples := [each for each in self._reader.as_examples(records) if each]:
             compressed = zlib.compress(page.html.encode(errors="replace"), 1)
@@ -106,11 +112,13 @@ class Distillation:
     def result(self, shapes: Sequence[Shape], least_pages: int) -> Taught | None:
         """Return the wrapper to save for a template. A found table is its own wrapper."""
         if isinstance(self._reader, UnlabelledReader):
+            from wiescrapy.wrapper.learning.tables import EXAMPLES_KEPT, table_model
+
             if self._reader.kind == "none":
                 return None
             pages = self.labelled or self.examples
-            examples = [Example(each.page, each.records, complete=True) for each in pages]
-            wrapper = Wrapper(table_model(self._reader, shapes, examples))
+            examples = [wiescrapy.Example(each.page, each.records, complete=True) for each in pages]
+            wrapper = wiescrapy.Wrapper(table_model(self._reader, shapes, examples))
             return Taught(wrapper, pages[:EXAMPLES_KEPT], 1.0)
         if not self.attempts:
             self.learn(least_pages)
@@ -154,8 +162,8 @@ class Distillation:
         best = Taught(None, [labelled[n] for n in chosen], 0.0)
         while True:
             try:
-                wrapper = Wrapper.learn(
-                    Example(pages[n], labelled[n].records, complete=True) for n in chosen
+                wrapper = wiescrapy.Wrapper.learn(
+                    wiescrapy.Example(pages[n], labelled[n].records, complete=True) for n in chosen
                 )
             except (InputError, LimitExceeded):
                 return best

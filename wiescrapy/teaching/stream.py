@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -16,9 +16,13 @@ from wiescrapy.records import Record
 from wiescrapy.records.readers import Reader, Teacher
 from wiescrapy.records.templates.clustering import cluster
 from wiescrapy.records.templates.shape import RADIUS, Shape, jaccard_distance, shape_of
+from wiescrapy.teaching.ahead import TableCopy
 from wiescrapy.teaching.distillation import LEAST_PAGES, Distillation, SavedDistillation, Taught
 from wiescrapy.teaching.sites import site_of
-from wiescrapy.wrapper import Wrapper
+from wiescrapy.unlabelled import UnlabelledReader
+
+if TYPE_CHECKING:
+    from wiescrapy.wrapper import Wrapper
 
 FORMAT = 2
 QUORUM = 32
@@ -110,6 +114,8 @@ class TemplateStream:
         """For held pages that are known to be a list's, the reader of its first page."""
         self.last_reader: Reader | None = None
         """The reader of the page that was read or previewed last."""
+        self.table_copy: TableCopy | None = None
+        """Set once its one table has seen enough pages for others to read with it."""
 
     def add(self, key: int, page: Page) -> list[Settled]:
         """Return the pages whose records are now final: this one, earlier ones, or none."""
@@ -141,8 +147,16 @@ class TemplateStream:
             if records:
                 self.templates.remove(template)
                 self.templates.append(template)
+                self._copy_table(template)
                 return records
         return [] if explained else None
+
+    def _copy_table(self, template: FittedTemplate) -> None:
+        reader, self.table_copy = template.reader, None
+        is_settled = len(self.templates) == 1 and template.distillation.has_enough_pages
+        if is_settled and isinstance(reader, UnlabelledReader) and not reader.stands_alone:
+            plan = msgspec.json.encode(reader.plan)
+            self.table_copy = TableCopy(template.site, template.shapes, plan)
 
     def preview(self, page: Page) -> list[Record]:
         """Return what a page gives on its own: a guess that can steer a crawl while it is held."""
@@ -200,7 +214,7 @@ class TemplateStream:
     def _fit(
         self, site: str, pages: list[Page], shapes: list[Shape], lists: Sequence[Reader] = ()
     ) -> list[list[Record]]:
-        reader = self._teach(site, pages)
+        reader, self.table_copy = self._teach(site, pages), None
         # Pages with a record or two look like detail pages, though a pager led to them.
         reader = self.last_reader = reader if reader.stands_alone or not lists else lists[0]
         template = FittedTemplate(
