@@ -197,6 +197,22 @@ def test_one_field_with_many_values_is_one_row_from_where_it_was_clicked(by_hand
     session.click(".genres a", "kinds", nth=1, how="append")
     assert [session.go(n) and column(session, "kinds") for n in range(3)] == [[g] for g in GENRES]
     assert [row["records"] for row in session.go(0)["rows"]] == [[0]]  # it is shown once
+    session.go(2)
+    session.ask("accept")
+    assert (session.view["complete"], len(session.go(1)["rows"])) == (by_hand, 1)
+
+
+def test_the_same_text_in_another_place_corrects_a_column():
+    def page(seed):
+        own, other = items(seed, 2)
+        full = f"<p id=full>{(other if seed else own)['title']}</p>"
+        return detail(seed, own).replace("<table>", f"{full}<table>")
+
+    session = Session(save(**{f"p{n}": page(n) for n in range(3)}))
+    assert session.go(1) and column(session, "title") == [items(1, 1)[0]["title"]]
+    session.go(0)
+    session.click("#full", "title")
+    assert session.go(1) and column(session, "title") == [items(1, 2)[1]["title"]]
 
 
 def test_one_entry_of_a_list_field_on_a_list_page_gives_a_row_for_each_record():
@@ -284,15 +300,43 @@ def test_the_table_the_download_and_the_command_have_the_same_rows(given, start)
     assert Path("site.csv").read_text() == "mine"
 
 
-def test_the_command_starts_at_the_first_page_of_each_list(serve):
+def test_a_guess_takes_in_the_things_on_pages_in_another_design():
+    def product(seed, markup):
+        record = items(seed, 1)[0]
+        offer = {"price": record["price"][1:], "priceCurrency": "USD"}
+        data = json.dumps({"@type": "Product", "name": record["title"], "offers": offer})
+        script = f"<script type=application/ld+json>{data}</script>"
+        return script + markup.format(**record)
+
+    other = "<section><div><h1><b>{title}</b></h1><ul><li><i>{price}</i></ul></div></section>"
+    first = product(0, "<h1>{title}</h1><p>{price}</p>")
+    session = Session(save(a=first, b=product(1, other), c=goods(2)))
+    session.ask("accept")
+    names = [session.go(n) and column(session, "name") for n in range(3)]
+    assert names == [[items(0, 1)[0]["title"]], [items(1, 1)[0]["title"]], []]
+
+
+def test_the_download_names_a_page_that_gave_no_rows():
+    session = Session(save(a=goods(0), b="<p>Closed for the night"))
+    session.ask("accept")
+    note = "6 rows from 1 page. Nothing new is on 1 page, such as pages/b.html."
+    assert session.ask("rows")["note"] == note
+
+
+def test_the_command_starts_at_the_first_page_of_each_list_and_joins(serve):
     site = serve(dict(PAGES))
     urls = [f"{site.url}/shelf/{path}" for path in ("birds/1", "birds/2", "sailing/1")]
-    session = Session(*urls, fetcher=fetcher_of({url: PAGES[url[len(site.url) :]] for url in urls}))
+    session = Session(*urls, fetcher=fetcher_of({site.url + path: PAGES[path] for path in PAGES}))
     session.go(1)
     session.click("h1", "shelf")
+    session.go(session.ask("follow", row=0, field="link")["page"])
+    session.click(".formats li", "formats", many=True)
     session = Session()
     assert session.command()[:4] == ["scrape", urls[0], urls[2], "-a"]
-    assert sorted(row["shelf"] for row in crawled(session)) == ["Birds"] * 24 + ["Sailing"] * 24
+    books = [book for book in shop.make_books() if book.shelf in {"birds", "sailing"}]
+    assert {
+        r["title"]: (r["shelf"].lower(), json.loads(r["formats"])) for r in crawled(session)
+    } == {book.record["title"]: (book.shelf, book.record["formats"]) for book in books}
 
 
 def detail(number, record):

@@ -87,18 +87,17 @@ def accept(reading: Reading, rows: Iterable[int]) -> State:
     for row in rows:
         number = numbers.get(row, len(records))
         records[number : number + 1] = [reading.as_labels(row)]
-    return _relabel(reading, records, reading.labels.reject)
+    complete = reading.labels.complete if reading.labels.records else reading.has_one_record
+    return reading.state.relabelled(reading.sheet, Labels(records, reading.labels.reject, complete))
 
 
 def reject(reading: Reading, row: int) -> State:
-    labels = reading.labels
-    if not (reading.state.table or labels.records or len(reading.found.records) == 1):
-        raise InputError("accept a right record on this page first, or tick “No records here”.")
-    rejected = replace(labels, reject=[*labels.reject, reading.as_labels(row)])
-    is_all = not labels.records and len(reading.found.records) == 1
-    return reading.state.relabelled(
-        reading.sheet, replace(rejected, complete=labels.complete or is_all)
-    )
+    labels = replace(reading.labels, reject=[*reading.labels.reject, reading.as_labels(row)])
+    if not (reading.state.table or labels.records):
+        if len(reading.found.records) > 1:
+            raise InputError("accept a right record on this page first, or tick “No records here”.")
+        labels = replace(labels, complete=True)
+    return reading.state.relabelled(reading.sheet, labels)
 
 
 def take_back(reading: Reading, number: int) -> State:
@@ -117,11 +116,8 @@ def unlabel(reading: Reading, number: int, field: str | None = None, entry: int 
         records[number][field] = rest
     else:
         del records[number][field]
-    return _relabel(reading, list(filter(None, records)), reading.labels.reject)
-
-
-def _relabel(reading: Reading, records: list[Record], rejected: list[Record]) -> State:
-    return reading.state.relabelled(reading.sheet, _edited(reading.labels, records, rejected))
+    labels = _edited(reading.labels, list(filter(None, records)), reading.labels.reject)
+    return reading.state.relabelled(reading.sheet, labels)
 
 
 def _edited(labels: Labels, records: list[Record], rejected: list[Record]) -> Labels:

@@ -12,19 +12,23 @@ import msgspec
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
 from wiescrapy.records import Record, own_fields
+from wiescrapy.records.groups import Survey
 from wiescrapy.records.templates.shape import RADIUS, jaccard_distance, shape_of
 from wiescrapy.ui.label.sheets import Sheet
+from wiescrapy.unlabelled.options import find_options
 from wiescrapy.unlabelled.proposals import propose
 from wiescrapy.unlabelled.table import Table
 from wiescrapy.wrapper import Example
 from wiescrapy.wrapper.learning.table_edits import Learn, columns_of_labels, edit_table
 from wiescrapy.wrapper.learning.tables import table_model
 from wiescrapy.wrapper.model import EditedColumn, Model, TableEdits
+from wiescrapy.wrapper.saved_table import SavedTable
 from wiescrapy.wrapper.schema import merged_order
 
 _PAGES_COMPARED = 8
 """As many as a crawl holds before it fits a template."""
 _PAGES_LOOKED_AT = 24
+_USUAL_FIELDS = 0.5
 _TYPES_OF_VALUES = {int: "number", float: "number", bool: "boolean", list: "list"}
 
 
@@ -94,7 +98,7 @@ class Guess:
 
 def guess_for(sheet: Sheet, others: Sequence[Sheet], choice: int | None = None) -> Guess | None:
     """Return the table of a page and of the like ones among `others`, if they have one."""
-    pages = _like_pages(sheet, others)
+    pages, unlike = _sort_by_shape(sheet, others)
     reader, options, choice, spare, spare_values = propose(pages, choice, lists=not sheet.own)
     found = [reader.read_member(page) for page in pages]
     if not (records := [own_fields(record) for own in found for record in own]):
@@ -108,9 +112,11 @@ def guess_for(sheet: Sheet, others: Sequence[Sheet], choice: int | None = None) 
     types = {name: _TYPES_OF_VALUES.get(type(value), "text") for name, value in values.items()}
     for table in filter(None, (reader.plan.table, spare)):
         types |= {name: column.type for name, column in table.columns.items()}
-    names = merged_order(records)
+    names, model = merged_order(records), table_model(reader, shapes, examples)
+    if model.table and reader.kind in {"schema", "detail"}:  # any page has a list and some text
+        _take_in(model.table, unlike)
     return Guess(
-        table_model(reader, shapes, examples),
+        model,
         options,
         choice,
         dict(zip(names, names, strict=True)),
@@ -121,11 +127,24 @@ def guess_for(sheet: Sheet, others: Sequence[Sheet], choice: int | None = None) 
     )
 
 
-def _like_pages(sheet: Sheet, others: Sequence[Sheet]) -> list[Page]:
-    pages, shape = [sheet.page], shape_of(sheet.page.root)
-    for other in others[:_PAGES_LOOKED_AT]:
+def _sort_by_shape(sheet: Sheet, others: Sequence[Sheet]) -> tuple[list[Page], list[Page]]:
+    """Return some pages of a sheet's template, its own first, and some that look otherwise."""
+    alike, unlike, shape = [sheet.page], list[Page](), shape_of(sheet.page.root)
+    for other in (each for each in others[:_PAGES_LOOKED_AT] if each is not sheet):
         with suppress(InputError):  # an unreadable file says so when it is opened
-            is_wanted = other is not sheet and len(pages) < _PAGES_COMPARED
-            if is_wanted and jaccard_distance(shape, shape_of(other.page.root)) <= RADIUS:
-                pages.append(other.page)
-    return pages
+            is_alike = jaccard_distance(shape, shape_of(other.page.root)) <= RADIUS
+            (alike if is_alike else unlike).append(other.page)
+    return alike[:_PAGES_COMPARED], unlike
+
+
+def _is_list(page: Page) -> bool:
+    return any(option.kind == "list" for option in find_options([Survey(page)])[:1])
+
+
+def _take_in(table: SavedTable, pages: list[Page]) -> None:
+    """A page in another design is of its kind if it is no list, and has the usual fields."""
+    for page in pages:
+        found, _ = table.read(page, force=True)
+        has_them = len(found.records) == 1 and found.confidences[0] >= _USUAL_FIELDS
+        if has_them and not found.fits and not _is_list(page):
+            table.shapes.append(sorted(shape_of(page.abridged().root)))

@@ -29,35 +29,31 @@ class Pick:
         self._reading, self._field, self._values = reading, field, values
         self._element = reading.element_of(values[0])
         self._row = row = reading.row_at(self._element)
-        records, rows = reading.labels.records, reading.row_of_record
-        if reading.state.table and row is None:
-            own = [n for n in range(len(records)) if self._is_outside(records[n])]
-        else:
-            own = [n for n in rows if rows[n] == row and not self._is_outside(records[n])]
-        self._is_in_its_row = row is not None and (bool(own) or bool(reading.state.table))
-        if not reading.state.table:
+        self._has_table, records = reading.state.table is not None, reading.labels.records
+        own = [number for number, each in reading.row_of_record.items() if each == row]
+        self._is_labelled_row = bool(own)
+        if self._has_table:
+            outside = [number for number, record in enumerate(records) if self._is_outside(record)]
+            own = outside if row is None else [number for number in own if number not in outside]
+        elif not own or len(reading.found.records) < 2:
             # A wrapper that reads one record may not have been shown the list yet.
-            is_open = not own or len(reading.found.records) < 2
-            own = (
-                [] if current is None or current >= len(records) else [current] if is_open else own
-            )
+            own = [number for number in range(len(records)) if number == current]
         self.record = next((n for n in own if field in records[n]), own[-1] if own else None)
         self._earlier = [] if self.record is None else as_list(records[self.record].get(field))
-        if reading.state.table and row is not None and not self._earlier:
-            self._earlier = as_list(reading.as_labels(row).get(field))
+        if self._has_table and row is not None and not self._earlier:
+            found = as_list(reading.as_labels(row).get(field))
+            is_known = any(is_same_value(reading.page, values[0], str(text)) for text in found)
+            self._earlier = [] if is_known else found
 
     def _is_outside(self, record: Record) -> bool:
-        reading = self._reading
-        places = (reading.element_of(text) for _, text in leaves(record))
-        return bool(reading.state.table) and all(reading.row_at(each) is None for each in places)
+        places = (self._reading.element_of(text) for _, text in leaves(record))
+        return all(self._reading.row_at(each) is None for each in places)
 
     def clash(self, is_list: bool) -> Clash | None:
-        page, value = self._reading.page, self._values[0]
-        if not self._earlier or (
-            self._reading.state.table and any(is_same_value(page, value, e) for e in self._earlier)
-        ):
+        if not self._earlier:
             return None
-        is_fixed = self._reading.sheet.own or (self._reading.state.table and self._row is not None)
+        page = self._reading.page
+        is_fixed = self._reading.sheet.own or (self._has_table and self._row is not None)
         answers = ["append", "replace"] if is_fixed else ["new", "append", "replace"]
         before, element = self._reading.element_of(self._earlier[-1]), self._element
         if not (is_fixed or self._is_in_same_record(before)):
@@ -73,9 +69,10 @@ class Pick:
         record = reading.labels.records[self.record or 0]
         if len(record) == 1 and before is not None:
             # One field does not show where its record ends, so the page's own lists must.
-            return _item_around(reading.page, before) == _item_around(reading.page, element)
+            is_list = bool((guess := reading.guess()) and guess.found.reads_lists)
+            return len({_item_around(reading.page, e, is_list) for e in (before, element)}) == 1
         if len(reading.found.records) > 1:
-            return self._is_in_its_row
+            return self._is_labelled_row
         places = [e for _, text in leaves(record) if (e := reading.element_of(text)) is not None]
         lineage = [places[0], *places[0].iterancestors()] if places else [reading.page.root]
         return is_within(element, next(e for e in lineage if all(is_within(p, e) for p in places)))
@@ -84,23 +81,27 @@ class Pick:
         """Return the page's labels with the values in them, and note their `record`."""
         reading, labels = self._reading, self._reading.labels
         records, complete = [dict(record) for record in labels.records], labels.complete
-        is_guessed = not reading.state.table and self._row is not None and not self._is_in_its_row
+        is_guessed = self._row is not None and not (self._has_table or self._is_labelled_row)
         if self.record is None or how == "new" or (is_guessed and not self._earlier):
             self.record = len(records)
             records.append(reading.as_labels(self._row or 0) if is_guessed else {})
-            complete = not (labels.records or reading.state.table) and self._is_whole_page()
+            complete = False
         earlier = self._earlier if how == "append" else []
-        places = {(text, getattr(text, "place", "")): text for text in [*earlier, *self._values]}
-        values = list(places.values())
+        values = [*earlier, *(text for text in self._values if text not in earlier)]
         records[self.record][self._field] = values if is_list or earlier else values[0]
+        if not self._has_table and len(records) == 1 and (not labels.records or how == "append"):
+            has_many = len(records[0]) == 1 and isinstance(records[0][self._field], list)
+            complete = complete or self._is_whole_page(has_many)
         return Labels(records, labels.reject, complete)
 
-    def _is_whole_page(self) -> bool:
+    def _is_whole_page(self, has_many: bool) -> bool:
+        """A learner would take the like entries of a lone field for as many records."""
         page, element = self._reading.page, self._element
-        if self._reading.sheet.own or self._reading.is_list:
-            return self._reading.sheet.own
-        is_listed = element is None or _item_around(page, element) is not None
-        return not (is_listed or not _options(page) or _options(page)[0].kind == "list")
+        if self._reading.has_one_record:
+            return True
+        if element is None or (guess := self._reading.guess()) is None or guess.found.reads_lists:
+            return False
+        return has_many or _item_around(page, element, is_list_page=False) is None
 
 
 @lru_cache(maxsize=4)
@@ -108,12 +109,13 @@ def _options(page: Page) -> list[Option]:
     return find_options([Survey(page)])
 
 
-def _item_around(page: Page, element: Element) -> int | None:
+def _item_around(page: Page, element: Element, is_list_page: bool) -> int | None:
     """Return where the record begins that an element is in, by the lists that the page has."""
     start, _ = page.texts.spans.get(element, (-1, -1))
     for number, option in enumerate(_options(page)):
         for item in option.candidate.items if option.candidate else ():
             # A side list of single texts is as likely one field's values.
-            if item.start <= start < item.end and (not number or item.end - item.start > 1):
+            is_record = (is_list_page and not number) or item.end - item.start > 1
+            if is_record and item.start <= start < item.end:
                 return item.start
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Element, Position, collapse
@@ -24,6 +24,7 @@ class Reading:
     def __init__(self, labelling: Labelling, sheet: Sheet) -> None:
         self.sheet, self.page, job = sheet, sheet.page, labelling.jobs[sheet.own]
         self.state = state = labelling.state(sheet)
+        self.guess = partial(labelling.guess, sheet)
         self.labels, self.problem = state.of(sheet), ""
         try:
             self.wrapper = job.wrapper(state)
@@ -32,6 +33,12 @@ class Reading:
             self.wrapper = job.wrapper(State(table=state.table))
         self.found = self.wrapper.read(self.page) if self.wrapper else Extraction()
         self.is_list = bool(self.wrapper and self.wrapper.reads_lists)
+
+    @property
+    def has_one_record(self) -> bool:
+        """Whether the user has said so of pages of this kind."""
+        is_said = any(each.complete and each.records for each in self.state.labels.values())
+        return self.sheet.own or (is_said and not self.is_list)
 
     @cached_property
     def row_of_record(self) -> dict[int, int]:

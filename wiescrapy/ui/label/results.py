@@ -40,6 +40,10 @@ def download(labelling: Labelling) -> tuple[str, str]:
     write_feed(file := io.BytesIO(), "csv", rows, names)
     pages = set(map(_page_of, rows))
     note = f"{counted(len(rows), 'row')} from {counted(len(pages), 'page')}."
+    given, state = pages | {row["_url"] for row in rows}, labelling.jobs[False].state
+    expected = (sheet for sheet in labelling.of_kind(False) if not state.of(sheet).is_nothing)
+    if empty := [sheet.name for sheet in expected if sheet.address not in given]:
+        note += f" Nothing new is on {counted(len(empty), 'page')}, such as {empty[0]}."
     if alone := sum("_unjoined" in row for row in rows):
         note += f" {alone} are not joined, as only the pages on offer are read."
     return file.getvalue().decode(), note + problem

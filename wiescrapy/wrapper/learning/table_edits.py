@@ -84,25 +84,32 @@ class _Label(NamedTuple):
         return [] if self.row is None else as_list(self.rows.texts[self.row].get(source))
 
     def is_given_by(self, source: str) -> bool:
-        texts = self.found(source)
-        page, entries = self.rows.page, as_list(self.value)
-        return all(any(is_same_value(page, str(e), str(text)) for text in texts) for e in entries)
+        """Whether a column has its values, and from no other place."""
+        page, texts, entries = self.rows.page, self.found(source), as_list(self.value)
+        if not all(any(is_same_value(page, str(e), str(text)) for text in texts) for e in entries):
+            return False
+        position, places = self._position(), self.rows.found.locations[self.row or 0]
+        # A table knows the record that a link is in, and no more.
+        held = [each.element for each in places if each.field == source and "://" not in each.text]
+        if position is None or not held:
+            return True
+        return is_within(position.element, held[0]) or is_within(held[0], position.element)
 
     def columns(self) -> list[str]:
         """Return the columns that have just this value, in just its place."""
-        picked = as_list(self.value)[0]
-        position = picked.position(self.rows.page) if isinstance(picked, Picked) else None
-        if position is None or self.row is None:
+        if (position := self._position()) is None or self.row is None:
             return []
-        element, texts = position.element, self.rows.texts[self.row]
         return [
-            place.field
-            for place in self.rows.found.locations[self.row]
-            if isinstance(texts.get(place.field), list) == isinstance(self.value, list)
-            and bool(position.attribute) == ("://" in place.text)
-            and (is_within(element, place.element) or is_within(place.element, element))
-            and self.is_given_by(place.field)
+            name
+            for name, held in self.rows.texts[self.row].items()
+            if isinstance(held, list) == isinstance(self.value, list)
+            and bool(position.attribute) == ("://" in str(held))
+            and self.is_given_by(name)
         ]
+
+    def _position(self) -> Position | None:
+        picked = as_list(self.value)[0]
+        return picked.position(self.rows.page) if isinstance(picked, Picked) else None
 
 
 def columns_of_labels(table: SavedTable, examples: Sequence[Example]) -> dict[str, list[str]]:
