@@ -2,5 +2,5 @@
 
 from setuptools import find_packages, setup
 
-# Here, because pyproject.toml cannot both find packages and map models/ into one.
-setup(packages=[*find_packages(include=["wiescrapy*"]), "wiescrapy.models"])
+# Here, because pyproject.toml cannot both find packages and map other folders into one.
+setup(packages=[*find_packages(include=["wiescrapy*"]), "wiescrapy.models", "wiescrapy.examples"])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
+from urllib.parse import parse_qs, urlsplit
 
 SHELVES = {
     "cooking": (
@@ -119,15 +120,26 @@ def make_pages() -> dict[str, str]:
     return pages
 
 
+def search_page(url: str) -> str:
+    """Return the form, with the books that its query finds."""
+    word = parse_qs(urlsplit(url).query).get("word", [""])[0].lower()
+    found = [book for book in make_books() if word and word in str(book.record["title"]).lower()]
+    form = '<form><label>Word <input name="word"></label> <button>Search</button></form>'
+    nothing = "<p>No results.</p>" * bool(word and not found)
+    return _shelf_page("search", 1, found, False).replace("</h1>", f"</h1>{form}{nothing}")
+
+
 def make_server(port: int = 0) -> ThreadingHTTPServer:
     pages = make_pages()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            self.send_response(200 if self.path in pages else 404)
+            is_search = urlsplit(self.path).path == "/search"
+            page = search_page(self.path) if is_search else pages.get(self.path)
+            self.send_response(200 if page else 404)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.end_headers()
-            self.wfile.write(pages.get(self.path, "No such page.").encode())
+            self.wfile.write((page or "No such page.").encode())
 
         def log_message(self, format: str, *args: object) -> None:
             pass

@@ -38,10 +38,13 @@ def _open_labelling_page(command, folder):
 
 
 def try_it(program, folder):
-    with Site(shop.make_pages()) as site:
-        examples = shutil.copytree(ROOT / "examples", folder / "examples") / "books.jsonl"
-        examples.write_text(examples.read_text().replace(EXAMPLE_SITE, site.url))
-        follow(TRY_IT, program, folder, {EXAMPLE_SITE: site.url})
+    demo = [*program, "demo", "--port", "0"]
+    with subprocess.Popen(demo, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            site = process.stdout.readline().split()[-1].rstrip("/")
+            follow(TRY_IT, program, folder, {EXAMPLE_SITE: site})
+        finally:
+            process.terminate()
     birds = read_feed(folder / "birds.csv")
     assert (len(birds), any("_unjoined" in bird for bird in birds)) == (24, False)
     assert len(read_feed(folder / "pages.jsonl")) >= 15
@@ -60,7 +63,7 @@ def share_a_crawl(program, folder, state):
 
 def copy_checkout(folder):
     """Make a repository of the files that a build reads, so that building leaves ours alone."""
-    for name in ("wiescrapy", "models"):
+    for name in ("wiescrapy", "models", "examples"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "setup.py", "scrapy.cfg", "README.md"):
         shutil.copy(ROOT / name, folder)
