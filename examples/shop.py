@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import random
 from dataclasses import dataclass
 from html import escape
@@ -129,8 +130,15 @@ def search_page(url: str) -> str:
     return _shelf_page("search", 1, found, False).replace("</h1>", f"</h1>{form}{nothing}")
 
 
+def new_page() -> str:
+    """Return a list that a script writes."""
+    shelf = _shelf_page("new", 1, make_books()[:5], False)
+    body = json.dumps(shelf[shelf.index("<body") :]).replace("</", "<\\/")
+    return f"<title>New books</title><body><script>document.body.innerHTML = {body}</script>"
+
+
 def make_server(port: int = 0) -> ThreadingHTTPServer:
-    pages = make_pages()
+    pages = make_pages() | {"/new": new_page()}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:

@@ -1,4 +1,4 @@
-"""What every crawl imports. None of it installs a reactor or starts a thread."""
+"""What crawls and `learn` import. None of it installs a reactor or starts a thread."""
 
 from importlib import import_module
 
@@ -11,3 +11,5 @@ for kind in ("DOWNLOADER_MIDDLEWARES_BASE", "SPIDER_MIDDLEWARES_BASE"):
         import_module(path.rpartition(".")[0])
 for name in ("feeds.extension", "scheduler", "teaching", "unlabelled", "wrapper"):
     import_module(f"wiescrapy.{name}")
+for name in ("sklearn.linear_model", "sklearn.cluster", "wiescrapy.wrapper.learning.learner"):
+    import_module(name)

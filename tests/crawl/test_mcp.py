@@ -90,7 +90,7 @@ def test_a_site_that_outlasts_its_budget_says_so(serve):
     found = {row["title"] for row in reply["rows"]}
     assert found < {book.record["title"] for book in shop.make_books()}
     assert (len(found) > 10, reply["complete"]) == (True, False)
-    assert "reached its limit" in reply["notes"][0]
+    assert re.match(r"Warning: the budget ended with \d+ links untried", reply["notes"][0])
 
 
 def test_a_long_row_and_a_running_crawl_say_how_to_get_the_rest(monkeypatch):

@@ -49,7 +49,7 @@ def try_it(program, folder):
     assert (len(birds), any("_unjoined" in bird for bird in birds)) == (24, False)
     assert len(read_feed(folder / "pages.jsonl")) >= 15
     assert len(read_feed(folder / "books.csv")) == len(read_feed(folder / "all.csv")) == 120
-    assert "Harvest rate" in (folder / "books.html").read_text()
+    assert "Soups of the" in (folder / "books.html").read_text()
     places = [(place["name"], place["address"]) for place in read_feed(folder / "places.csv")]
     assert len(places) == 4
     assert ("松鹤客栈", "苏州市姑苏区平江路112号") in places

@@ -6,6 +6,8 @@ In a `console` block, `…` stands for any text, and `cat` of a file that is not
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -37,6 +39,10 @@ def output_of(line, shown, folder):
         done = run(*words, *FAST * (words[0] in {"crawl", "scrape", "learn"}), cwd=folder)
         assert done.returncode == 0, done.stderr
         return done.stderr + done.stdout
+    if program in {"python", "scrapy"}:
+        module = words[1:] if program == "python" else [program, *words]
+        words = [sys.executable, "-m", *module, *FAST]
+        return subprocess.run(words, cwd=folder, capture_output=True, text=True, check=True).stderr
     if program == "cat" and not (folder / words[0]).exists():
         (folder / words[0]).write_text(shown)
     lines = (folder / words[-1]).read_text().splitlines(keepends=True)
@@ -44,7 +50,9 @@ def output_of(line, shown, folder):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_an_example_prints_what_the_manual_shows(page, shop, tmp_path):
+def test_an_example_prints_what_the_manual_shows(page, shop, tmp_path, request):
+    if page.name == "browser.md":
+        request.getfixturevalue("chromium")
     books = shutil.copytree(ROOT / "examples", tmp_path / "examples") / "books.jsonl"
     books.write_text(books.read_text().replace(EXAMPLE_SITE, shop))
     session = "".join(blocks_of(page)).replace(EXAMPLE_SITE, shop)

@@ -36,7 +36,7 @@ class Command(crawl.Command):
     """Scrapy's command, with examples, plain messages and a true exit status."""
 
     def short_desc(self) -> str:
-        return "Run a spider: focused (the web) or saved (files)"
+        return "Crawl the web (focused), or read saved pages (saved)"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

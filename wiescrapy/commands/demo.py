@@ -21,7 +21,9 @@ class Command(Tool):
     example = "wiescrapy demo &"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--port", type=int, default=8000, help="the shop's port (8000)")
+        parser.add_argument(
+            "--port", type=int, default=8000, help="the shop's port (default: 8000)"
+        )
 
     def execute(self, options: argparse.Namespace) -> None:
         try:

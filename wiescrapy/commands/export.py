@@ -29,7 +29,9 @@ class Command(Tool):
             help="the feed to write: .jsonl, .json, .xml, .csv, .xlsx, .sqlite or .parquet "
             "(default: JSON Lines on standard output). A file that is there is kept as FILE.bak",
         )
-        parser.add_argument("--append", action="store_true", help="add to FILE, not replace it")
+        parser.add_argument(
+            "--append", action="store_true", help="add to FILE instead of replacing it"
+        )
         parser.add_argument(
             "--flatten", action="store_true", help="give nested values columns of their own"
         )
@@ -38,7 +40,7 @@ class Command(Tool):
         )
         which = parser.add_mutually_exclusive_group()
         which.add_argument(
-            "--previous", action="store_true", help="the last good run before the latest"
+            "--previous", action="store_true", help="export the last good run before the latest"
         )
         which.add_argument("--failed", action="store_true", help="list the pages that failed")
 

@@ -38,7 +38,7 @@ class Command(Tool):
             help="read a field as a number, price or date; may be repeated",
         )
         add_fetch_options(parser)
-        add("--port", type=int, default=0, help="on 127.0.0.1 (default: any free one)")
+        add("--port", type=int, default=0, help="the port to listen on (default: any free one)")
         add("--no-open", action="store_true", help="print the address, and open no browser")
 
     def execute(self, options: argparse.Namespace) -> None:

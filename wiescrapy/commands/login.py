@@ -26,11 +26,15 @@ class Command(Tool):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("url", metavar="URL", help="a page of the site")
         parser.add_argument("--user", metavar="NAME", help="sign in as NAME, with no screen")
-        parser.add_argument("-o", "--output", metavar="FILE", help="default: HOST.cookies.json")
+        parser.add_argument(
+            "-o", "--output", metavar="FILE", help="the file to write (default: HOST.cookies.json)"
+        )
         parser.add_argument(
             "--render", action="store_true", help="use a browser even for a plain form"
         )
-        parser.add_argument("--browser", metavar="PATH", help="Chromium, if it is not on the PATH")
+        parser.add_argument(
+            "--browser", metavar="PATH", help="the path of Chromium, if it is not on the PATH"
+        )
         add_settings_option(parser)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -23,7 +23,7 @@ class Command(Tool):
             nargs="*",
             action="extend",
             metavar="HOST",
-            help="let the agent reach these private hosts, or with no HOST any",
+            help="let the agent reach these private hosts, or all if you name none",
         )
         parser.add_argument(
             "--allow-files",

@@ -12,13 +12,14 @@ from wiescrapy.commands import crawl
 from wiescrapy.records import UNPARSED, Record, flatten, own_fields
 
 _EXAMPLES = """examples:
-  wiescrapy scrape URL -O books.csv             the page's records and those of its next pages
-  wiescrapy scrape URL --follow -O books.csv    each joined with its detail page
-  wiescrapy scrape URL --site -O books.csv      every book of the site, from any of its pages
-  wiescrapy scrape URL --form q.csv -O b.csv    the results of a search for each row of q.csv
-  wiescrapy scrape URL --fields "title price"   just these, as a table on the terminal
+  wiescrapy scrape URL -O books.csv             write the rows of a list, from all its pages
+  wiescrapy scrape URL --follow -O books.csv    add what each row's detail page says
+  wiescrapy scrape URL --site -O books.csv      write every book of the site
+  wiescrapy scrape URL --form q.csv -O b.csv    search once for each row of q.csv
+  wiescrapy scrape URL --fields "title price"   print only these two columns
 
-It is a crawl with -a extract=auto -a links=next. `wiescrapy crawl --help` has the others."""
+This is a crawl with -a extract=auto -a links=next. `wiescrapy crawl --help` lists the other
+arguments for -a."""
 _TABLES = {"csv", "xlsx", "sqlite", "sqlite3", "db"}
 _NARROWEST_COLUMN = 12
 
@@ -28,7 +29,7 @@ class Command(crawl.Command):
         return "[options] URL"
 
     def short_desc(self) -> str:
-        return "Get a page's records, with no labels"
+        return "Get a table from a page and its next pages, with no selectors"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -40,7 +41,7 @@ class Command(crawl.Command):
             "--follow", action="store_true", help="join each record with its detail page"
         )
         parser.add_argument(
-            "--site", action="store_true", help="every thing of one kind on the site, a row each"
+            "--site", action="store_true", help="get every product or post of the whole site"
         )
         parser.add_argument(
             "--form",
@@ -48,13 +49,13 @@ class Command(crawl.Command):
             help="send the page's search form once for each row of a table",
         )
         parser.add_argument(
-            "--fields", metavar="NAMES", help="the columns wanted, or a JSON Schema file"
+            "--fields", metavar="NAMES", help="name the columns, or give a JSON Schema file"
         )
         # Declaring Scrapy's options again moves them behind ours.
         add = partial(parser.add_argument, action="append", metavar="FILE")
         add("-O", "--overwrite-output", help="write .csv, .xlsx, .jsonl or another format")
         add("-o", "--output", help="add to a .csv or .jsonl file")
-        add("-a", dest="spargs", default=[], metavar="NAME=VALUE", help="a crawl's argument")
+        add("-a", dest="spargs", default=[], metavar="NAME=VALUE", help="set a crawl argument")
         parser.add_argument("-h", "--help", action="help", help="show this help")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

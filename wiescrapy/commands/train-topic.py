@@ -25,9 +25,17 @@ class Command(Tool):
             ("--label", "LABEL", "the table's relevant labels (default: yes, true, 1, relevant)"),
         ):
             parser.add_argument(flag, metavar=metavar, help=meaning, **several)  # type: ignore[arg-type]
-        parser.add_argument("--text-column", default="text", metavar="NAME", help="default: text")
         parser.add_argument(
-            "--label-column", default="label", metavar="NAME", help="default: label"
+            "--text-column",
+            default="text",
+            metavar="NAME",
+            help="the table's column of texts (default: text)",
+        )
+        parser.add_argument(
+            "--label-column",
+            default="label",
+            metavar="NAME",
+            help="the table's column of labels (default: label)",
         )
         parser.add_argument(
             "--method",
@@ -35,7 +43,9 @@ class Command(Tool):
             default="hybrid",
             help="an RBF-SVM, a linear model learned by SGD, or their mean (default)",
         )
-        parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the classifier")
+        parser.add_argument(
+            "-o", "--output", required=True, metavar="FILE", help="the classifier to write"
+        )
 
     def execute(self, options: argparse.Namespace) -> None:
         from wiescrapy.relevance.documents import read_documents

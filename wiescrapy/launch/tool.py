@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import inspect
 import io
 import os
 import re
@@ -41,7 +42,7 @@ class Tool(ScrapyCommand):
         return (self.__doc__ or "").splitlines()[0].rstrip(".")
 
     def long_desc(self) -> str:
-        return self.__doc__ or ""
+        return inspect.cleandoc(self.__doc__ or "")
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         parser.prog = f"wiescrapy {type(self).__module__.rpartition('.')[2]}"
@@ -88,18 +89,18 @@ def refuse_unknown_flags(
 def add_fetch_options(parser: argparse.ArgumentParser) -> None:
     """Declare how a command fetches URLs. `fetcher` reads these options."""
     parser.add_argument("--render", action="store_true", help="fetch URLs with a browser")
-    parser.add_argument("--cookies", help="a Cookie header, or a file such as `login` writes")
+    parser.add_argument("--cookies", help="a Cookie header, or the file that `login` wrote")
     parser.add_argument(
         "--assets", metavar="HOSTS", help="hosts that a rendered page may load from"
     )
     parser.add_argument(
-        "-a", dest="crawl_arguments", help="a crawl's argument, for fetching", **_PAIRS
+        "-a", dest="crawl_arguments", help="set a crawl argument for the fetching", **_PAIRS
     )
     add_settings_option(parser)
 
 
 def add_settings_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-s", "--set", dest="crawl_settings", help="a Scrapy setting", **_PAIRS)
+    parser.add_argument("-s", "--set", dest="crawl_settings", help="set a Scrapy setting", **_PAIRS)
 
 
 def parse_pairs(flag: str, pairs: list[str]) -> dict[str, str]:
