@@ -1,6 +1,7 @@
 """`scrape --follow` against a spider written by hand, on the same site and for the same columns.
 
 python -m benchmarks.against_spider [--records 3000] [--rounds 3]
+python -m benchmarks.against_spider --memory
 """
 
 import argparse
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.processes import megabytes
 from tests.support import FAST, Site, command, read_lines
 from tests.whole_sites import Shop
 
@@ -80,10 +82,30 @@ def main(records, rounds, folder):
         )
 
 
+def peak_megabytes(pages, folder):
+    with Site(pages_of(pages * 20 // 21)) as site:
+        words = command("scrape", f"{site.url}/aisle/all", "--follow", *FAST, "-O", "out.jsonl")
+        peak = 0.0
+        with subprocess.Popen(words, cwd=folder) as crawl:
+            while crawl.poll() is None:
+                peak = max(peak, megabytes(crawl.pid))
+                time.sleep(0.5)
+    return peak
+
+
+def memory(folder):
+    small, large = (peak_megabytes(pages, folder) for pages in (5000, 50_000))
+    print(f"{small:.0f} MB at 5,000 pages, and {large:.0f} MB at 50,000: {large / small:.2f} ×")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=3000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--memory", action="store_true", help="compare two sizes of crawl instead")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        main(options.records, options.rounds, Path(work))
+        if options.memory:
+            memory(Path(work))
+        else:
+            main(options.records, options.rounds, Path(work))

@@ -145,7 +145,7 @@ class Analyser:
             analysis.page = None if analysis.rows else page
         if content.asks_for_login(gist):
             analysis.block = LOGIN_PAGE
-        elif not analysis.found and content.is_captcha(gist):
+        elif not (analysis.found or analysis.rows) and content.is_captcha(gist):
             analysis.block = CAPTCHA
         analysis.copy = zlib.compress(download.body, 1) if task.wants_copy else None
         return analysis

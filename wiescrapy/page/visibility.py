@@ -88,8 +88,10 @@ def strike_mark(element: Element, striking: frozenset[str] = frozenset()) -> str
         return element.tag
     if "line-through" in element.get("style", ""):
         return "style"
-    names = element.get("class", "").split()
-    return next((f".{name}" for name in names if name in striking or "line-through" in name), "")
+    classes = element.get("class", "")
+    if not (striking or "line-through" in classes):
+        return ""
+    return next((f".{n}" for n in classes.split() if n in striking or "line-through" in n), "")
 
 
 def is_struck(element: Element, striking: frozenset[str] = frozenset()) -> bool:

@@ -23,7 +23,7 @@ _LEAST_PRICE, _LEAST_FORMER = 0.15, 0.35
 LIKELY = 0.4
 """The chance at which a price alone shows that its template has prices."""
 _LONGEST_TEXT, _LONGEST_NEIGHBOUR, _MOST_OTHER_LETTERS = 90, 30, 22
-_MOST_MENTIONS, _NEAR = 60, 8
+_MOST_MENTIONS, NEAR = 60, 8
 _SIGN = re.compile(rf"(?:[A-Z]{{2,3}} )?{CURRENCY}\.?\*?")
 _MORE_DIGITS = re.compile(rf"[.,]|[.,]? ?\d\d(?: ?{CURRENCY}|\*)?")
 _HAS_DIGIT = re.compile(r"\d")
@@ -31,7 +31,7 @@ _TO = re.compile(r"\W*?(?:[-–—~〜]|to|bis|à|a|до)\W*")
 _LOWER_BOUND = re.compile(r"(?<![\w.,])\d[\d., ]*?(?:[-–—~]|to|bis|до) ?$")
 _UPPER_BOUND = re.compile(r" ?(?:[-–—~]|to) ?\d[\d.,]*+(?! ?[%\w])")
 _MEANINGS = ("former", "regular", "current", "lowest", "instalment", "each", "member", "discount")
-_MEANINGS_NEARBY = (*_MEANINGS, "price", "delivery", "fee", "tax", "salary", "basket", "others")
+MEANINGS_NEARBY = (*_MEANINGS, "price", "delivery", "fee", "tax", "salary", "basket", "others")
 
 
 @dataclass(eq=False)
@@ -58,10 +58,22 @@ class Offer(NamedTuple):
     nodes: set[int]
     """Those that say no more than these two."""
 
+    @classmethod
+    def among(
+        cls, mentions: list[Mention], price: Mention, former: Mention | None, chance: float
+    ) -> Offer:
+        amounts = {price.amount, former.amount if former else None}
+        copies = (mention for mention in mentions if mention.amount in amounts)
+        bare = (mention for mention in copies if _other_letters(mention) < _MOST_OTHER_LETTERS)
+        return cls(price, former, chance, {n for m in bare for n in range(m.start, m.end)})
+
 
 def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
     """Return the offer of each record that has one, by the record's number."""
-    found = [price_candidates(record, whole_pages) for record in records]
+    return rate_offers([price_candidates(record, whole_pages) for record in records], whole_pages)
+
+
+def rate_offers(found: Sequence[Candidates], whole_pages: bool) -> dict[int, Offer]:
     model = MODELS["page_price" if whole_pages else "item_price"]
     prices: dict[int, tuple[Mention, float]] = {}
     for row, candidates in enumerate(found):
@@ -88,10 +100,7 @@ def find_offers(records: Sequence[Part], whole_pages: bool) -> dict[int, Offer]:
         formers = [(mention, next(of_formers)) for mention, _ in dearer[row]]
         likely = [each for each in formers if each[1] >= _LEAST_FORMER]
         former = max(likely, key=lambda each: each[1])[0] if likely else None
-        amounts = {price.amount, former.amount if former else None}
-        copies = (m for m, _ in found[row] if m.amount in amounts)
-        bare = (mention for mention in copies if _other_letters(mention) < _MOST_OTHER_LETTERS)
-        offers[row] = Offer(price, former, chance, {n for m in bare for n in range(m.start, m.end)})
+        offers[row] = Offer.among([mention for mention, _ in found[row]], price, former, chance)
     return offers
 
 
@@ -204,13 +213,24 @@ def _with_other_bound(mention: Mention) -> Mention:
     return mention
 
 
+def mentions_in(record: Part, whole_page: bool) -> list[Mention]:
+    """Return a record's amounts in their order. Of very many, those nearest to its heading."""
+    mentions = _mentions(record)
+    if len(mentions) > _MOST_MENTIONS:
+        origin = heading_at(record.page) if whole_page else record.start
+        mentions = sorted(mentions, key=lambda each: abs(each.start - origin))[:_MOST_MENTIONS]
+    return sorted(mentions, key=lambda each: each.start)
+
+
 def price_candidates(record: Part, whole_page: bool) -> Candidates:
-    page, mentions = record.page, _mentions(record)
+    return with_features(mentions_in(record, whole_page), record, whole_page)
+
+
+def with_features(mentions: list[Mention], record: Part, whole_page: bool) -> Candidates:
     if not mentions:
         return []
+    page = record.page
     origin = heading_at(page) if whole_page else record.start
-    mentions = sorted(mentions, key=lambda each: abs(each.start - origin))[:_MOST_MENTIONS]
-    mentions.sort(key=lambda each: each.start)
     rows = [_features(mention, record) for mention in mentions]
     amounts = Counter([mention.amount for mention in mentions])
     paths = [page.class_paths[page.texts.nodes[each.start].element] for each in mentions]
@@ -221,7 +241,7 @@ def price_candidates(record: Part, whole_page: bool) -> Candidates:
             (other, features)
             for other, features in zip(mentions, rows, strict=True)
             if other.amount != mention.amount
-            and (not whole_page or abs(other.start - mention.start) <= _NEAR)
+            and (not whole_page or abs(other.start - mention.start) <= NEAR)
         ]
         row |= _among(mention, near) | {"times": amounts[mention.amount], "earlier": earlier}
         row["is_first"] = not (earlier or row["unseen"]) and mention.start >= origin
@@ -230,7 +250,7 @@ def price_candidates(record: Part, whole_page: bool) -> Candidates:
         if whole_page:
             buttons = (at - mention.start for at in buy_buttons(page))
             row |= {
-                "is_near_heading": 0 < mention.start - origin < 3 * _NEAR,
+                "is_near_heading": 0 < mention.start - origin < 3 * NEAR,
                 "from_heading": mention.start - origin,
                 "to_button": min(buttons, key=abs, default=1000),
                 "in_markup": (mention.amount in marked) - 0.5 * bool(marked),
@@ -240,21 +260,29 @@ def price_candidates(record: Part, whole_page: bool) -> Candidates:
     return list(zip(mentions, rows, strict=True))
 
 
-def _features(mention: Mention, record: Part) -> dict[str, float]:
-    page, texts = record.page, record.page.texts
-    elements = around(texts.nodes[mention.start].element, 8)
-    inside = [e for e in elements[:5] if texts.spans[e][1] - texts.spans[e][0] <= 12]
-    own = [e for e in inside if len(PRICE.findall(texts.join(*texts.spans[e]))) < 2][:3]
+def words_beside(mention: Mention, record: Part) -> tuple[str, str]:
+    """Return the words before and behind an amount, which may say what it is."""
+    texts = record.page.texts
 
     def neighbour(number: int) -> str:
         text = texts.strings[number] if record.start <= number < record.end else ""
         # "30% off" is a value of its own, and does not say what the amount beside it is.
         return "" if len(text) > _LONGEST_NEIGHBOUR or "%" in text or PRICE.search(text) else text
 
-    last_words = PRICE.split(mention.before)[-1]
-    before = last_words or neighbour(mention.start - 1)
+    before = PRICE.split(mention.before)[-1] or neighbour(mention.start - 1)
     behind = PRICE.split(mention.behind)[0]
-    behind = behind or ("" if 1 in texts.opens_line[mention.end :][:1] else neighbour(mention.end))
+    ends_line = 1 in texts.opens_line[mention.end : mention.end + 1]
+    return before, behind or ("" if ends_line else neighbour(mention.end))
+
+
+def _features(mention: Mention, record: Part) -> dict[str, float]:
+    page, texts = record.page, record.page.texts
+    elements = around(texts.nodes[mention.start].element, 8)
+    inside = [e for e in elements[:5] if texts.spans[e][1] - texts.spans[e][0] <= 12]
+    own = [e for e in inside if len(PRICE.findall(texts.join(*texts.spans[e]))) < 2][:3]
+
+    last_words = PRICE.split(mention.before)[-1]
+    before, behind = words_beside(mention, record)
     said = {
         "before": meanings_in(before),
         "behind": meanings_in(behind),
@@ -264,7 +292,7 @@ def _features(mention: Mention, record: Part) -> dict[str, float]:
     features: dict[str, float] = {
         f"{place}_{meaning}": 1
         for place, found in said.items()
-        for meaning in _MEANINGS_NEARBY
+        for meaning in MEANINGS_NEARBY
         if meaning in found
     }
     is_beside = said["before"] | said["behind"] | said["own"]

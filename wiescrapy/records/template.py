@@ -9,13 +9,15 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
+from functools import cached_property
 
 import msgspec
 
 from wiescrapy.page.pairs import Pair
 from wiescrapy.records.alignment import Alignment, Slot
 from wiescrapy.records.parts import Part
-from wiescrapy.records.prices import LIKELY, Offer, find_offers
+from wiescrapy.records.price_layouts import PriceLayouts
+from wiescrapy.records.prices import LIKELY, Offer
 from wiescrapy.values.lexicon import meanings_of, terms_of
 
 LABELLED, HEADING = "#labelled", "#heading"
@@ -28,7 +30,7 @@ _MOST_REPEATS_OF_A_LABEL = 2
 _MOST_NODES_OF_A_CARD = 24
 
 
-class Template(msgspec.Struct):
+class Template(msgspec.Struct, dict=True):
     whole_pages: bool
     """Whether a record is a page, and not an item of a list."""
     body: Slot = msgspec.field(default_factory=lambda: Slot(0))
@@ -39,6 +41,10 @@ class Template(msgspec.Struct):
     """None until it has seen records."""
     size: int = 2
     """How many slots have been numbered."""
+
+    @cached_property
+    def price_layouts(self) -> PriceLayouts:
+        return PriceLayouts(self.whole_pages)
 
     @property
     def roots(self) -> list[Slot]:
@@ -87,7 +93,7 @@ class Rows(Alignment):
         template, records = self.template, self.records
         # A table's headers say what its amounts are.
         is_headed = bool(records) and bool(records[0].cells())
-        offers = {} if is_headed else find_offers(records, template.whole_pages)
+        offers = {} if is_headed else template.price_layouts.find_offers(records)
         if template.has_prices is None:
             likely = sum(offer.chance >= LIKELY for offer in offers.values())
             template.has_prices = likely >= _LEAST_PRICED * len(records) > 0

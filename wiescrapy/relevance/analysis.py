@@ -87,11 +87,14 @@ class Analyser:
     def analyse(self, page: Page, with_links: bool = True) -> Analysis:
         url, next_url = page.url or "", page.next_url if with_links else None
         links = [link for link in page.links if not link.nofollow] if with_links else []
-        language = language_code(page.language) if self.topic or self.reads_links else "en"
+        language = "en"
+        if self.topic or (self.reads_links and with_links):
+            language = language_code(page.language)
         terms = Terms(self.topic.tokeniser(language), page.text, page.title) if self.topic else None
-        parent = Parent(url, next_url, terms, len(page.text))
+        text = page.text if with_links or self.topic else ""
+        parent = Parent(url, next_url, terms, len(text))
         outlinks = self.read_links(links, language, parent)
-        title, text = page.title[:300], page.text[:SAMPLE_CHARACTERS]
+        title, text = page.title[:300], text[:SAMPLE_CHARACTERS]
         analysis = Analysis(url, title, text, language, outlinks, next_url)
         if terms is not None:
             analysis.content = self._content(page, terms, language)

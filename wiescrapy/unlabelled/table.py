@@ -231,7 +231,7 @@ def _constant_nothing(column: Column, kind: str) -> str:
 
 
 def _origin(column: Column) -> str:
-    if label := column.label or column.words.get("lead"):
+    if label := column.label or column.source.prefix.strip() or column.words.get("opener"):
         return f"the column labelled {label!r}"
     if not column.slots:
         return f"the record's {column.source.take.replace('_', ' ')}"
