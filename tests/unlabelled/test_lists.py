@@ -155,3 +155,23 @@ def test_no_page_makes_a_reader_raise(first, second, kind):
     records = reader.read_member(pages[0]) + (reader.read(pages[1]) or [])
     assert all(value not in ("", [], None) for record in records for value in record.values())
     assert pages[0].next_url is None
+
+
+def test_a_field_that_the_list_is_sorted_by_becomes_a_column_once_it_varies():
+    def shelf(number, device):
+        cards = "".join(
+            f'<li><h2><a href="{book.path}">{book.record["title"]}</a></h2>'
+            f"<p class=by>{book.record['publisher']}</p><p class=b>{book.record['price']}</p>"
+            f"<button>Add to basket</button><a class=x href=/h>{device}</a></li>"
+            for book in shop.make_books()[8 * number :][:8]
+        )
+        return Page(f"<h1>Books</h1><ul>{cards}</ul>", "http://a.test/")
+
+    teacher = UnlabelledTeacher()
+    reader = teacher.restore(json.loads(json.dumps(teacher.fit([shelf(0, "Kindle")]).to_json())))
+    same, other, third = (
+        reader.read(shelf(*each)) for each in enumerate(["Kindle", "Kobo", "Nook"])
+    )
+    [name] = other[0].keys() - same[0].keys()
+    assert [row[name] for row in other + third] == ["Kobo"] * 8 + ["Nook"] * 8
+    assert reader.description[-1].endswith("first rows, which all had 'Kindle' there.")

@@ -70,7 +70,12 @@ class UnlabelledReader(Reader):
     @property
     def description(self) -> list[str]:
         """What was chosen, what else was seen, and which column each name of `fields` got."""
-        return self.plan.description
+        columns = self.plan.table.columns if self.plan.table else {}
+        return self.plan.description + [
+            f"{name} is missing in the first rows, which all had {column.earlier!r} there."
+            for name, column in columns.items()
+            if column.earlier
+        ]
 
     def read_member(self, page: Page) -> list[Record]:
         known = self.members.pop(page, None)

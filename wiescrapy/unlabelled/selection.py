@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from wiescrapy.page import Element
-from wiescrapy.records.columns import Column, Value
+from wiescrapy.records.columns import Column, Source, Value
 from wiescrapy.records.models import MODELS
 from wiescrapy.records.template import Rows
 from wiescrapy.unlabelled.concepts import FAMILY_OF, head_of
@@ -99,8 +99,8 @@ def _is_likely(column: Column) -> bool:
     text = column.sample(1)[0]
     if features["constant"] and features["words"] < 5 and "control" in meanings_in(text):
         return False
-    if all(len(each) < 20 and "by" in meanings_of(each.split()[-1]) for each in column.sample()):
-        return False  # "Started by" and "Last reply by" lead up to a name
+    if _leads_to_a_name(column):
+        return False
     # A sentence for screen readers says again what the record shows.
     if features["unseen"] > MOSTLY and features["words"] > 5 and PRICE.search(text):
         return False
@@ -121,6 +121,21 @@ def _is_likely(column: Column) -> bool:
         return column.worth >= (_LEAST_WORTH if is_word else _LEAST_WORTH_IF_CONSTANT)
     is_steady = is_shown and features["filled"] > 0.3 and features["twins"] < 4
     return is_steady or column.worth >= (_LEAST_WORTH if is_shown else _LEAST_WORTH_IF_UNSEEN)
+
+
+def is_plain_text(column: Column) -> bool:
+    """Whether a column is a slot's whole text, which is shown and is no button or leading word."""
+    features = column.features
+    if not column.slots or column.sources != [Source(column.source.slot)]:
+        return False
+    is_control = features["control"] or features["button"] or features.get("is_control", 0) > 0
+    leads = _only_leads(column) or _leads_to_a_name(column)
+    return not (is_control or features["unseen"] > MOSTLY or leads)
+
+
+def _leads_to_a_name(column: Column) -> bool:
+    """As "Started by" and "Last reply by" do."""
+    return all(len(each) < 20 and "by" in meanings_of(each.split()[-1]) for each in column.sample())
 
 
 def _only_leads(column: Column) -> bool:

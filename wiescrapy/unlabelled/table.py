@@ -13,12 +13,13 @@ from wiescrapy.records import UNPARSED, Record
 from wiescrapy.records.columns import Column, Source, Value
 from wiescrapy.records.parts import Part
 from wiescrapy.records.template import Rows, Template
-from wiescrapy.unlabelled.choosing import choose, find_columns, late_columns
+from wiescrapy.unlabelled.choosing import choose, divided_columns, find_columns, late_columns
 from wiescrapy.unlabelled.column_types import BLANK, as_type, infer_type, settle
 from wiescrapy.unlabelled.fields import find_fields, keys_for
 from wiescrapy.unlabelled.naming import name_columns
-from wiescrapy.unlabelled.selection import is_cell
+from wiescrapy.unlabelled.selection import is_cell, is_plain_text
 from wiescrapy.unlabelled.supplement import supplement
+from wiescrapy.values.lexicon import terms_of
 
 _ROWS_OF_A_TWIN = 20
 
@@ -34,6 +35,8 @@ class Named(msgspec.Struct, omit_defaults=True):
     """A column that has had the same values so far. This one is given only where they differ."""
     blank: str = ""
     """An amount of nothing that all first records had, as a tax of £0.00. It is not given."""
+    earlier: str = ""
+    """The text that all records had before it varied and the column was added."""
     origin: str = ""
     """For the user, where it is on the page."""
 
@@ -49,6 +52,8 @@ class Table(msgspec.Struct):
     """Names that a new column may not take."""
     usual: list[str] = []
     """The columns that most of the first records had."""
+    constants: list[tuple[int, str]] = []
+    """The slots that were left out because all first records of a list had one text there."""
     is_final: bool = False
     """Whether it takes on no more columns, as in a wrapper."""
 
@@ -73,6 +78,12 @@ class Table(msgspec.Struct):
             found = find_fields(fields, columns, named, keys_for(fields, keys))
             named = {field.name: found[field.name] for field in fields if field.name in found}
         table.add(named, rows)
+        if not (whole_pages or fields):
+            left_out = (c for c in columns if c not in named.values() and is_plain_text(c))
+            in_all = (c for c in left_out if len(c.values) == len(records) > 1)
+            table.constants = [
+                (c.source.slot, c.sample(1)[0]) for c in in_all if c.features["constant"]
+            ]
         table.usual = [n for n, column in named.items() if 2 * len(column.values) > len(records)]
         return table, rows
 
@@ -127,7 +138,25 @@ class Table(msgspec.Struct):
         is_new = has_new_slots or set(template.labelled) > labels
         if is_new and (not self.is_final or self._has_gaps(rows)):
             self._grow(rows, size)
+        if self.constants and not self.is_final:
+            self._add_varying(rows)
         return rows
+
+    def _add_varying(self, rows: Rows) -> None:
+        """A list that is sorted by a field has one value of it on its first page."""
+        varying = {
+            slot: text
+            for slot, text in self.constants
+            if any(terms_of(str(v)) != terms_of(text) for v in Source(slot).read(rows).values())
+        }
+        if not varying:
+            return
+        found = [column for column in divided_columns(rows) if column.source.slot in varying]
+        names = name_columns(list(filter(is_plain_text, found)), {*self.names, *self.reserved})
+        self.add({name: column for column, name in names.items()}, rows)
+        for column, name in names.items():
+            self.columns[name].earlier = varying[column.source.slot]
+        self.constants = [(slot, text) for slot, text in self.constants if slot not in varying]
 
     def _has_gaps(self, rows: Rows) -> bool:
         """Whether some records lack a value that others have: it may stand in a new slot."""
