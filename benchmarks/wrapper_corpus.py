@@ -1,13 +1,14 @@
-"""Measures wrappers on the large corpus, each site with weights that were fitted without it.
+"""Measures wrappers on many sites, each site with weights that were fitted without it.
 
-    python -m benchmarks.wrapper_corpus SHARED [--every N]
+    python -m benchmarks.wrapper_corpus SHARED [--archives corpus named] [--every N]
 
-A wrapper learns from a site's first page and is tested on the rest.
+A wrapper learns from a site's first page, or in `named` its first three, and is tested on the rest.
 """
 
 import argparse
 import json
 import zlib
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from benchmarks import unlabelled_sites
 from benchmarks.data import unpack
 from wiescrapy import Example, InputError, Page, Wrapper
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
@@ -23,15 +25,19 @@ from wiescrapy.wrapper.weights import Weights
 
 KINDS = ("detail", "list")
 FOLDS = 5
+FOLD_OF_KIND = {"anime": 0, "game": 2, "house": 1, "phone": 3, "problem": 4, "series": 0}
+"""The kinds of `named/detail`: each is measured with weights that have seen no site of its kind."""
+TRIALS = {"corpus": 1, "named": 3}
+"""For each archive, how many of a site's pages are learned from."""
 FOLD_WEIGHTS = Path(__file__).parent / "wrapper_folds"
 """`training.wrapper_priors` writes the weights for each fold here."""
 SURE = 0.9
 
 
 def fold_of(name):
-    """Sites with one owner, as amazon.de and amazon.com, share a fold."""
-    owner = name.partition("-")[2].partition(".")[0]
-    return zlib.crc32(owner.encode()) % FOLDS
+    """Sites with one owner, as amazon.de and amazon.com, share a fold. So do some whole kinds."""
+    kind, _, host = name.partition("-")
+    return FOLD_OF_KIND.get(kind, zlib.crc32(host.partition(".")[0].encode()) % FOLDS)
 
 
 class Site(NamedTuple):
@@ -43,19 +49,27 @@ class Site(NamedTuple):
         return self.folder.name
 
     @property
+    def subject(self):
+        """What kind of site it is, as `recipe` or `house`."""
+        return self.name.partition("-")[0]
+
+    @property
     def fold(self):
         return fold_of(self.name)
 
     def examples(self, most=None):
+        """The pages were saved as UTF-8, whatever their `<meta>` still says."""
         lines = (self.folder / "truth.jsonl").read_text("utf-8").splitlines()[:most]
         return [
-            Example((self.folder / line["page"]).read_bytes(), line["records"], line["url"])
+            Example(
+                (self.folder / line["page"]).read_bytes().decode(), line["records"], line["url"]
+            )
             for line in map(json.loads, lines)
         ]
 
 
 def read_sites(shared, archive):
-    """Return the sites of `corpus` or `wrappers` that have a page to learn from and one to read."""
+    """Return the sites of an archive that have a page to learn from and one to read."""
     root = unpack(shared, archive)
     truths = (truth for kind in KINDS for truth in sorted(root.glob(f"{kind}/*/truth.jsonl")))
     return [
@@ -82,14 +96,16 @@ class Result(NamedTuple):
     """The confidence of each record that was given, and whether it was right."""
 
 
-def measure(site):
-    first, *rest = site.examples()
+def measure(site, pages):
+    examples = site.examples()
+    # A price's witness uses the model that finds prices with no labels.
+    unlabelled_sites.use_fold(unlabelled_sites.Site(site.folder).fold)
     try:
-        wrapper = learn(site, [first])
+        wrapper = learn(site, examples[:pages])
     except InputError:
         wrapper = None
     result = Result(Score(), [])
-    for example in rest:
+    for example in examples[pages:]:
         extraction = wrapper and wrapper.read(Page(example.html, example.url))
         result.score.add(example.records, extraction.records if extraction else [])
         if extraction:
@@ -99,10 +115,10 @@ def measure(site):
     return result
 
 
-def summarise(results, by_site=True):
-    """Each site weighs the same, however many records it has, unless not `by_site`."""
+def summarise(results):
+    """Each site weighs the same, however many records it has."""
     weighed = [
-        (sure, right, 1 / len(result.records) if by_site else 1)
+        (sure, right, 1 / len(result.records))
         for result in results
         for sure, right in result.records
     ]
@@ -115,13 +131,21 @@ def summarise(results, by_site=True):
     }
 
 
+def measure_archive(shared, archive, every=1):
+    """Return each site's result, by the kind of its pages."""
+    groups = defaultdict(dict)
+    for site in read_sites(shared, archive)[::every]:
+        groups[f"{archive}/{site.kind}"][site] = measure(site, TRIALS[archive])
+    return groups
+
+
 def quick(shared):
     """Return the scores on every sixth site."""
-    sites = read_sites(shared, "corpus")[::6]
     return {
-        f"wrappers, corpus/{kind}, {name}": round(figure, 3)
-        for kind in KINDS
-        for name, figure in summarise([measure(s) for s in sites if s.kind == kind]).items()
+        f"wrappers, {folder}, {name}": round(figure, 3)
+        for archive in TRIALS
+        for folder, results in measure_archive(shared, archive, 6).items()
+        for name, figure in summarise(results.values()).items()
         if name.endswith("F1")
     }
 
@@ -129,20 +153,25 @@ def quick(shared):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", help="the folder that holds data/")
+    parser.add_argument("--archives", nargs="+", choices=TRIALS, default=list(TRIALS))
     parser.add_argument("--every", type=int, default=1, help="only every Nth site")
     parser.add_argument("--by-site", action="store_true", help="list the sites with an error")
     options = parser.parse_args()
-    sites = read_sites(options.shared, "corpus")[:: options.every]
-    results = {site: measure(site) for site in sites}
-    groups = {kind: [results[site] for site in sites if site.kind == kind] for kind in KINDS}
-    for name, group in (*groups.items(), ("all", list(results.values()))):
-        figures = ", ".join(f"{key} {figure:.3f}" for key, figure in summarise(group).items())
-        print(f"{name}, {len(group)} sites: {figures}")
-    pooled = list(summarise(results.values(), by_site=False).items())[2:]
-    print("all records pooled:", ", ".join(f"{key} {figure:.3f}" for key, figure in pooled))
-    for site, (score, _) in results.items() if options.by_site else ():
-        if score.records.f1 < 1:
-            print(f"{site.name} {score.values.f1:.2f} {score.records.f1:.2f}")
+    if not unlabelled_sites.FOLD_MODELS.exists():
+        print("The model of prices has seen these sites. Run `python -m training.unlabelled`.")
+    for archive in options.archives:
+        for folder, results in measure_archive(options.shared, archive, options.every).items():
+            figures = summarise(results.values()).items()
+            sure = [
+                right for r in results.values() for chance, right in r.records if chance >= SURE
+            ]
+            print(
+                f"{folder}, {len(results)} sites:", *(f"{k} {v:.3f}," for k, v in figures), end=" "
+            )
+            print(f"{sum(sure)} of {len(sure)} sure records right", flush=True)
+            for site, (score, _) in results.items() if options.by_site else ():
+                if score.records.f1 < 1:
+                    print(f"  {site.name} {score.values.f1:.2f} {score.records.f1:.2f}")
 
 
 if __name__ == "__main__":

@@ -19,13 +19,22 @@ import msgspec
 
 from benchmarks.wrapper_corpus import FOLD_WEIGHTS, FOLDS, Site, fold_weights, read_sites
 from training.wrapper_priors.items import fit_items, observe_items
-from training.wrapper_priors.judgement import Trials, fit_confidence, fit_pages, try_shops, try_site
-from training.wrapper_priors.priors import fit_alignment, fit_priors, observe
+from training.wrapper_priors.judgement import (
+    Trials,
+    calibration,
+    fit_confidence,
+    fit_pages,
+    try_shops,
+    try_site,
+)
+from training.wrapper_priors.priors import fit_alignment, fit_priors, observe, observe_alignment
 from wiescrapy.wrapper.weights import shipped_weights
 
 SHIPPED = Path(__file__).parents[2] / "models" / "wrapper-priors" / "weights.json"
-STAGES = ("priors", "items", "judgement")
+STAGES = ("alignment", "priors", "items", "judgement")
+ARCHIVES = ("corpus", "wrappers", "named")
 _DISGUISED_EVERY = 4
+_JUDGED_EVERY = {"recipe": 3, "search": 2}
 
 T = TypeVar("T")
 
@@ -36,11 +45,17 @@ class Training:
         self.weights = {fold: fold_weights(fold) for fold in range(FOLDS)}
         self.weights[FOLDS] = shipped_weights()  # no site is in this fold
 
+    def alignment(self) -> None:
+        found = self._observed(
+            "alignment", lambda site: observe_alignment(site, self.weights[site.fold])
+        )
+        for fold, weights in self.weights.items():
+            weights.alignment = fit_alignment(self._outside(fold, found))
+
     def priors(self) -> None:
         found = self._observed("priors", lambda site: observe(site, self.weights[site.fold]))
         for fold, weights in self.weights.items():
             seen = self._outside(fold, found)
-            weights.alignment = fit_alignment(seen)
             weights.windows = fit_priors([each.windows for each in seen], "windows")
             weights.cutting = fit_priors([each.cutting for each in seen], "cutting")
 
@@ -54,9 +69,9 @@ class Training:
 
     def judgement(self) -> None:
         def observe_site(site: Site) -> Trials:
-            # Every second recipe site is enough, and leaves the other kinds more say.
-            if site.name.startswith("recipe") and self._sites.index(site) % 2:
-                return Trials(is_list=False)
+            # A few of the commonest sites are enough, and leave the other kinds more say.
+            if self._sites.index(site) % _JUDGED_EVERY.get(site.subject, 1):
+                return Trials(site.kind == "list")
             kind = "detail" if site.kind == "list" else None
             others = [s for s in self._sites if s.name != site.name and kind in {None, s.kind}]
             return try_site(site, others, self.weights[site.fold])
@@ -70,6 +85,8 @@ class Training:
             weights.single_fit = fit_pages(seen + shops, is_list=False)
             weights.list_fit = fit_pages(seen + shops, is_list=True)
             weights.field_confidence, weights.record_confidence = fit_confidence(seen, weights)
+        subjects = [site.subject for site in self._sites]
+        print(*calibration(found, subjects, self.weights[FOLDS]), sep="\n")
 
     def save(self) -> None:
         for fold, weights in self.weights.items():
@@ -100,7 +117,7 @@ def main() -> None:
     parser.add_argument("--stages", nargs="+", choices=STAGES, default=STAGES)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    sites = [*read_sites(options.shared, "corpus"), *read_sites(options.shared, "wrappers")]
+    sites = [site for archive in ARCHIVES for site in read_sites(options.shared, archive)]
     training = Training(sites, options.work)
     for stage in options.stages:
         getattr(training, stage)()

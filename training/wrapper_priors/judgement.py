@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 import math
 import random
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,10 +33,12 @@ from wiescrapy.wrapper.reading.fit import LEAST_FIT
 from wiescrapy.wrapper.scoring import pairs
 from wiescrapy.wrapper.weights import Weights
 
-_MOST_PAGES = 5
+_MOST_PAGES, _MOST_LIST_PAGES = 20, 3
 _RELATED_RECORDS = (3, 4, 6, 8, 12)
+_BANDS = (0.5, 0.7, 0.9)
 _FIT_RIDGE = 1.0
-_RIDGE = 0.3
+_RIDGE = 6.0
+"""No site here is redesigned, so a free fit makes too little of a missing or contradicted field."""
 _OWN_WEIGHT = 4.0
 """Pages that come as far as being weighed are more often of the examples' kind than not."""
 _SHOP_WEIGHT = 6.0
@@ -65,9 +68,9 @@ class Trials:
 
 
 def try_site(site: Site, others: Sequence[Site], weights: Weights) -> Trials:
-    examples, draw = site.examples(_MOST_PAGES), random.Random(site.name)
-    trials = Trials(site.kind == "list")
-    choices = [examples[:1], examples[-3:]] if len(examples) > 3 else [examples[:1]]
+    trials, draw = Trials(site.kind == "list"), random.Random(site.name)
+    examples = site.examples(_MOST_LIST_PAGES if trials.is_list else _MOST_PAGES)
+    choices = [examples[:1], examples[-3:]] if len(examples) > 4 else [examples[:1]]
     for taught in choices:
         try:
             model = learn_model(taught, Settings(weights=weights))
@@ -169,13 +172,38 @@ def fit_confidence(sites: Sequence[Trials], weights: Weights) -> tuple[Linear, L
         "field_confidence",
         _RIDGE,
     )
-    records = []
-    for is_list, reading, fit, (strength, right, judged), weight in rows:
-        total = sum(math.log(sigmoid(weigh(fields, s._asdict()))) for s, _ in judged.values())
-        records.append(
-            (reading.confidence.record_features(total, strength, fit, is_list), right, weight)
-        )
+    records = [
+        (_record_features(is_list, reading, fit, record, fields), record[1], weight)
+        for is_list, reading, fit, record, weight in rows
+    ]
     return fields, fit_logistic(records, "record_confidence", _RIDGE)
+
+
+def calibration(
+    sites: Sequence[Trials], subjects: Sequence[str], weights: Weights
+) -> Iterator[str]:
+    """Yield how often detail records are right, by a confidence fitted without their kind."""
+    pairs = list(zip(sites, subjects, strict=True))
+    tally = defaultdict(list)
+    for subject in sorted({subject for site, subject in pairs if not site.is_list}):
+        fields, whole = fit_confidence([s for s, other in pairs if other != subject], weights)
+        for site in (s for s, other in pairs if other == subject and not s.is_list):
+            for reading, fit, record in _given(site, weights):
+                chance = sigmoid(
+                    weigh(whole, _record_features(False, reading, fit, record, fields))
+                )
+                tally[reading.confidence.pages, bisect(_BANDS, chance)].append(record[1])
+    for (pages, band), right in sorted(tally.items()):
+        least = (0, *_BANDS)[band]
+        yield f"From {pages} pages, confidence from {least}: {sum(right)} of {len(right)} are right"
+
+
+def _record_features(
+    is_list: bool, reading: Reading, fit: float, record: Any, fields: Linear
+) -> dict[str, float]:
+    strength, _, judged = record
+    total = sum(math.log(sigmoid(weigh(fields, s._asdict()))) for s, _ in judged.values())
+    return reading.confidence.record_features(total, strength, fit, is_list)
 
 
 def _given(site: Trials, weights: Weights) -> Iterator[tuple[Reading, float, Any]]:

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import permutations, product
+from itertools import permutations
 from statistics import mean
 from typing import TypeAlias
 
@@ -23,14 +24,12 @@ from wiescrapy.errors import InputError
 from wiescrapy.page import is_visible
 from wiescrapy.records.models import Linear
 from wiescrapy.wrapper.learning.alignment_features import (
-    distance_features,
     is_in_other_card,
-    label_of,
     occurrence_features,
+    place_kind,
 )
 from wiescrapy.wrapper.learning.cutter import Cut, cut_group, cut_windows
 from wiescrapy.wrapper.learning.layout import Fragment, lay_out
-from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.learning.placing import place_examples
 from wiescrapy.wrapper.learning.priors import Priors
 from wiescrapy.wrapper.learning.training import Trainer
@@ -40,6 +39,7 @@ from wiescrapy.wrapper.reading.values import ValueReader
 from wiescrapy.wrapper.schema import Column, find_columns
 from wiescrapy.wrapper.weights import Weights
 
+_ALIGNED_PAGES = 8
 _MOST_RECORDS = 6
 _MOST_RIVALS = 30
 _PSEUDO_COUNT = 400.0
@@ -47,6 +47,7 @@ _PSEUDO_COUNT = 400.0
 _RIDGE = 10.0
 _WINDOW_RIDGE = 60.0
 
+Alignments: TypeAlias = list[tuple[list[dict[str, float]], list[bool]]]
 Group: TypeAlias = Callable[[str], str | None]
 
 
@@ -63,7 +64,6 @@ class Transfer:
 
 @dataclass
 class Observations:
-    alignment: list[tuple[list[dict[str, float]], list[bool]]] = field(default_factory=list)
     windows: list[Transfer] = field(default_factory=list)
     cutting: list[Transfer] = field(default_factory=list)
 
@@ -101,8 +101,6 @@ def observe(site: Site, weights: Weights) -> Observations:
         recorders = [_record(scope, columns, site.kind, weights) for scope in scopes]
     except InputError:
         return found
-    if site.kind == "detail":
-        found.alignment = list(_occurrences(scopes, columns))
     for one, other in permutations(recorders, 2):
         for name in sorted(one.windows.keys() & other.windows.keys()):
             (good, bad, priors), there = one.windows[name], other.windows[name]
@@ -128,36 +126,46 @@ def _record(scope: Fragment, columns: Sequence[Column], kind: str, weights: Weig
     return recorder
 
 
-def _occurrences(
-    scopes: Sequence[Fragment], columns: Sequence[Column]
-) -> Iterator[tuple[list[dict[str, float]], list[bool]]]:
-    def place(index: PageIndex, found: Occurrence) -> Hashable:
-        element, _, attribute = found.position
-        return index.page.class_paths[element], attribute, label_of(index, found), found.spare > 0
-
-    for (one, other), column in product(permutations(scopes[:2]), columns):
-        record, twin = one.records[0], other.records[0]
-        if column.many or column not in record.values.keys() & twin.values.keys():
-            continue
-        value, next_value = record.values[column][0].value, twin.values[column][0].value
-        found = one.index.find(value)[:_MOST_RIVALS]
-        holding = {place(other.index, each) for each in other.index.find(next_value)}
-        right = [place(one.index, each) in holding for each in found]
-        # People copy what they see, so an attribute is right only if no text is.
-        shown = [
-            ok and not o.position.attribute and is_visible(o.position.element)
-            for ok, o in zip(right, found, strict=True)
-        ]
-        right = shown if any(shown) else right
-        pivot = next((own[0] for c, own in record.values.items() if c is not column), None)
-        if pivot and any(right) and not all(right):
-            rows = [
-                occurrence_features(one.index, column, each)
-                | distance_features(one.index, pivot, each)
-                | {"other_card": is_in_other_card(one.index, each, pivot)}
+def observe_alignment(site: Site, weights: Weights) -> Alignments:
+    """Return each value's occurrences. The right ones hold the field on the most other pages."""
+    examples = [e for e in site.examples(_ALIGNED_PAGES) if e.records and site.kind == "detail"]
+    columns = find_columns([dict(record) for e in examples for record in e.records])
+    records = []
+    for example in examples:
+        with suppress(InputError):
+            records += place_examples([example], columns, weights.alignment)[0].records
+    choices = []
+    for column in (column for column in columns if not column.many):
+        own = [(r, r.index.find(r.values[column][0].value)) for r in records if column in r.values]
+        holding = Counter(
+            kind
+            for record, found in own
+            for kind in {
+                place_kind(record.index, column, each)
                 for each in found
+                if not occurrence_features(record.index, column, each)["respaced"]
+            }
+        )
+        for record, found in own[:3]:
+            index, found = record.index, found[:_MOST_RIVALS]
+            # People copy what they see, so an attribute is right only if no text is as good.
+            merits = [
+                (
+                    holding[place_kind(index, column, o)],
+                    not o.position.attribute and is_visible(o.position.element),
+                )
+                for o in found
             ]
-            yield rows, right
+            right = [merit == max(merits) for merit in merits]
+            pivot = next((held[0] for c, held in record.values.items() if c is not column), None)
+            if pivot and max(merits)[0] > 1 and not all(right):
+                rows = [
+                    occurrence_features(index, column, each)
+                    | {"other_card": is_in_other_card(index, each, pivot)}
+                    for each in found
+                ]
+                choices.append((rows, right))
+    return choices
 
 
 def _transfer(
@@ -189,17 +197,15 @@ def _transfer(
     return [Transfer([matched(target), *rivals], [True] + [False] * len(rivals), shares)]
 
 
-def alignment_choices(sites: Sequence[Observations], names: Sequence[str]) -> list[Choice]:
-    return [
-        Choice(matrix(rows, names), np.array(right), len(site.alignment) ** -0.5)
-        for site in sites
-        for rows, right in site.alignment
-    ]
-
-
-def fit_alignment(sites: Sequence[Observations]) -> Linear:
+def fit_alignment(sites: Sequence[Alignments]) -> Linear:
+    """Distances keep their starting weights. They matter on lists, which are not observed."""
     names, start = list(START["alignment"]), np.array(list(START["alignment"].values()), float)
-    return named(names, fit_ranking(alignment_choices(sites, names), start, _RIDGE))
+    choices = [
+        Choice(matrix(rows, names), np.array(right), len(site) ** -0.5)
+        for site in sites
+        for rows, right in site
+    ]
+    return named(names, fit_ranking(choices, start, _RIDGE))
 
 
 def transfer_choices(sites: Sequence[list[Transfer]], names: Sequence[str]) -> list[Choice]:

@@ -10,14 +10,17 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 
+from wiescrapy.page.tree import around
+from wiescrapy.page.visibility import INLINE
 from wiescrapy.records.models import Linear, weigh
 from wiescrapy.wrapper.learning.alignment_features import (
     distance_features,
     is_in_other_card,
-    label_of,
     occurrence_features,
+    place_kind,
 )
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.schema import Column, Labelled
@@ -61,7 +64,7 @@ def align(pages: Sequence[tuple[PageIndex, list[Labelled]]], weights: Linear) ->
 class _Aligner:
     def __init__(self, pages: Sequence[tuple[PageIndex, list[Labelled]]], weights: Linear):
         self._weights = weights
-        self._kinds: dict[Occurrence, tuple[Hashable, Hashable]] = {}
+        self._kinds: dict[tuple[Column, Occurrence], tuple[Hashable, Hashable]] = {}
         self._support: defaultdict[Column, Counter[Hashable]] = defaultdict(Counter)
         self._totals = Counter[Column]()
         self._copies = Counter[Column]()
@@ -70,11 +73,12 @@ class _Aligner:
         self._votes = Counter[Hashable]()
         self._taken: set[Hashable] = set()
         self._pivots: list[int] = []
+        self._is_detail = all(len(records) < 2 for _, records in pages)
         for index, records in pages:
             texts = Counter(pair for record in records for pair in record.texts())
             for (column, text), times in texts.items():
                 found = index.find(text)
-                kinds = Counter(kind for o in found for kind in self._kinds_of(index, o))
+                kinds = Counter(kind for o in found for kind in self._kinds_of(index, column, o))
                 self._support[column].update({k: min(n, times) for k, n in kinds.items()})
                 self._totals[column] += times
                 self._copies[column] += times * min(len(found), 20)
@@ -152,7 +156,20 @@ class _Aligner:
             score, placed.values[column] = max(runs, key=lambda run: run[0])
             placed.score += score
             used.update(occurrence.place for occurrence in placed.values[column])
+        self._untangle(placed)
         return placed
+
+    def _untangle(self, placed: Placed) -> None:
+        """Fields with one value take its places in their own order, if nothing else decides."""
+        twins = defaultdict[str, list[Column]](list)
+        for column, found in placed.values.items():
+            twins[found[0].value] += [column] * bool(found[0].value and not column.many)
+        look, values = partial(self._look, placed.index), placed.values
+        for one, other in (pair for columns in twins.values() for pair in pairwise(columns)):
+            [later], [earlier] = values[one], values[other]
+            gain = look(one, earlier) + look(other, later) - look(one, later) - look(other, earlier)
+            if earlier.tick < later.tick and gain > -1e-6:
+                values[one], values[other] = [earlier], [later]
 
     def _run(
         self, index: PageIndex, column: Column, texts: list[str], score: float, first: Occurrence
@@ -217,7 +234,7 @@ class _Aligner:
     def _ballot(
         self, index: PageIndex, column: Column, occurrence: Occurrence, pivot: Occurrence
     ) -> list[Hashable]:
-        path = self._kinds_of(index, occurrence)[0]
+        path = self._kinds_of(index, column, occurrence)[0]
         return [(column, path), (column, occurrence.tick >= pivot.tick)]
 
     def _distance(self, index: PageIndex, one: Occurrence, other: Occurrence) -> float:
@@ -228,19 +245,26 @@ class _Aligner:
 
     def _look(self, index: PageIndex, column: Column, occurrence: Occurrence) -> float:
         if (column, occurrence) not in self._looks:
-            path, slot = self._kinds_of(index, occurrence)
+            path, slot = self._kinds_of(index, column, occurrence)
             support = self._support[column]
             agreement = (4 * support[path] + 2 * support[slot]) / self._totals[column]
+            # A page's one record has each field in one place, so a place that all share is it.
+            is_shared = (
+                self._is_detail and not column.many and support[path] == self._totals[column]
+            )
+            agreement += 1.5 * is_shared
             merit = weigh(self._weights, occurrence_features(index, column, occurrence))
             self._looks[column, occurrence] = agreement + merit
         return self._looks[column, occurrence]
 
-    def _kinds_of(self, index: PageIndex, occurrence: Occurrence) -> tuple[Hashable, Hashable]:
+    def _kinds_of(
+        self, index: PageIndex, column: Column, occurrence: Occurrence
+    ) -> tuple[Hashable, Hashable]:
         """The kind of place that an occurrence is in, coarsely and finely."""
-        if occurrence not in self._kinds:
+        if (column, occurrence) not in self._kinds:
             element, _, attribute = occurrence.position
-            node = index.windows.node(element)
-            path = (node.path, attribute)
-            label = label_of(index, occurrence)
-            self._kinds[occurrence] = path, (path, node.far[-3:], label, occurrence.spare > 0)
-        return self._kinds[occurrence]
+            # One item of a list may fill an inline element, and the next run across several.
+            block = next((e for e in around(element, 3) if e.tag not in INLINE), element)
+            path = index.page.paths[block if column.many else element], attribute
+            self._kinds[column, occurrence] = path, place_kind(index, column, occurrence)
+        return self._kinds[column, occurrence]

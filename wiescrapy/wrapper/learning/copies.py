@@ -1,14 +1,16 @@
-"""Learning where else every example page repeats a field's value."""
+"""Learning where else every example page has a field's value: in a copy, or as its price."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import islice
 
+from wiescrapy.values.prices import PRICE
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.finder import route_to
 from wiescrapy.wrapper.reading.copies import IDENTIFYING, Copy, label_key
+from wiescrapy.wrapper.reading.offers import OfferWitness, asked_price, box_of, depth_of, digits
 from wiescrapy.wrapper.reading.positions import text_node
 from wiescrapy.wrapper.schema import Column
 
@@ -32,3 +34,20 @@ def learn_copies(records: Sequence[Placed], column: Column) -> list[Copy]:
         if copy not in copies and all(at and fold(at[0]) == fold(value) for at, value in read):
             copies += [copy] * (copy.read(page) != (own.value, own.position.element))
     return copies[:_MOST_COPIES]
+
+
+def learn_offer(records: Sequence[Placed], columns: Sequence[Column]) -> OfferWitness | None:
+    """Return a witness for the first of these fields that is each page's price to pay."""
+    for column in columns:
+        examples = [(r.index.page, r.values[column][0]) for r in records if column in r.values]
+        if len(examples) == len(records) and all(
+            (PRICE.fullmatch(found.value) or digits(found.value) == found.value)
+            and (price := asked_price(page))
+            and digits(price.text) == digits(found.value)
+            for page, found in examples
+        ):
+            boxes, numbers = zip(*(box_of(o.position.element) for _, o in examples), strict=True)
+            has_currency = any(PRICE.fullmatch(found.value) for _, found in examples)
+            depth = min(map(depth_of, boxes))
+            return OfferWitness(column.name, sorted(set(numbers)), has_currency, depth)
+    return None

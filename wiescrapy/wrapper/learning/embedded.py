@@ -137,8 +137,13 @@ class DataLearner:
         self, pages: Sequence[tuple[Page, Labelled]], columns: Sequence[Column]
     ) -> list[DataField]:
         pairs = [(self.root(page), record) for page, record in pages]
-        found = (self._field(pairs, column) for column in columns if not column.inner)
-        return [each for each in found if each]
+        found = []
+        for column in (column for column in columns if not column.inner):
+            if witness := self._field(pairs, column):
+                said = [text for page, _ in pages for text in witness.read(page)]
+                is_constant = len(said) > len(set(said)) == 1
+                found.append(replace(witness, constant=said[0] * is_constant))
+        return found
 
     def _fields(
         self, pairs: Sequence[tuple[_Node, Labelled]], columns: Sequence[Column]

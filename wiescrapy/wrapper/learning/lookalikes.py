@@ -138,10 +138,16 @@ def sibling_items(index: PageIndex, item: Occurrence, others: Iterable[int]) -> 
     return []
 
 
+def _label_in(page: Page, position: Position, within: Element) -> str:
+    """The text before a value may be just its label's colon, which every label has."""
+    pair = page.pair_of(next(nodes_from(position))) if caption(page, position, within) else None
+    return key(pair.label) if pair else ""
+
+
 def _run_of_items(
     index: PageIndex, position: Position, root: Element, forward: bool, ticks: list[int]
 ) -> Iterable[Position]:
-    label = caption(index.page, position, root)
+    label = _label_in(index.page, position, root)
     previous = root
     for sibling in root.itersiblings(preceding=not forward):
         between = (previous if forward else sibling).tail or ""
@@ -159,7 +165,7 @@ def _run_of_items(
             for twin in counterparts(position, root, sibling)
             if same_style(position.element, twin.element)
             and same_kind(position, twin)
-            and caption(index.page, twin, sibling) == label
+            and _label_in(index.page, twin, sibling) == label
         ]
         if not twins:
             return

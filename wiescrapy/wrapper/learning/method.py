@@ -13,7 +13,7 @@ from wiescrapy.wrapper.learning.boilerplate import (
     learn_hosts,
     learn_template_texts,
 )
-from wiescrapy.wrapper.learning.copies import learn_copies
+from wiescrapy.wrapper.learning.copies import learn_copies, learn_offer
 from wiescrapy.wrapper.learning.fit import learn_page_classifier
 from wiescrapy.wrapper.learning.items import learn_item_finder
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
@@ -36,15 +36,19 @@ def learn_best_path(
     own = [_only(scope, [c for c in columns if c not in shared]) for scope in scopes]
     layout = lay_out(own, repeats=bool(shared))
     copies: list[Copy] = []
+    offer = None
     if layout is None:
         rejecting = [scope for scope in scopes if scope.records or scope.rejected]
         transducer = trainer.transducer(rejecting, columns)
         named = {column.name: column for column in columns}
+        records, single = [scope.records[0] for scope in labelled], []
         for state in transducer.states:
             if state.many and state.reader and not state.reader.separators:
                 state.items = learn_item_finder(labelled, named[state.name], network, weights)
             elif not state.many and state.finder.attributes == [""] and "." not in state.path[-1]:
-                copies += learn_copies([s.records[0] for s in labelled], named[state.name])
+                copies += learn_copies(records, named[state.name])
+                single.append(named[state.name])
+        offer = learn_offer(records, single)
     else:
         column = Column((), True, [column for column in columns if column not in shared])
         states = [trainer.record_state(own, layout, column, required=True)]
@@ -60,7 +64,7 @@ def learn_best_path(
         transducer.states[0].strict = _admits_non_records(scopes, layout, transducer, site)
     classifier = learn_page_classifier(scopes, layout, transducer, site)
     fit_weights = weights.list_fit if layout else weights.single_fit
-    return BestPathMethod(transducer, site, classifier, fit_weights, copies=copies)
+    return BestPathMethod(transducer, site, classifier, fit_weights, copies=copies, offer=offer)
 
 
 def _shared_columns(scopes: Sequence[Fragment], columns: Sequence[Column]) -> list[Column]:

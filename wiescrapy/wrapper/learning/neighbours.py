@@ -10,6 +10,7 @@ from wiescrapy.page import Element
 from wiescrapy.page.nodes import Position
 from wiescrapy.page.paths import stable_classes
 from wiescrapy.wrapper.reading.neighbours import Neighbour, text_feature
+from wiescrapy.wrapper.reading.positions import first_text
 from wiescrapy.wrapper.reading.transition import Window
 
 _NAMING = ("name ", "mark ", "icon", "own.label ", "before1:label ")
@@ -34,6 +35,11 @@ def learn_neighbours(
             found[frozenset([text]), frozenset()] += 1
     neighbours = [Neighbour(sorted(has), sorted(lacks)) for has, lacks in found]
     return sorted(neighbours, key=lambda each: each.has)[:_MOST_NEIGHBOURS]
+
+
+def is_alone(near: Sequence[Position]) -> bool:
+    """Whether only the template's own words could move into a field's place."""
+    return 1 not in Counter(first_text(position)[0] for position in near).values()
 
 
 def stand_ins(position: Position) -> Iterator[Element]:

@@ -12,6 +12,8 @@ from typing import TypeVar
 
 from wiescrapy.page import Element
 from wiescrapy.page.nodes import Position
+from wiescrapy.page.paths import class_step
+from wiescrapy.page.tree import around
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.shapes import key
 from wiescrapy.wrapper.learning.alignment import Placed
@@ -19,8 +21,9 @@ from wiescrapy.wrapper.learning.cutter import Cut
 from wiescrapy.wrapper.learning.finder import learn_finder
 from wiescrapy.wrapper.learning.fragments import FragmentIndex, duplicate_items, unknown_positions
 from wiescrapy.wrapper.learning.header_rows import find_header_rows
+from wiescrapy.wrapper.learning.labels import learn_label
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
-from wiescrapy.wrapper.learning.neighbours import learn_neighbours, stand_ins
+from wiescrapy.wrapper.learning.neighbours import is_alone, learn_neighbours, stand_ins
 from wiescrapy.wrapper.learning.occurrences import Occurrence
 from wiescrapy.wrapper.learning.prefilter import learn_prefilter
 from wiescrapy.wrapper.learning.priors import NEIGHBOURS, Priors, letters
@@ -147,7 +150,8 @@ class Trainer:
             self.weights.windows, ignored, values, _affixes(cuts), variety, column.many, loops
         )
         signatures = {_signature(window, priors) for window in positives}
-        negatives, refused, rough_negatives, near = [], [], [], []
+        negatives, refused, rough_negatives, near, alike = [], [], [], [], []
+        steps = {_last_steps(position) for _, position in examples}
         for fragment in fragments:
             indexed = self._indexed(fragment)
             windows = indexed.windows
@@ -167,6 +171,7 @@ class Trainer:
                     negatives.append(window)
                     rough_negatives.append(self._prefilter_features(position, fragment.root))
                     near += [(position, window)] * (position.element in beside)
+                    alike += [position] * (_last_steps(position) in steps)
 
         shares = {
             other.name
@@ -176,6 +181,14 @@ class Trainer:
         }
         positives = _some(positives, _MOST_ITEMS)
         places = [position for _, position in examples]
+        label = None
+        if is_single := not loops and all(map(_is_detail_page, fragments)):
+            records = (r for f in fragments for r in f.records if column in r.values)
+            firsts = [(record.index, record.values[column][0]) for record in records]
+            label = learn_label(firsts, places, alike, column.many)
+        else:
+            # A list's cells are given as they are written, with their dashes and ellipses.
+            reader = replace(reader, numbers=False, completes=False)
         return State(
             list(column.path),
             column.many,
@@ -191,6 +204,8 @@ class Trainer:
             copied=not column.many
             and any(len(set(map(text_node, u))) > 1 for u in unknown.values()),
             neighbours=[] if column.many else learn_neighbours(positives, places, near),
+            label=label,
+            is_alone=is_single and is_alone([position for position, _ in near]),
         )
 
     def reader(self, samples: Sequence[Sample], column: Column) -> tuple[ValueReader, list[Cut]]:
@@ -220,6 +235,15 @@ class Trainer:
             for prior in (priors, replace(priors, classless=True))
         )
         return with_classes, classless
+
+
+def _is_detail_page(fragment: Fragment) -> bool:
+    return fragment.root is fragment.index.page.root and len(fragment.records) < 2
+
+
+def _last_steps(position: Position) -> tuple[str, ...]:
+    step = class_step(position.element)
+    return (step,) if "." in step else tuple(each.tag for each in around(position.element, 2))
 
 
 def _passed_over(found: list[Element], roots: set[Element]) -> set[Element]:

@@ -12,12 +12,13 @@ from typing import get_args
 from wiescrapy.page.attributes import is_placeholder
 from wiescrapy.records.networks import NetworkName
 from wiescrapy.values.dates import DATE
+from wiescrapy.values.shapes import form
 from wiescrapy.wrapper.folding import fold, unfold, unfolded_span
 from wiescrapy.wrapper.learning.cutter import Cut, learn_cutter
 from wiescrapy.wrapper.learning.occurrences import Occurrence, PageIndex
 from wiescrapy.wrapper.reading.former_prices import FormerPrices
 from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region
-from wiescrapy.wrapper.reading.values import DANGLING, PROSE_LENGTH, ValueReader
+from wiescrapy.wrapper.reading.values import DANGLING, ELLIPSES, PROSE_LENGTH, ValueReader
 from wiescrapy.wrapper.weights import Weights
 
 _LONGEST_SEPARATOR = 5
@@ -43,7 +44,7 @@ def learn_reader(
     samples: Sequence[Sample], many: bool, network: NetworkName, weights: Weights
 ) -> tuple[ValueReader, list[Cut]]:
     """Return the reader, and where each sample lies in the text that it reads."""
-    extent = _learn_extent(samples)
+    extent = _learn_extent(samples, many)
     samples = [sample.within(extent) for sample in samples]
     cuts, between = [], Counter[str]()
     glues = Counter[Glue]()
@@ -81,7 +82,9 @@ def learn_reader(
         any(t != t.strip(DIRECTION_MARKS) for t in texts)
         for texts in ([plain(c.text) for c in cuts], values)
     )
-    flags = trims, dates, commas, struck, placeholders, shown and not given
+    numbers = not many and all(form(value) == "number" for value in values)
+    completes = not many and not any(value.endswith(ELLIPSES) for value in values)
+    flags = trims, dates, commas, struck, placeholders, shown and not given, numbers, completes
     return ValueReader(extent, glue, cutter, separators, *flags), cuts
 
 
@@ -89,7 +92,7 @@ def _span(lengths: list[int], item: Occurrence) -> tuple[int, int]:
     return unfolded_span(lengths, item.start, item.end)
 
 
-def _learn_extent(samples: Sequence[Sample]) -> Extent:
+def _learn_extent(samples: Sequence[Sample], many: bool) -> Extent:
     joined, stopped, lengths = set(), set(), []
     for sample in samples:
         index, items = sample.index, sample.items
@@ -110,9 +113,12 @@ def _learn_extent(samples: Sequence[Sample]) -> Extent:
                 joined.add(child.tag)
     prose = sum(lengths) > PROSE_LENGTH * len(lengths) and not stopped
     items = [item for sample in samples for item in sample.items]
+    breaks = not (many or stopped) and all(
+        o.position.after is None and not o.spare and form(o.value).endswith("words") for o in items
+    )
     # The text as a reader sees it, unless the examples were written otherwise.
     extents = [
-        Extent(bool(joined), prose, sorted(stopped - joined), keeps_unseen, marks_cents)
+        Extent(bool(joined), prose, sorted(stopped - joined), keeps_unseen, marks_cents, breaks)
         for keeps_unseen in (False, True)
         for marks_cents in (True, False)
     ]

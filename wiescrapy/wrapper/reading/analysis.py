@@ -38,8 +38,9 @@ class FoundRecord:
     """The chance, by the networks alone, that this is a record."""
     given: dict[str, Given] = field(default_factory=dict)
     testimony: dict[str, str] = field(default_factory=dict)
-    """For each field with a witness: JSON-LD `agrees` or `overrules`, the value is `repeated` or
-    `outvoted` in other places, or a witness `differs` to no effect."""
+    """For each field with a witness: JSON-LD `agrees` or `overrules`, the value is `repeated`,
+    `contested` or `outvoted` in other places, it is `outpriced` by the page's offer, or a witness
+    `differs` to no effect."""
 
     def record(self) -> Record:
         record = _record(self._own_matches())

@@ -48,6 +48,15 @@ class FieldEvidence(NamedTuple):
     overrules: float = 0
     repeated: float = 0
     outvoted: float = 0
+    contested: float = 0
+    outpriced: float = 0
+    labelled: float = 0
+    """It stands beside the examples' label."""
+    unlabelled: float = 0
+    """The examples had a label, and it has not."""
+    guessed: float = 0
+    """It is cut out of a text, with no label and no fixed words round it."""
+    prose: float = 0
 
 
 _EXACT = FieldEvidence(margin=1, sure=1, routed=1, agrees=1)
@@ -150,16 +159,22 @@ def _of_matches(matches: Sequence[Match], unusual: bool, is_list: bool) -> Field
             runner_up=_clipped(weakest.runner_up),
             groups=len({match.position.element.getparent() for match in matches}) > 1,
         )
+    cutter = state.reader and state.reader.cutter
+    is_labelled = state.verdict(weakest.position) == "same"
     return FieldEvidence(
         in_list=is_list,
         margin=round(min(max(weakest.logit / max(state.opens.typical, 1), -1), 1), 2),
         sure=weakest.is_sure,
         routed=weakest.routed,
         rivals=weakest.rivals > 0,
-        cut=bool(state.reader and state.reader.cutter),
+        cut=bool(cutter),
         copied=state.copied,
         many=state.many,
         unusual=unusual,
+        labelled=is_labelled,
+        unlabelled=bool(state.label) and not is_labelled,
+        guessed=bool(cutter and not cutter.affixes and not is_labelled),
+        prose=bool(state.reader and state.reader.extent.prose),
     )
 
 

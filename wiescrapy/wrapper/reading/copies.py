@@ -62,30 +62,25 @@ def label_key(element: Element, page: Page) -> str:
 
 
 def compare_copies(copies: Sequence[Copy], found: FoundRecord, page: Page) -> None:
-    """Let two places that agree outvote a longer text, or stand in for a missing one."""
+    """Let two places that agree outvote a longer text. They, or one with a label, fill a gap."""
     for name, own in groupby(copies, key=lambda copy: copy.field):
         if found.testimony.get(name, "differs") != "differs":
             continue
         read = next((match.values[0] for match in found.matches if match.state.name == name), "")
-        said = []
-        for copy in own:
-            if place := copy.read(page):
-                if fold(place[0]) == fold(read):
-                    found.testimony.setdefault(name, "repeated")
-                    break
-                said.append((*place, copy.attribute))
-        else:
-            votes = Counter(text for text, _, _ in said)
-            for text, element, attribute in said:
-                # A title for search engines is often a short form, and outvotes nothing.
-                is_part = page.paths[element].startswith("/body") and _begins(read, text)
-                if votes[text] > 1 and (is_part or not read) and not is_struck(element):
-                    given = Given(name.split("."), False, [text], "witness", [element], attribute)
-                    found.given[name], found.testimony[name] = given, "outvoted"
-                    break
-            else:
-                if said:
-                    found.testimony.setdefault(name, "differs")
+        said = [(*place, copy) for copy in own if (place := copy.read(page))]
+        if agreeing := sum(fold(text) == fold(read) for text, _, _ in said):
+            found.testimony.setdefault(name, "repeated" if agreeing == len(said) else "contested")
+            continue
+        votes = Counter(text for text, _, _ in said)
+        for text, element, copy in said:
+            # A title for search engines is often a short form, and outvotes nothing.
+            is_part = page.paths[element].startswith("/body") and _begins(read, text)
+            is_named = not read and (copy.label or "itemprop" in copy.identity)
+            if (is_named or (votes[text] > 1 and (is_part or not read))) and not is_struck(element):
+                given = Given(name.split("."), False, [text], "witness", [element], copy.attribute)
+                found.given[name], found.testimony[name] = given, "outvoted"
+                break
+            found.testimony.setdefault(name, "differs")
 
 
 def _begins(text: str, words: str) -> bool:

@@ -59,6 +59,8 @@ class DataField:
     headings: bool = False
     """Whether the names of a list's sections are items too."""
     inner: list[DataField] = field(default_factory=list)
+    constant: str = ""
+    """What a witness said on each of several example pages, which may be the site's own name."""
 
     def __post_init__(self) -> None:
         if not self.route or not (self.path or self.inner):

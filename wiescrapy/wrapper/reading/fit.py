@@ -84,7 +84,8 @@ class PageClassifier:
             not run.search.classless and _recall(self.names, run.search.names, recall)
         ) or recall
         forms = {landmark for landmark in present if landmark[0] == "<"}
-        testimony = found[0].testimony.values()
+        testimony = found[0].testimony
+        witnessed = {name for name, said in testimony.items() if said in {"agrees", "overrules"}}
         fields = min(transducer.required.bit_count(), _PLAIN_FIELDS) / _PLAIN_FIELDS
         features |= {
             "bias": 1.0,
@@ -92,7 +93,10 @@ class PageClassifier:
             "strength_by_fields": strength * fields,
             "landmarks": recall,
             "names": names,
-            "witnessed": min(sum(said in {"agrees", "overrules"} for said in testimony), 2) / 2,
+            "witnessed": min(len(witnessed), 2) / 2,
+            "all_witnessed": len(witnessed) > 1
+            and witnessed >= transducer.required_names
+            and "agrees" in testimony.values(),
             "novel": len(forms.difference(self.forms)) / (len(forms) + 1),
         }
         if records:

@@ -34,6 +34,7 @@ _LEAST_SHARE_OF_BEST = 0.35
 """A block whose context scores less against the page's best is not looked at further."""
 _LEAST_LOGIT_ALONE = -1.5
 """A list that every example had is taken on this much, if nothing scores better."""
+_LONGEST_ACRONYM = 4
 _INPUTS = 2 * len(GROUPS) + 32
 
 
@@ -170,7 +171,7 @@ def text_style(text: str, is_bold: bool) -> list[float]:
         text[-1] in ".!。",
         text.endswith(COLONS),
         is_bold,
-        text.isupper() and not any(map(str.isdigit, text)),
+        len(text) > _LONGEST_ACRONYM and text.isupper() and not any(map(str.isdigit, text)),
     ]
 
 

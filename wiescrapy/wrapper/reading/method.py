@@ -16,6 +16,7 @@ from wiescrapy.wrapper.reading.best_path import Match
 from wiescrapy.wrapper.reading.copies import Copy, compare_copies
 from wiescrapy.wrapper.reading.embedded import DataField, DataMethod
 from wiescrapy.wrapper.reading.fit import PageClassifier
+from wiescrapy.wrapper.reading.offers import OfferWitness
 from wiescrapy.wrapper.reading.pins import Pin
 from wiescrapy.wrapper.reading.running import PageRun, evidence
 from wiescrapy.wrapper.reading.search import SiteTemplate
@@ -40,6 +41,7 @@ class BestPathMethod:
     join: str = ""
     """On list pages, the field by which a record finds its twin in that data."""
     pins: list[Pin] = field(default_factory=list)
+    offer: OfferWitness | None = None
 
     @property
     def reads_lists(self) -> bool:
@@ -67,6 +69,8 @@ class BestPathMethod:
             testify(self.witnesses, found[0], page)
         if found and self.copies:
             compare_copies(self.copies, found[0], page)
+        if found and self.offer:
+            self.offer.testify(found[0], page)
         if found and self.data:
             self._add_data(self.data, found, page)
         for pin in self.pins:

@@ -34,12 +34,14 @@ class Extent:
     """Whether text that a reader does not see is part of it, as it was of an example."""
     marks_cents: bool = False
     """Whether raised cents get a decimal mark, as no example was written without one."""
+    breaks: bool = False
+    """Whether it runs on through a line break, as every example was all the words of an element."""
 
     def joins(self, child: Element) -> bool:
         tag = child.tag
         if tag in self.stops:
             return False
-        if self.spans or (tag in EMPHASIS and not self.stops):
+        if self.spans or (tag in EMPHASIS and not self.stops) or (tag == "br" and self.breaks):
             return True
         if self.prose:
             return tag in INLINE or tag == "br"

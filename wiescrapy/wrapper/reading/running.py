@@ -10,7 +10,7 @@ from itertools import islice
 from wiescrapy.page import Element, Page, text_in
 from wiescrapy.page.attributes import LAZY_ATTRIBUTES
 from wiescrapy.page.nodes import Position
-from wiescrapy.page.visibility import CODE
+from wiescrapy.page.visibility import CODE, HEADINGS
 from wiescrapy.records.models import sigmoid
 from wiescrapy.values.numbers import NUMBER
 from wiescrapy.values.shapes import key, outline, shape
@@ -20,7 +20,7 @@ from wiescrapy.wrapper.reading.items import ItemFinder
 from wiescrapy.wrapper.reading.positions import text_node, texts_from
 from wiescrapy.wrapper.reading.search import Search, SiteTemplate
 from wiescrapy.wrapper.reading.transducer import State, Transducer
-from wiescrapy.wrapper.reading.values import ValueReader
+from wiescrapy.wrapper.reading.values import ELLIPSES, ValueReader, in_full
 from wiescrapy.wrapper.reading.windows import Windows
 
 _CLEAR_LEAD = 1.2
@@ -91,6 +91,8 @@ class PageRun:
             match.position = Position(element, after, attribute)
         is_price = state.path[-1] in self._prices
         match.values = values = reader.read(match.position, page, is_price)
+        if reader.completes and values and values[0].endswith(ELLIPSES):
+            match.values = [in_full(values[0], page)]
         if not (state.is_numeric and values) or len(values[0]) > LONGEST_PRICE:
             return
         holder = former.holder(element, state.markup)
@@ -115,6 +117,9 @@ class PageRun:
                 matches[element] = Match(state, position, logit, gain, True, 0, text_node(position))
                 matches[element].runner_up = runner_up
             matches[element].values.append(text)
+        # The groups of a list may have headings like its own, but not labels.
+        if state.label and state.label.markup.partition(".")[0] not in HEADINGS:
+            return [match for match in matches.values() if state.verdict(match.position) != "other"]
         return list(matches.values())
 
     def _inner_records(self, state: State, inner: Transducer, windows: Windows) -> list[Match]:
@@ -188,9 +193,10 @@ def _drop_uncut(record: list[Match]) -> None:
     for match in record:
         if match.values and match.state.shares:
             sharing[match.text, *match.values].append(match)
+    filled = sum(bool(match.values or match.records) for match in record)
     for matches in sharing.values():
         if len(matches) > 1 and all(s.state.reader and s.state.reader.cutter for s in matches):
-            for match in matches[len(matches) < len(record) :]:
+            for match in matches[len(matches) < filled :]:
                 match.values = []
 
 

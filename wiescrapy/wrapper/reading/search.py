@@ -32,6 +32,9 @@ _PREFILTER_MARGINS = (0.7, 2.0)
 _FAINTEST_PREFILTER = 0.2
 _MOST_SCORED = 40
 _HOPELESS = -4.0
+_LABEL_SHARE = 0.7
+"""How much of the way to the examples' own logit their label takes a position."""
+_SIMILAR_LABEL = 2.0
 
 Logits = dict[Position, float]
 
@@ -91,10 +94,10 @@ class Search:
             may_be_plain = not repeats and state.opens.typical > 0
             may_be_plain = may_be_plain and (root is not self.page.root or not tier)
             plain = prefilter.plain_by_markup(positions) if may_be_plain else []
-            if len(plain) != 1:
+            if len(plain) != 1 or state.is_mislabelled(plain[0]):
                 rough = [prefilter.score(position, root) for position in positions]
                 plain = prefilter.plain_by_score(positions, rough) if may_be_plain else []
-            if len(plain) == 1:
+            if len(plain) == 1 and not state.is_mislabelled(plain[0]):
                 return [routed_match(state, plain[0], state.opens.typical)]
             look = look_of(state, positions, rough, root, repeats)
             if (matches := self._memo.recall(look, state, positions)) is None:
@@ -175,9 +178,7 @@ class Search:
         transition = self._transition(state)
         logits = transition.logits([windows.of_value(position) for position in positions])
         logits = [
-            _HOPELESS
-            if logit > _HOPELESS and self._is_stand_in(state, windows, position, logit)
-            else logit
+            self._weighed(state, windows, position, logit)
             for position, logit in zip(positions, logits, strict=True)
         ]
         self._met.update(windows.node(positions[0].element).far)
@@ -185,6 +186,20 @@ class Search:
         if not sure and self._ignores_classes():
             return self._scored(state, windows, positions)
         return dict(zip(positions, logits, strict=True)), sure
+
+    def _weighed(self, state: State, windows: Windows, at: Position, logit: float) -> float:
+        """Correct a network's logit by what the position's label says."""
+        if logit <= _HOPELESS:
+            return logit
+        verdict, transition = state.verdict(at), self._transition(state)
+        if verdict == "other" or self._is_stand_in(state, windows, at, logit):
+            return _HOPELESS
+        if verdict == "similar":
+            return min(logit - _SIMILAR_LABEL, transition.sure - 0.1)
+        is_rival = state.label and not state.label.is_unique and logit < transition.rival + 0.2
+        if verdict == "same" and at.element.tag in state.finder.tags and not is_rival:
+            return logit + _LABEL_SHARE * max(transition.typical - logit, 0)
+        return logit
 
     def _is_stand_in(self, state: State, windows: Windows, at: Position, logit: float) -> bool:
         """When a field is gone, a neighbour or the template's next words stand where it stood."""
@@ -246,7 +261,10 @@ class Search:
         """Score what is most like the examples: under their tags, and then under any."""
         finder, root = state.finder, windows.root
         logits: Logits = {}
-        if root is self.page.root and self.is_foreign:
+        is_unlabelled = state.label and not (
+            state.required or state.label.may_be_in(self.page.html)
+        )
+        if root is self.page.root and (is_unlabelled or self.is_foreign):
             return logits
         for wide in (False, True) if state.required else (False,):
             positions = finder.everywhere(root) if wide else finder.at(elements(root, finder.tags))
@@ -274,6 +292,10 @@ class Search:
     ) -> list[Match]:
         best = max(logits.values(), default=0.0)
         floor = self._floor(state)
+        # The only text on a field's route may be quite unlike the examples, as a title is.
+        hopeful = [logit for logit in routed.values() if logit > _HOPELESS]
+        if state.is_alone and state.required and hopeful == [best]:
+            floor = min(floor, max(self._transition(state).rival + 0.5, _LOWEST_FLOOR))
         if state.many and logits and best > floor:
             logits = self._items(state, windows, logits)
             floor = min(logits.values()) - 0.1

@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from wiescrapy.page.nodes import Position
 from wiescrapy.wrapper.reading.finder import Finder
 from wiescrapy.wrapper.reading.items import ItemFinder
+from wiescrapy.wrapper.reading.labels import Label, Verdict
 from wiescrapy.wrapper.reading.neighbours import Neighbour
 from wiescrapy.wrapper.reading.prefilter import Prefilter
 from wiescrapy.wrapper.reading.transition import Transition
@@ -49,6 +51,9 @@ class State:
     copied: bool = False
     """Whether an example value also stood elsewhere on its page, so that its place is a guess."""
     neighbours: list[Neighbour] = field(default_factory=list)
+    label: Label | None = None
+    is_alone: bool = False
+    """Whether no other value stood beside the examples in the same kind of element."""
 
     def __post_init__(self) -> None:
         if (self.reader is None) == (self.inner is None) or not (self.path or self.inner):
@@ -62,6 +67,12 @@ class State:
     def fields(self) -> list[State]:
         """The states that this one adds to a page's record: its inner ones if it has no path."""
         return self.inner.states if self.inner and not self.path else [self]
+
+    def verdict(self, position: Position) -> Verdict:
+        return self.label.judge(position, self.many) if self.label else ""
+
+    def is_mislabelled(self, position: Position) -> bool:
+        return self.label is not None and self.verdict(position) in {"similar", "other"}
 
     @cached_property
     def markup(self) -> frozenset[str]:

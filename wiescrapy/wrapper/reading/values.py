@@ -10,12 +10,18 @@ from wiescrapy.page import Element, Page, collapse, resolve
 from wiescrapy.page.attributes import is_link, is_placeholder
 from wiescrapy.page.nodes import Position
 from wiescrapy.values.dates import DATE
+from wiescrapy.values.lexicon import pattern
+from wiescrapy.values.shapes import form
 from wiescrapy.wrapper.reading.cutter import Cutter
 from wiescrapy.wrapper.reading.positions import DIRECTION_MARKS, Extent, Glue, plain, region
 
 _DIVIDERS = "|·•"
 DANGLING = re.compile(f"^[{_DIVIDERS}] | [{_DIVIDERS}]$")
 PROSE_LENGTH = 60
+ELLIPSES = ("…", "...")
+_LEAST_START = 40
+"""Only the same text begins with so many of the same characters."""
+_SENTENCE = 4
 _COMMAS = [", ", "，", "、"]
 
 
@@ -38,6 +44,10 @@ class ValueReader:
     """Whether an example's address looked like a lazy image's placeholder."""
     strips_marks: bool = False
     """Whether the examples left out the invisible direction marks at their ends."""
+    numbers: bool = False
+    """Whether every example was a number or an amount, with no letters."""
+    completes: bool = False
+    """Whether a text that is cut short is looked for in full, as no example was cut short."""
 
     def read(
         self, position: Position, page: Page, is_price: bool, skipped: Iterable[Element] = ()
@@ -58,10 +68,33 @@ class ValueReader:
             text = DANGLING.sub("", text)
         if self.dates and len(text) < PROSE_LENGTH and len(found := DATE.findall(text)) == 1:
             return found
+        if self.numbers and self._is_no_number(text):
+            return []
         if separators := self.separators or _COMMAS * self.commas:
             items = re.split("|".join(map(re.escape, separators)), text)
             return [item for item in map(collapse, items) if item]
         return [text] if text else []
+
+    def _is_no_number(self, text: str) -> bool:
+        """Whether a text stands in for a number, as `N/A` does, or had none to be cut out."""
+        sort = form(text)
+        is_sentence = sort == "numbered words" and text.count(" ") >= _SENTENCE
+        if self.cutter and (sort == "words" or is_sentence):
+            return True
+        return sort == "symbols" or bool(pattern("placeholder").fullmatch(text))
+
+
+def in_full(text: str, page: Page) -> str:
+    """Return a text that ends in an ellipsis as the page has it elsewhere, if it does."""
+    texts, start = page.texts, text.rstrip(".… ")
+    for number, opening in enumerate(texts.strings if len(start) > _LEAST_START else ()):
+        if opening.startswith(start[:_LEAST_START]):
+            whole = texts.join(number, texts.spans[texts.nodes[number].element][1])
+            if whole.startswith(start) and not any(
+                mark in whole[len(start) :] for mark in ELLIPSES
+            ):
+                return whole
+    return text
 
 
 def absolute_link(page: Page, link: str) -> str:

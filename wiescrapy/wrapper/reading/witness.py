@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from wiescrapy.page import Element, Page
+from wiescrapy.page.paths import class_step
 from wiescrapy.page.visibility import is_struck
 from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.reading.analysis import FoundRecord, Given
@@ -19,6 +20,8 @@ from wiescrapy.wrapper.reading.embedded import DataField
 
 _LEAST_PART = 24
 """A text this long is not inside a longer one by chance."""
+_LEAST_WHOLE = 2
+"""One character stands on any page."""
 _MOST_TRIES = 200
 _AMOUNT = re.compile(r"\D{0,4}\d[\d.,\s]*\D{0,4}")
 
@@ -32,20 +35,38 @@ def testify(witnesses: Sequence[DataField], found: FoundRecord, page: Page) -> N
         read = [fold(value) for match in matches for value in match.values]
         folded = list(map(fold, said))
         found.testimony[witness.name] = "agrees" if read == folded else "differs"
-        if read == folded or _is_outranked(matches, said, read[: len(said)] == folded):
+        if read == folded or _is_outranked(matches, witness, said, read[: len(said)] == folded):
             continue
         shown = shown or _Shown(page)
         places = [shown.find(text, witness.many) for text in folded]
         if elements := [place for place in places if place is not None] * (None not in places):
+            if _adds_subheadings(matches, read, folded, elements):
+                continue
             found.given[witness.name] = Given(witness.path, witness.many, said, "witness", elements)
             found.testimony[witness.name] = "overrules"
 
 
-def _is_outranked(matches: list[Match], said: list[str], is_prefix: bool) -> bool:
-    """Any amount may stand somewhere on a page, and data may list only the first items."""
+def _is_outranked(
+    matches: list[Match], witness: DataField, said: list[str], is_prefix: bool
+) -> bool:
+    """Any amount may stand on a page, as the site's name does. Data may list only some items."""
     if not matches or matches[0].state.items:
         return False
-    return is_prefix or (matches[0].is_sure and _AMOUNT.fullmatch(said[0]) is not None)
+    is_weak = said == [witness.constant] or _AMOUNT.fullmatch(said[0]) is not None
+    return is_prefix or (matches[0].is_sure and is_weak)
+
+
+def _adds_subheadings(
+    matches: list[Match], read: list[str], said: list[str], places: list[Element]
+) -> bool:
+    """Whether the data has every item that was read, and others only in markup of their own."""
+    steps = {class_step(e) for text, e in zip(said, places, strict=True) if text in read}
+    others = {class_step(e) for text, e in zip(said, places, strict=True) if text not in read}
+    return (
+        len(matches) > 1
+        and [text for text in said if text in read] == read
+        and steps.isdisjoint(others)
+    )
 
 
 class _Shown:
@@ -58,7 +79,7 @@ class _Shown:
     def find(self, folded: str, in_list: bool) -> Element | None:
         """Return the element in which a text begins. A short one must be whole, and in view."""
         start = -1
-        for _ in range(_MOST_TRIES * bool(folded)):
+        for _ in range(_MOST_TRIES * (len(folded) >= (1 if in_list else _LEAST_WHOLE))):
             if (start := self._text.find(folded, start + 1)) < 0:
                 break
             first = bisect_right(self._starts, start) - 1
