@@ -1,8 +1,14 @@
-"""Pages a second with relevance on, against a stock CrawlSpider; and the time to start."""
+"""Pages a second of a topic crawl, against a stock CrawlSpider; and the time to start.
+
+The first crawl has WordNet and the sentence encoder set up, but no vector stored. The repeated
+crawl comes just after it, and finds its vectors on disk.
+"""
 
 import argparse
 import json
+import os
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,6 +18,8 @@ from pathlib import Path
 
 from benchmarks.data import unpack
 from tests.support import Site, command, crawl_words
+from wiescrapy.relevance.encoder import ENGLISH, open_encoder
+from wiescrapy.relevance.wordnet import load_wordnet
 
 PEER = """
 from scrapy.linkextractors import LinkExtractor
@@ -41,10 +49,19 @@ def timed(words: list[str], site: Site, work: Path) -> tuple[float, float, float
     return pages / seconds, pages / cpu, site.hits[0].time - began
 
 
+def copy_models(cache: Path) -> None:
+    """Give the crawls a cache of their own, so that the user's vectors are left alone."""
+    load_wordnet()
+    own = open_encoder(ENGLISH).folder.parents[1]
+    shutil.copytree(own, cache / own.name, ignore=shutil.ignore_patterns("vectors.*"))
+    os.environ["XDG_CACHE_HOME"] = str(cache)
+
+
 def main(folder: Path, pages: int, rounds: int, work: Path) -> None:
     topic = json.loads((folder / "topics.json").read_text())[0]
     files = (path for path in (folder / "site").rglob("*") if path.is_file())
     (work / "stock.py").write_text(PEER)
+    copy_models(work / "cache")
     with Site({f"/{p.relative_to(folder / 'site')}": p.read_bytes() for p in files}) as site:
         seeds = " ".join(f"{site.url}/{seed.lstrip('/')}" for seed in topic["seeds"])
         stock = [sys.executable, "-m", "scrapy", "runspider", "stock.py", "-a", f"seeds={seeds}"]
@@ -53,13 +70,15 @@ def main(folder: Path, pages: int, rounds: int, work: Path) -> None:
             "CrawlSpider": [*stock, "-O", "out.jsonl", "-L", "WARNING"]
             + [f"-s{each}" for each in (f"CLOSESPIDER_PAGECOUNT={pages}", "DOWNLOAD_DELAY=0")]
             + ["-sTELNETCONSOLE_ENABLED=0", "-sREMOTE_CONTROL_ENABLED=0"],
+            "first crawl": command(*crawl_words(**job)),
+            "repeated crawl": command(*crawl_words(**job)),
             "encoder=none": command(*crawl_words(**job, encoder="none")),
-            "encoder=none, one process": command(*crawl_words(**job, encoder="none", processes=1)),
-            "with the encoder": command(*crawl_words(**job)),
         }
-        timed(crawls["with the encoder"], site, work)  # warms the caches
+        timed(command(*crawl_words(**job | {"budget": 20})), site, work)  # compiles the imports
         runs = {name: [] for name in crawls}
         for _ in range(rounds):
+            for file in list(work.glob("cache/*/encoders/*/vectors.*")):
+                file.unlink()
             for name, words in crawls.items():
                 runs[name].append(timed(words, site, work))
     medians = {name: [*map(statistics.median, zip(*runs[name], strict=True))] for name in runs}

@@ -1,12 +1,12 @@
 """Harvest rate of every strategy and of two peers, by real crawls of sites served on loopback.
 
 A crawl is given its seeds, a topic (or a classifier, or a wrapper) and a budget equal to the number
-of relevant pages. Its weights were fitted without that topic, or without that manual:
+of relevant pages. Its weights were fitted without that manual, university or subject:
 `python -m training.links` writes them to the working folder. Each finished crawl is kept there
 too, so an interrupted run goes on where it stopped.
 
     python -m benchmarks.harvest SHARED_PATH [--strategy NAME ...] [--only PATTERN] [--fresh]
-        [--release] [--crawl4ai PYTHON]
+        [--repeats N] [--without-site] [--release] [--crawl4ai PYTHON]
 """
 
 import argparse
@@ -21,21 +21,23 @@ import threading
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote, unquote, urlsplit
 
 from benchmarks import harvest_cases, release
-from benchmarks.harvest_cases import WORK, held_out_weights
+from benchmarks.harvest_cases import WORK
 from benchmarks.harvest_chart import draw
+from benchmarks.harvest_weights import WHOLE_SITES, held_out, using, weights_without
 from wiescrapy.__main__ import main as wiescrapy_command
 from wiescrapy.files import write_atomically
-from wiescrapy.relevance import STRATEGIES, weights
+from wiescrapy.relevance import STRATEGIES
 from wiescrapy.store import Store
 
 THRESHOLDS = (0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7)
 CURVE_POINTS = 20
+WITHOUT_SITE = "without the site"
 # Each crawl is a process of its own, forked with its imports done: they outlast most crawls.
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["benchmarks.harvest_cases", "wiescrapy.addon", "scrapy.cmdline"])
@@ -67,10 +69,10 @@ def serve(folder):
             server.shutdown()
 
 
-def crawl(case, strategy, weights_file=None, checkout=None):
+def crawl(case, strategy, weights=(), checkout=None):
     """Return each fetched page's path and relevance, in the order of fetching.
 
-    With `checkout`, the crawl is made by the code in that folder.
+    `weights` are files, as `held_out` gives them. With `checkout`, the code in that folder crawls.
     """
     with serve(case.site) as root, tempfile.TemporaryDirectory() as state:
         arguments = {
@@ -84,7 +86,8 @@ def crawl(case, strategy, weights_file=None, checkout=None):
         words += [f"-a{name}={value}" for name, value in arguments.items()]
         words += ["-O", f"{state}/out.jsonl"]
         log = Path(state, "log")
-        process = PROCESSES.Process(target=_run, args=[words, log, weights_file, checkout])
+        fitted = (weights, case.site, f"{root}/")
+        process = PROCESSES.Process(target=_run, args=[words, log, fitted, checkout])
         process.start()
         process.join()
         if process.exitcode:
@@ -95,15 +98,15 @@ def crawl(case, strategy, weights_file=None, checkout=None):
     return pages
 
 
-def _run(words, log, weights_file, checkout):
+def _run(words, log, fitted, checkout):
     with log.open("w") as file:
         os.dup2(file.fileno(), 2)
     if checkout:
         os.chdir(checkout)
         os.execv(sys.executable, [sys.executable, "-m", "wiescrapy", *words])
-    weights.source = weights_file or weights.source
     sys.argv = ["wiescrapy", *words]
-    wiescrapy_command()
+    with using(*fitted):
+        wiescrapy_command()
 
 
 def crawl4ai(cases, python):
@@ -134,15 +137,17 @@ def _path(url):
     return (path + "index.html" if path.endswith("/") else path).removeprefix("/")
 
 
-def crawls_by(column, cases, options):
+def crawls_by(column, cases, options, repeat):
     """Each case that this strategy or peer can take, with its pages."""
 
     def file(case):
-        return options.work / "harvest" / column / f"{case.group} {case.name}.json"
+        return options.work / "harvest" / column / f"{case.group} {case.name} {repeat}.json"
 
     if column == "Crawl4AI":
         # Version 0.9.5 finds no links in the handbook's pages.
         cases = [c for c in cases if set(c.arguments) == {"topic"} and "handbook" not in c.group]
+    elif column == WITHOUT_SITE:
+        cases = [case for case in cases if case.family in WHOLE_SITES]
     elif column != "release":
         cases = [case for case in cases if column in case.strategies]
     due = [case for case in cases if options.fresh or not file(case).exists()]
@@ -150,8 +155,10 @@ def crawls_by(column, cases, options):
         crawled = crawl4ai(due, options.crawl4ai) if due else []
     elif column == "release":
         crawled = _released_crawls(due)
+    elif column == WITHOUT_SITE:
+        crawled = (crawl(c, STRATEGIES[0], [weights_without(options.work, c.family)]) for c in due)
     else:
-        crawled = (crawl(case, column, held_out_weights(options.work, case.fold)) for case in due)
+        crawled = (crawl(case, column, held_out(case, options.work)) for case in due)
     for case, pages in zip(due, crawled, strict=True):
         print(f"crawled {case.group}: {case.name}, {column}", file=sys.stderr)
         write_atomically(file(case), json.dumps(pages).encode())
@@ -227,7 +234,13 @@ def main():
     parser.add_argument("--strategy", nargs="*", choices=STRATEGIES, default=STRATEGIES)
     parser.add_argument("--only", default="", help="only the rows whose name matches this pattern")
     parser.add_argument("--fresh", action="store_true", help="crawl again what is kept")
-    parser.add_argument("--by-topic", action="store_true", help="also print each crawl")
+    parser.add_argument("--by-topic", action="store_true", help="also print each topic")
+    parser.add_argument("--repeats", type=int, default=1, help="how often to run each crawl")
+    parser.add_argument(
+        "--without-site",
+        action="store_true",
+        help="also with weights that saw no page of Wikipedia, or of any university",
+    )
     parser.add_argument("--release", action="store_true", help="also the latest release")
     parser.add_argument("--crawl4ai", help="a Python that has Crawl4AI, as a peer")
     parser.add_argument("--work", type=Path, default=WORK, help="the working folder")
@@ -236,21 +249,25 @@ def main():
     options.work = options.work.resolve()
     cases = harvest_cases.every(Path(options.shared).resolve(), options.work)
     cases = [case for case in cases if re.search(options.only, case.group)]
-    peers = {"release": options.release, "Crawl4AI": options.crawl4ai}
+    peers = {
+        WITHOUT_SITE: options.without_site,
+        "release": options.release,
+        "Crawl4AI": options.crawl4ai,
+    }
     columns = [*options.strategy, *(name for name in peers if peers[name])]
-    crawls = [each for column in columns for each in crawls_by(column, cases, options)]
-    grouped, by_topic = {}, {}
+    runs = product(columns, range(options.repeats))
+    crawls = [each for column, repeat in runs for each in crawls_by(column, cases, options, repeat)]
+    grouped = {}
     for case, strategy, pages in crawls:
-        rates = curve(case, pages)
-        grouped.setdefault(case.group, {}).setdefault(strategy, []).append(rates)
-        by_topic.setdefault(f"{case.group}: {case.name}", {})[strategy] = rates
+        for row in (case.group, f"{case.group}: {case.name}")[: 1 + options.by_topic]:
+            grouped.setdefault(row, {}).setdefault(strategy, []).append(curve(case, pages))
     curves = {
         group: {
             strategy: list(map(fmean, zip(*each, strict=True))) for strategy, each in own.items()
         }
         for group, own in grouped.items()
     }
-    report_harvest(curves | by_topic if options.by_topic else curves, columns)
+    report_harvest(curves, columns)
     report_thresholds(crawls)
     if options.chart:
         write_atomically(options.chart, draw(curves).encode())

@@ -1,8 +1,10 @@
 """The harvest benchmark's crawls: a site, what the user gives, and the right answers."""
 
 import json
+import random
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -18,8 +20,10 @@ PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 HANDBOOK = Path("/usr/share/doc/debian-handbook/html")
 HANDBOOK_LANGUAGES = ("de-DE", "fr-FR", "zh-CN")
 CHAPTERS = 6
+DRAWS = 5
 WORK = CACHE / "links"
-# Weights are fitted once without each fold. A manual, in all its languages, is in a single fold.
+# Weights are fitted once without each fold. A manual, in all its languages, is in a single fold,
+# and so is each of WebKB's universities and each of Wikipedia's subjects.
 FOLDS = 4
 PYTHON_FOLD, HANDBOOK_FOLD, SHOP_FOLD = 2, 3, 0
 UNIVERSITIES = ("cornell", "utexas", "washington", "wisc")
@@ -40,6 +44,9 @@ class Case:
     def family(self):
         return self.group.partition(",")[0]
 
+    def fold_of(self, path):
+        return university_fold(path) if self.family == "webkb" else self.fold
+
     @property
     def strategies(self):
         """The others need a topic's words."""
@@ -49,6 +56,7 @@ class Case:
 def every(shared, work):
     return [
         *with_topics(shared),
+        *webkb_from_drawn_seeds(shared),
         *webkb_with_classifier(shared, work, with_topic=True),
         *webkb_with_classifier(shared, work, with_topic=False),
         *shops(work),
@@ -62,13 +70,6 @@ def with_topics(shared):
         *python_docs(python_chapters()[:CHAPTERS]),
         *(case for language in HANDBOOK_LANGUAGES for case in handbook(language)),
     ]
-
-
-def held_out_weights(work, fold, must_exist=True):
-    file = work / "weights" / f"without-{fold}.json"
-    if must_exist and not file.exists():
-        raise SystemExit(f"{file} is missing. Run `python -m training.links` first.")
-    return file
 
 
 def installed(folder, package):
@@ -94,13 +95,24 @@ def labelled_site(shared, name):
     ]
 
 
+def webkb_from_drawn_seeds(shared):
+    """Near seeds decide much, so here are more: a wanted page of each university, at random."""
+    cases = []
+    for case, number in product(labelled_site(shared, "webkb")[:2], range(DRAWS)):
+        draw, wanted = random.Random(number), sorted(case.relevant)
+        seeds = [draw.choice([p for p in wanted if _university(p) == u]) for u in UNIVERSITIES]
+        name = f"{case.name}-{number}"
+        cases.append(replace(case, group="webkb, drawn near seeds", name=name, seeds=seeds))
+    return cases
+
+
 def webkb_with_classifier(shared, work, with_topic):
     """Each university's pages in turn train a classifier, for a crawl of the other three."""
     folder = unpack(shared, "webkb")
     given = "topic and classifier" if with_topic else "classifier alone"
     cases = []
     for distance, seeds in (("near", "seeds"), ("far", "far_seeds")):
-        for fold, topic in enumerate(json.loads((folder / "topics.json").read_text())):
+        for topic in json.loads((folder / "topics.json").read_text()):
             for university in UNIVERSITIES:
                 name = f"{topic['name']}-{university}"
                 path = work / "classifiers" / f"{name}.topic"
@@ -115,7 +127,6 @@ def webkb_with_classifier(shared, work, with_topic):
                         frozenset(p for p in topic["relevant"] if _university(p) != university),
                         {"classifier": str(path), "deny": _host_pattern(university)}
                         | ({"topic": topic["query"]} if with_topic else {}),
-                        fold,
                     )
                 )
     return cases
@@ -128,6 +139,11 @@ def _host_pattern(university):
 def _university(path):
     """The first folder is the page's original host."""
     return next((name for name in UNIVERSITIES if name in path.partition("/")[0]), None)
+
+
+def university_fold(path):
+    """The few pages of other hosts count as the first university's."""
+    return UNIVERSITIES.index(_university(path) or UNIVERSITIES[0])
 
 
 def _train(site, university, relevant, output):

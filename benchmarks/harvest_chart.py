@@ -5,7 +5,7 @@ from html import escape
 from wiescrapy.relevance import STRATEGIES
 
 _PALETTE = ("#0b5cad", "#777777", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-_PEERS = {"release": "#000000", "Crawl4AI": "#8c6d31"}
+_PEERS = {"without the site": "#9ecae1", "release": "#000000", "Crawl4AI": "#8c6d31"}
 _COLOURS = dict(zip(STRATEGIES, _PALETTE, strict=True)) | _PEERS
 _WIDTH, _HEIGHT, _PLOT_WIDTH, _PLOT_HEIGHT, _TOP = 420, 225, 360, 160, 56
 
@@ -21,7 +21,7 @@ def draw(curves):
     ]
     drawn = {name: _COLOURS[name] for own in curves.values() for name in own}
     for index, (strategy, colour) in enumerate(drawn.items()):
-        left = 20 + 91 * index
+        left = 20 + (width - 40) // len(drawn) * index
         parts.append(f'<path d="M{left} 38h16" stroke="{colour}" stroke-width="3"/>')
         parts.append(f'<text x="{left + 19}" y="42">{strategy}</text>')
     for index, (name, own) in enumerate(curves.items()):

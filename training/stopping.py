@@ -16,7 +16,8 @@ from unittest.mock import patch
 
 from benchmarks import harvest_cases
 from benchmarks.harvest import print_table
-from benchmarks.harvest_cases import WORK, held_out_weights
+from benchmarks.harvest_cases import WORK
+from benchmarks.harvest_weights import held_out
 from training.links.cases import further_cases
 from training.links.simulation import simulate
 from wiescrapy.files import write_atomically
@@ -27,7 +28,7 @@ from wiescrapy.relevance.page_scorer import THRESHOLD
 def outcomes(case, work):
     """For each page, whether the crawl wanted it, and whether it is truly wanted."""
     budget = max(2 * len(case.relevant), 60)
-    recording = simulate(case, work, held_out_weights(work, case.fold), budget, record=False)
+    recording = simulate(case, work, held_out(case, work), budget, record=False)
     has_topic = bool(case.arguments)
     return [
         (score >= THRESHOLD if has_topic else truth, truth) for _, score, truth in recording.judged

@@ -74,6 +74,19 @@ def test_a_fruitful_list_is_followed_to_its_last_page(goal, onward):
     assert count(Walk(Guide(**goal), site, records).go(90), "/entry") == 60
 
 
+def test_from_one_page_of_a_kind_it_finds_their_list_and_not_that_pages_parts():
+    homes, site = [f"/{filler(n, 1)}/" for n in range(12)], {}
+    for home in homes:
+        parts = {f"{home}week{n}.html": f"Homework {n}" for n in range(8)}
+        listed = "".join(f"<li>{link(*part)}" for part in parts.items())
+        site |= {path: html(name, name, filler(path)) for path, name in parts.items()}
+        site[home] = html("Course", filler(home), f"<ul>{listed}</ul>", link("/", "Department"))
+    site["/"] = html("Department", link("/staff.html", "Staff"), link("/all.html", "Courses"))
+    site["/all.html"] = html("This term", items("all", homes))
+    walk = Walk(Guide("course homework exams"), site, waiting={homes[0]: (0.0, None)}).go(16)
+    assert len(set(homes).intersection(walk.order)) >= 10
+
+
 def calendar(path):
     year, month = map(int, path.split("/")[2:])
     following = f"/events/{year + month // 12}/{month % 12 + 1}"

@@ -13,7 +13,7 @@ from tests.relevance.encoders import write_encoder
 from tests.relevance.walking import ROOT, Walk, filler, html, items, link
 from wiescrapy.errors import InputError
 from wiescrapy.page import Page
-from wiescrapy.relevance import Guide
+from wiescrapy.relevance import Guide, page_scorer
 from wiescrapy.relevance.encoder import ENGLISH, MULTILINGUAL, Encoder, open_encoder, source
 from wiescrapy.relevance.strategies import adaptive
 
@@ -104,6 +104,25 @@ def test_the_encoder_is_spent_on_few_links_and_the_best_first(model, runs):
     site = {"/": html("Home", items("all", links), f"<p>{link('/last', 'Birds')}")}
     Walk(Guide("birds", encoder=model), site).go(1)
     assert "Birds" in runs and len(runs) < adaptive.MOST_ALLOWANCE + 30
+
+
+@pytest.mark.parametrize(("name", "encoded"), [("Hammer", False), ("Wren", True)])
+def test_unlikely_pages_are_encoded_only_while_that_finds_some(monkeypatch, runs, name, encoded):
+    monkeypatch.setattr(page_scorer, "PATIENCE", 3)
+    guide = Guide("birds")
+    for number, text in enumerate([name] * 4 + ["Saw", "Birds"]):
+        guide.judge(Page(html("", *[text] * (number + 1)), f"{ROOT}/{number}"))
+    assert ["Saw" in " ".join(runs), "Birds" in " ".join(runs)] == [encoded, True]
+
+
+def test_late_unwanted_pages_earn_few_links_an_encoding(monkeypatch, model, runs):
+    monkeypatch.setattr(adaptive, "EARLY_PAGES", 0)
+    monkeypatch.setattr(adaptive, "MOST_ALLOWANCE", 1)
+    pages = {
+        f"/{n}": html("", "Saw", link(f"/{n + 1}", f"Drill {filler(n, 1)}")) for n in range(32)
+    }
+    Walk(Guide("birds", encoder=model), pages | {"/": html("", link("/0"))}).go(32)
+    assert 2 <= sum(text.startswith("Drill") for text in runs) <= 6
 
 
 def test_cold_warm_and_resumed_crawls_are_one_crawl(model):

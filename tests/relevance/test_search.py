@@ -69,6 +69,15 @@ def test_no_results_are_none(body):
     assert search_results(body, URL) == []
 
 
+@pytest.mark.parametrize(
+    ("said", "teaser", "count"),
+    [("No results.", "", 0), ("We found these.", "", 3), ("We found these.", "No more rain", 3)],
+)
+def test_other_pages_are_no_results_where_the_search_says_that_it_has_none(said, teaser, count):
+    listed = "".join(f'<li><a href="/doc/{n}">Harbour walk {n}</a> {teaser}' for n in range(3))
+    assert len(search_results(results_page(f"<h2>{said}</h2><ol>{listed}</ol>"), URL)) == count
+
+
 _JSON = st.recursive(
     st.none() | st.integers() | st.text(),
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["results", "url"]), inner),

@@ -1,42 +1,43 @@
-"""What each part of the scorer adds, and what it costs to leave a whole site out of the fit."""
+"""What each part of the scorer adds."""
 
 import json
+from functools import cache
 from unittest.mock import patch
 
 from benchmarks.harvest import print_table
-from benchmarks.harvest_cases import FOLDS, held_out_weights
+from benchmarks.harvest_weights import held_out
 from training.links import fit
 from training.links.simulation import harvests
 from wiescrapy.files import write_atomically
 from wiescrapy.relevance.strategies import adaptive
 
-# The link features and the page features that each method provides. Only page weights are refitted.
+# The heads, link features and page features of each part. Only the page weights are refitted.
 PARTS = {
-    "TF-IDF": ("gloss_profile", "name_profile", "context_profile", "profile"),
+    "heads for hubs": ("list", "way"),
+    "TF-IDF": ("gloss_profile", "name_profile", "profile"),
     "BM25": ("density", "lead"),
 }
 # Of Wikipedia's subjects only the smaller four are crawled, to save time.
 _LARGEST_SUBJECT = 140
-SITES = ("schools-wikipedia", "webkb")
 
 
 def report(benchmark, recordings, work):
     cases = [c for c in benchmark if "far" in c.group or c.group == "python3.11-doc, deep page"]
-    cases = [c for c in cases if c.family != SITES[0] or len(c.relevant) <= _LARGEST_SUBJECT]
+    cases = [c for c in cases if "wikipedia" not in c.family or len(c.relevant) <= _LARGEST_SUBJECT]
 
     def usual(case):
-        return held_out_weights(work, case.fold)
+        return held_out(case, work)
 
-    def saved(name, weights):
-        write_atomically(file := work / "weights" / f"{name}.json", json.dumps(weights).encode())
-        return file
-
-    def without(names, fold):
-        weights = json.loads(held_out_weights(work, fold).read_bytes())
+    @cache
+    def without(file, part):
+        weights, names = json.loads(file.read_bytes()), PARTS[part]
+        heads = weights["links"]["topic"]
         for name in names:
-            weights["links"]["topic"]["features"].pop(name, None)
-        weights["pages"] = fit.fit_pages([each for each in recordings if each.fold != fold], names)
-        return saved(f"ablated-{fold}", weights)
+            heads.pop(name, None)
+            heads["wanted"]["features"].pop(name, None)
+        weights["pages"] = fit.fit_pages(recordings, int(file.stem[-1]), names)
+        write_atomically(ablated := file.with_suffix(f".{names[0]}"), json.dumps(weights).encode())
+        return ablated
 
     rows = {
         "Everything": harvests(cases, work, usual),
@@ -45,15 +46,10 @@ def report(benchmark, recordings, work):
     }
     with patch.object(adaptive, "TRUST_IN_RELEVANCE", 0):
         rows["No SGD"] = harvests(cases, work, usual)
-    for part, names in PARTS.items():
-        files = [without(names, fold) for fold in range(FOLDS)]
-        rows[f"No {part}"] = harvests(cases, work, lambda case, files=files: files[case.fold])
-    files = {
-        site: saved(site, fit.fit_weights([r for r in recordings if r.family != site], ["topic"]))
-        for site in SITES
-    }
-    own = [case for case in cases if case.family in SITES]
-    rows["Fitted without the whole site"] = harvests(own, work, lambda case: files[case.family])
+    for part in PARTS:
+        rows[f"No {part}"] = harvests(
+            cases, work, lambda case, part=part: [without(file, part) for file in usual(case)]
+        )
     columns = list(rows["Everything"])
     cells = {
         name: [f"{rates[group]:.2f}" if group in rates else "" for group in columns]

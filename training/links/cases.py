@@ -23,9 +23,17 @@ _MANUALS = {
     "sphinx-doc": 1,
 }
 _DEMO_FOLD = 2
-_PEOPLE = {"faculty": "faculty professors", "student": "graduate students"}
-_PERSON = re.compile(r"[A-Z][a-z]+,?(?: [A-Z][\w.-]*){1,2}")
-_FEWEST_PEOPLE = 12
+# Users word one wish in many ways. These are model-written.
+_PAGE_TYPES = {
+    "course": ("courses", "class syllabus instructor", "course home pages"),
+    "project": ("research projects", "research groups and laboratories", "project overview"),
+    "faculty": ("faculty professors", "professor research teaching", "faculty members"),
+    "student": ("graduate students", "student home page", "PhD student advisor interests"),
+}
+_TEACHER = re.compile(r"\b(?:Professor|Lecturer)\b(?!:| [A-Z][a-z]+ [A-Z])")
+_NOT_A_TEACHER = re.compile(r"student|syllabus|advis[oe]r|director(?:y|ies)", re.IGNORECASE)
+_DEPARTMENT = re.compile(r"www_cs_[a-z]+_edu/index\.html")
+_OPENING, _FEWEST_STUDENTS = 300, 50
 _FEWEST_PAGES, _MOST_PAGES = 6, 40
 _GENERATED_TOPICS = ("solar panels", "violin", "mountain hiking routes", "tax law")
 _DEMO_TOPICS = {
@@ -57,26 +65,47 @@ def varied(case, work, draw):
     return replace(case, seeds=draw.sample(pool, len(case.seeds))) if len(pool) > 4 else case
 
 
+def of_universities(case, work, draw):
+    """A WebKB case for some of the universities, perhaps in other words or from other pages."""
+    site, folds = Site.of(case.site, work), draw.sample(range(FOLDS), draw.choice([1, 2, 4]))
+    homes = sorted(path for path in site.paths if _DEPARTMENT.fullmatch(path))
+    pool = draw.choice([homes, homes, case.relevant, case.relevant, case.relevant, site.paths])
+    pool = sorted(path for path in pool if site.out_degree(path))
+    seeds = [draw.choice([path for path in pool if case.fold_of(path) == fold]) for fold in folds]
+    topic = draw.choice([case.arguments["topic"], *_PAGE_TYPES[case.name]])
+    size = sum(case.fold_of(path) in folds for path in case.relevant)
+    return replace(case, seeds=seeds, arguments={"topic": topic}), size
+
+
 def for_records(case):
     """Its wanted pages give records, and no topic is given."""
     return replace(case, arguments={})
 
 
 def _people(shared, work):
-    """WebKB has labels for two kinds of page only. Two more are labelled by a rule: the pages that
-    a list of faculty, or of students, links to under a person's name. No fold leaves them out."""
-    model = harvest_cases.labelled_site(shared, "webkb")[-1]
-    site = Site.of(model.site, work)
-    lists = [site.page(path) for path in site.paths if site.out_degree(path) >= _FEWEST_PEOPLE]
-    for kind, topic in _PEOPLE.items():
-        wanted = frozenset(
-            path
-            for page in lists
-            if kind in page.title.lower()
-            for link in page.links
-            if _PERSON.fullmatch(link.anchor) and (path := site.path_of(link.url)) in site.numbers
-        )
-        yield replace(model, name=kind, relevant=wanted, arguments={"topic": topic}, fold=-1)
+    """WebKB has labels for two kinds of page only, so two more are labelled by rules.
+
+    A teacher's page opens with their title, and a student's is in a long list of students.
+    """
+    *_, course, project = harvest_cases.labelled_site(shared, "webkb")
+    site = Site.of(course.site, work)
+    known = {*course.relevant, *project.relevant, *course.seeds}
+    pages = {path: site.page(path) for path in site.paths if path not in known}
+    openings = {path: page.text[:_OPENING] for path, page in pages.items()}
+    faculty = {
+        path
+        for path, opening in openings.items()
+        if _TEACHER.search(opening) and not _NOT_A_TEACHER.search(opening)
+    }
+    students = {
+        site.path_of(link.url)
+        for path, page in pages.items()
+        if "student" in page.title.lower() and site.out_degree(path) >= _FEWEST_STUDENTS
+        for link in page.links
+    }
+    for kind, wanted in (("faculty", faculty), ("student", students & pages.keys())):
+        topic = {"topic": _PAGE_TYPES[kind][0]}
+        yield replace(course, name=kind, relevant=frozenset(wanted), arguments=topic)
 
 
 def _manual(package):

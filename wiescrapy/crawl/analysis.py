@@ -48,6 +48,8 @@ class Task(NamedTuple):
     kind: Kind | None = None
     """What a crawl of a whole site is after, once that is chosen."""
     table: TableCopy | None = None
+    is_frugal: bool = False
+    """Whether the guide now does without the meaning of unlikely pages."""
 
 
 class Offer(NamedTuple):
@@ -110,7 +112,8 @@ class Analyser:
         gist = page if task.wants_links and self.options.links == "all" else page.abridged()
         content.check_limits(gist)
         analysis = Analysis(
-            self.guide.analyse(gist, self._scores_links), is_scripted=runs_scripts(gist)
+            self.guide.analyse(gist, self._scores_links, task.is_frugal),
+            is_scripted=runs_scripts(gist),
         )
         analysis.digest = digest(download.body)
         if self.options.state or self.options.report:

@@ -70,6 +70,7 @@ class RelevanceMiddleware(Component):
             is_in_a_list=visit.place is not None,
             kind=await self._kind_wanted(),
             table=stream.table_copy if stream and not (visit.place or visit.query) else None,
+            is_frugal=run.navigator.guide.is_frugal,
         )
         analysis = visit.analysis = await run.pool.analyse(task)
         if analysis.features is None:

@@ -84,7 +84,8 @@ class Analyser:
     def __reduce__(self) -> tuple[type[Analyser], tuple[Any, ...]]:
         return Analyser, tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
-    def analyse(self, page: Page, with_links: bool = True) -> Analysis:
+    def analyse(self, page: Page, with_links: bool = True, frugal: bool = False) -> Analysis:
+        """If `frugal`, a page is encoded here only if its lead has one of the topic's words."""
         url, next_url = page.url or "", page.next_url if with_links else None
         links = [link for link in page.links if not link.nofollow] if with_links else []
         language = "en"
@@ -97,7 +98,7 @@ class Analyser:
         title, text = page.title[:300], text[:SAMPLE_CHARACTERS]
         analysis = Analysis(url, title, text, language, outlinks, next_url)
         if terms is not None:
-            analysis.content = self._content(page, terms, language)
+            analysis.content = self._content(page, terms, language, frugal)
         if self.reads_emphasis:
             emphasis = (
                 " ".join(texts)[:_EMPHASIS_CHARACTERS] for texts in (page.bold, page.headings)
@@ -120,7 +121,7 @@ class Analyser:
             self._readers[language] = LinkReader(language, self.topic, title_terms)
         return self._readers[language]
 
-    def _content(self, page: Page, terms: Terms, language: str) -> Content:
+    def _content(self, page: Page, terms: Terms, language: str, frugal: bool) -> Content:
         assert self.topic is not None
         concepts, tokeniser = self.topic.concepts(language), terms.tokeniser
         titled = len(terms.title_codes)
@@ -144,6 +145,7 @@ class Analyser:
             if self.classifier
         }
         references, start = self.references, opening(page.title, page.text)
+        encoders = None if frugal and not any(counts[1]) else self.encoders
         return Content(
             *terms.vector,
             len(terms.codes) - titled,
@@ -152,7 +154,7 @@ class Analyser:
             references.best_matches(terms) if references else [],
             references.likeness(terms) if references else None,
             verdicts,
-            self.encoders.embed(start, language) if self.encoders else None,
+            encoders.embed(start, language) if encoders else None,
         )
 
 

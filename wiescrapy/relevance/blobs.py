@@ -30,7 +30,11 @@ class BlobFormat:
 
     def __init__(self, strategy: type[Strategy]) -> None:
         self._kind = _kind(strategy.name, strategy.notes_format)
-        self._released_kind = _kind(strategy.name, released.FORMAT)
+        self._released = {
+            _kind(strategy.name, version): version
+            for version in released.RECORDS
+            if version < strategy.notes_format
+        }
         self._end = _HEAD.size + strategy.notes_size
 
     def open(self, data: bytes | None) -> Blob | None:
@@ -66,11 +70,11 @@ class BlobFormat:
     def _current(self, data: bytes) -> bytes | None:
         if len(data) >= self._end and data[0] == self._kind:
             return data
-        end = _HEAD.size + released.RECORD.itemsize
-        if len(data) >= end and data[0] == self._released_kind:
-            notes = released.read_notes(data[_HEAD.size : end], data[end:])
-            return bytes([self._kind]) + data[1 : _HEAD.size] + notes + data[end:]
-        return None
+        version = self._released.get(data[0]) if data else None
+        if version is None or len(data) < (end := _HEAD.size + released.RECORDS[version].itemsize):
+            return None
+        notes = released.read_notes(version, data[_HEAD.size : end], data[end:])
+        return bytes([self._kind]) + data[1 : _HEAD.size] + notes + data[end:]
 
 
 def _kind(strategy: str, notes_format: int) -> int:

@@ -25,7 +25,7 @@ LABEL_BYTES = 56
 SUMS = (
     "in_links",
     *("navigation", "in_prose", "position", "crowding"),  # Where it stands in its parent.
-    *("context_topic", "context_profile"),  # The words round it, against the topic and the profile.
+    "context_topic",  # The topic's share of the words round it.
     "mentions",  # How often its parent's text has its anchor's words.
     *("parent_value", "parent_meaning"),
     "neighbours",  # The rewards of the links near it.
@@ -43,6 +43,10 @@ PEAKS = (
     "nearness",  # To a start page, in clicks.
     *("is_next", "next_page"),  # Whether it leads to a list's next page, and what that promises.
     *("above", "other_section"),  # A main page above its parent; under another top folder.
+    *("spread", "list_topic"),  # Whether its list leads into many folders, and names the topic.
+    # Its parent is a page of many links and little else, which a topic word or its plural names.
+    *("index_entry", "plural_entry"),
+    *("parent_precision", "parent_shallow", "parent_listed"),
 )
 RECORD = np.dtype(
     [

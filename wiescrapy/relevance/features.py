@@ -18,10 +18,18 @@ _KEYS = (*URL_KEYS, *LINK_KEYS)
 KEY_STRENGTHS = np.array([1.0] * len(_KEYS) + [0.5] * (TERMS["anchor"] + TERMS["name"]))
 # A match is raised to this power, so that only near-exact matches count.
 _EXACT = 4
+# A list is half long with this many further links.
+_HALF_LONG = 8
+_FEW_PAGES = 10
 # Weights fitted to right answers cannot learn what it is worth to look around, so these two were
 # chosen by simulated harvest. One draws a crawl to a site's root and table of contents until the
 # topic is named. The other, while little is found, drives it from URL patterns that gave nothing.
 OVERVIEW_BONUS, EXHAUSTED_PENALTY = 4.0, 1.0
+# These were chosen likewise. They lead a topic's crawl from one wanted page to the list of them
+# all, and not into that page's own parts, which are on the topic too. Where most links stand in
+# prose, wanted pages lead to each other, and no list is needed.
+HOME_BONUS, NEARBY_BONUS, ENTRY_BONUS, PART_PENALTY = 3.0, 3.0, 2.5, 2.0
+_MOSTLY_PROSE = 0.5
 
 # The features that can only speak for a link, under the reason that the report gives for them.
 _REASONS = {
@@ -32,28 +40,33 @@ _REASONS = {
     ),
     "topic words in its anchor": (
         "anchor_precision anchor_match anchor_exact plural shallow_precision stray_precision"
+        " shallow_plural front_word"
     ),
     "topic words in its URL": "name_topic folder_topic",
-    "its anchor resembles the relevant pages": "anchor_term_lift",
     "its URL resembles the relevant pages": "name_profile",
-    "topic words around it": "context_topic",
-    "the text around it resembles the relevant pages": "context_profile mentions",
+    "topic words around it": "context_topic list_topic spread_topic",
+    "the text around it is about it": "mentions",
     "relevant pages link to it": (
         "parent_value best_parent relevant_in_links parent_meaning prose_parent"
     ),
-    "listed on a page titled with the topic": "parent_match parent_exact",
+    "listed on a page titled with the topic": "parent_match parent_exact parent_precision",
+    "an entry of a list that the topic names": (
+        "index_entry plural_entry long_entry spread_entry spread_meaning"
+    ),
     "listed in a section named after the topic": (
         "heading_match heading_exact entry_match entry_exact arrival_match arrival_plural"
     ),
     "the links beside it led to relevant pages": "neighbours",
     "the next page of a useful list": "next_page next_page_lift",
     "similar URLs paid off": " ".join(f"{key}_lift" for key in URL_KEYS),
-    "its sibling links paid off": "parent_lift siblings_lift siblings_mean siblings_led_on",
+    "its sibling links paid off": (
+        "parent_lift siblings_lift siblings_mean siblings_led_on spread_mean"
+    ),
     "links in this place paid off": "place_lift route_lift preceding_lift",
     "similar anchors paid off": "form_lift bigram_lift words_lift",
     "an overview, to find the way": "overview unnamed_overview",
-    "a main page, to find the way": "above site_root above_in_links unnamed_section",
-    "an untried part of the site": "new_area",
+    "a main page, to find the way": "above site_root above_in_links unnamed_section shallow",
+    "an untried part of the site": "new_area new_folder",
 }
 REASONS = {reason: names.split() for reason, names in _REASONS.items()}
 _STORED = (*SUMS, *PEAKS, *(f"{key}_lift" for key in _KEYS), *LINK_FEATURES)
@@ -63,6 +76,7 @@ FEATURES = tuple(
             *_STORED,
             *(name for names in REASONS.values() for name in names),
             *("has_gloss", "levels", "section_page", "exhausted", "exploration", *CONTEXT),
+            *("long_list", "inner", "part", "after_list", "tried_siblings", "section_share"),
         ]
     )
 )
@@ -93,9 +107,13 @@ def features_of(
         **dict(zip(CONTEXT, site.context(), strict=True)),
         **_by_rewards(records, keys, site, stored),
         **_by_place(site, stored),
+        **_by_list(stored),
         **(_by_topic(records, scorer, stored) if scorer else {}),
     }
-    derived["exploration"] = _exploration(keys, site, stored | derived)
+    known = stored | derived
+    derived["exploration"] = _exploration(keys, site, known)
+    if scorer and known["prose_share"] < _MOSTLY_PROSE:
+        derived["exploration"] += _search_for_lists(site, known)
     for name, values in derived.items():
         table[_ROW[name]] = values
     return table.T
@@ -104,15 +122,21 @@ def features_of(
 def _by_rewards(
     records: Records, keys: Slots, site: SiteStatistics, stored: dict[str, Floats]
 ) -> dict[str, Floats]:
-    area, pattern, siblings = (keys[:, _KEYS.index(key)] for key in ("area", "pattern", "siblings"))
+    pattern, siblings = (keys[:, _KEYS.index(key)] for key in ("pattern", "siblings"))
+    tried = dict(zip(_KEYS, site.by_key.counts.take(keys[:, : len(_KEYS)].T), strict=True))
+    siblings_mean = site.by_key.means(siblings)
     return {
         "words_lift": site.by_key.mean_lifts(keys[:, len(_KEYS) :]),
         "gloss_lift": site.by_gloss.mean_lifts(records["gloss"]),
-        "siblings_mean": site.by_key.means(siblings),
+        "siblings_mean": siblings_mean,
+        "spread_mean": siblings_mean * stored["spread"],
         "siblings_led_on": site.new_links.lifts(siblings),
         "next_page_lift": stored["is_next"] * stored["parent_lift"],
         "exhausted": np.log1p(site.by_key.misses(pattern)),
-        "new_area": 1 / (1 + site.by_key.counts.take(area)),
+        "new_area": 1 / (1 + tried["area"]),
+        "new_folder": 1 / (1 + tried["folder"]),
+        "tried_siblings": np.log1p(tried["siblings"]),
+        "section_share": np.sqrt(tried["section"] / max(float(site.by_key.pages), _FEW_PAGES)),
     }
 
 
@@ -126,8 +150,28 @@ def _by_place(site: SiteStatistics, stored: dict[str, Floats]) -> dict[str, Floa
         "section_page": main * (levels == 1),
         "unnamed_section": main * (levels <= 1) * unnamed,
         "unnamed_overview": stored["overview"] * (levels == 0) * unnamed,
+        "shallow": shallow,
+        "shallow_plural": shallow * stored["plural"],
+        "front_word": stored["parent_shallow"] * (stored["anchor_precision"] > 0),
         "shallow_precision": shallow * stored["anchor_precision"],
         "shallow_meaning": shallow * np.maximum(stored["meaning_topic"], 0),
+    }
+
+
+def _by_list(stored: dict[str, Floats]) -> dict[str, Floats]:
+    """Things of one kind stand side by side in a list, and each keeps its parts in its folder."""
+    spread, further = stored["spread"], np.expm1(stored["list_size"])
+    long = further / (further + _HALF_LONG)
+    inside = stored["part_of_relevant"] > 0
+    return {
+        "long_list": long,
+        "long_entry": long * stored["index_entry"],
+        "spread_entry": spread * stored["plural_entry"],
+        "spread_topic": spread * stored["list_topic"],
+        "spread_meaning": spread * stored["parent_meaning"],
+        "inner": inside * (1 - stored["parent_shallow"]) * (1 - spread),
+        "part": stored["part_of_relevant"] * (1 - stored["main_page"]),
+        "after_list": stored["parent_listed"] * (1 - long),
     }
 
 
@@ -139,6 +183,15 @@ def _exploration(keys: Slots, site: SiteStatistics, features: dict[str, Floats])
     return bonus - EXHAUSTED_PENALTY * float(site.miss_rate) * features["exhausted"]
 
 
+def _search_for_lists(site: SiteStatistics, features: dict[str, Floats]) -> Floats:
+    """A further bonus in log-odds."""
+    home = features["site_root"] * (features["section_share"] > 0)
+    nearby = float(site.miss_rate) * features["nearness"] * features["new_folder"] ** 2
+    entry = features["arrival_plural"] * features["parent_shallow"]
+    bonus: Floats = HOME_BONUS * home + NEARBY_BONUS * nearby + ENTRY_BONUS * entry
+    return bonus - PART_PENALTY * features["inner"]
+
+
 def _by_topic(records: Records, scorer: PageScorer, stored: dict[str, Floats]) -> dict[str, Floats]:
     named = ("anchor", "parent", "heading", "entry")
     return {f"{name}_exact": stored[f"{name}_match"] ** _EXACT for name in named} | {
@@ -146,7 +199,6 @@ def _by_topic(records: Records, scorer: PageScorer, stored: dict[str, Floats]) -
         "gloss_profile": np.sqrt(scorer.profile.cosines(records["gloss"])),
         "name_profile": np.sqrt(scorer.profile.cosines(records["name"])),
         "gloss_term_lift": scorer.term_rewards.mean_lifts(records["gloss"]),
-        "anchor_term_lift": scorer.term_rewards.mean_lifts(records["anchor"]),
         "stray_precision": stored["anchor_precision"] * (1 - stored["best_parent"]),
         "prose_parent": stored["in_prose"] * stored["parent_value"],
         "entry_meaning": stored["dictionary_entry"] * stored["meaning_topic"],

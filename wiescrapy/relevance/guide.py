@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from wiescrapy.relevance.classifier import Classifier
     from wiescrapy.relevance.references import References
 
-_STATE_HEADER = b"wiescrapy guide 3\n"
+_STATE_HEADER = b"wiescrapy guide 4\n"
 RESCORED_LINKS = 400
 # Waiting links are scored again after each page at first, and one page later after each 50.
 RESCORE_EVERY = 50
@@ -107,9 +107,15 @@ class Guide(Learner):
         self._traps_changed = np.zeros((), np.bool_)
         self.default_threshold = self._strategy.threshold
 
+    @property
+    def is_frugal(self) -> bool:
+        """For `analyser.analyse`. It saves work there, and changes no judgement."""
+        return self._scorer is not None and self._scorer.is_frugal
+
     def judge(self, page: Page | Analysis) -> Judgement:
-        analysis = page if isinstance(page, Analysis) else self.analyser.analyse(page)
-        judgement = self._strategy.judge(analysis)
+        if not isinstance(page, Analysis):
+            page = self.analyser.analyse(page, frugal=self.is_frugal)
+        judgement = self._strategy.judge(page)
         judgement.value = judgement.relevance
         return judgement
 
@@ -221,7 +227,7 @@ class Guide(Learner):
     def restore(self, data: bytes) -> None:
         """What was learned with another encoder, or other features, is learned afresh."""
         try:
-            is_released = data.startswith(released.STATE_HEADER)
+            is_released = data.startswith(released.STATE_HEADERS)
             saved = released.read_state(data) if is_released else unpack(_STATE_HEADER, data)
             if _learners(saved) != _learners(self.arrays()):
                 raise ValueError("another strategy or kind of topic")

@@ -6,7 +6,6 @@ Nothing here depends on what the crawl has learned, so it can run in any process
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from wiescrapy.relevance.evidence import (
     READING,
     SIDE_TERMS,
     TERMS,
+    URL_KEYS,
     Columns,
     page_id,
 )
@@ -36,6 +36,10 @@ _SIDE_CHARACTERS = 75
 # A link this many characters from the nearest other is half crowded.
 _CROWDED_CHARACTERS = 40
 _RANKS = 5
+# A page is half an index with this many links, or with this many characters for each link.
+_HALF_INDEX_LINKS, _HALF_INDEX_CHARACTERS = 12, 100
+# A list is half spread when it leads into this many further folders.
+_HALF_SPREAD = 6
 
 
 class Parent(NamedTuple):
@@ -83,6 +87,8 @@ class LinkReader:
                 columns["context_topic"][:] = np.minimum(near, 1)
                 self._add_echoes(readings, columns, parent.terms)
                 self._add_outline(columns, links, every)
+                if parent.url:
+                    self._add_index(columns, links, parent.length)
         return readings
 
     def _add_words(
@@ -168,6 +174,13 @@ class LinkReader:
         columns["heading_match"][:] = [headings.get(link.url, 0) for link in links]
         columns["entry_match"][:] = [entries.get(link.url, 0) for link in links]
 
+    def _add_index(self, columns: Columns, links: Sequence[Link], length: int) -> None:
+        """How like an index the page is. The crawl keeps this only if the topic names the page."""
+        count, words = len(links), self.wording.words
+        density = count / (count + length / _HALF_INDEX_CHARACTERS)
+        columns["index_entry"][:] = density * count / (count + _HALF_INDEX_LINKS)
+        columns["plural_entry"][:] = [words(link.heading).plural for link in links]
+
 
 def _add_company(
     readings: NDArray[np.void], columns: Columns, links: Sequence[Link], length: int
@@ -179,13 +192,19 @@ def _add_company(
     columns["in_prose"][:] = [_in_prose(link.place) for link in links]
     columns["position"][:] = [link.position for link in links]
     siblings = readings["record"]["link_keys"][:, LINK_KEYS.index("siblings")].tolist()
-    sizes: Counter[int] = Counter()
-    ranks = []
-    for group in siblings:
-        sizes[group] += 1
-        ranks.append(min(sizes[group], _RANKS))
-    readings["rank"] = ranks
-    columns["list_size"][:] = np.log([sizes[group] for group in siblings])
+    folders = readings["record"]["url_keys"][:, URL_KEYS.index("folder")].tolist()
+    lists: dict[int, int] = {}
+    groups = [lists.setdefault(each, len(lists)) for each in siblings]
+    counts, ranks = [0] * len(lists), []
+    for group in groups:
+        counts[group] += 1
+        ranks.append(counts[group])
+    readings["rank"], rows, sizes = np.minimum(ranks, _RANKS), np.array(groups), np.array(counts)
+    further = np.bincount([group for group, _ in set(zip(groups, folders, strict=True))]) - 1
+    naming = np.bincount(rows, (columns["anchor_precision"] + columns["folder_topic"]) > 0)
+    columns["list_size"][:] = np.log(sizes)[rows]
+    columns["spread"][:] = (further / (further + _HALF_SPREAD))[rows]
+    columns["list_topic"][:] = (naming / (sizes + 1))[rows]
     order = np.argsort(columns["position"], kind="stable")
     places = np.concatenate([[-1], columns["position"][order], [2]]) * length
     gaps = places[1:] - places[:-1]

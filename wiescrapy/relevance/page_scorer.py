@@ -40,10 +40,13 @@ _BEST_WORD_SHARE = 0.2
 _MOST_RESEMBLANCE = 0.3
 # A page less like the user's documents than this loses relevance, and one more like them gains.
 _USUAL_LIKENESS = 0.27
+# Encoding a page costs more than all else. So a page whose words give less than this relevance is
+# no longer encoded, once so many pages have gone by in which meaning has saved no such page.
+_UNLIKELY, PATIENCE = 0.1, 200
 
 
 class PageScorer(Learner):
-    stored = ("_languages_met", "_pages", "_pages_naming", "profile", "_titles")
+    stored = ("_languages_met", "_pages", "_pages_naming", "_since_saved", "profile", "_titles")
 
     def __init__(self, analyser: Analyser, semantics: Semantics | None, classifier_decides: bool):
         assert analyser.topic is not None
@@ -59,6 +62,7 @@ class PageScorer(Learner):
         self._titles = Titles()
         self._pages = np.zeros((), np.int64)
         self._pages_naming = np.zeros((), np.float64)
+        self._since_saved = np.zeros((), np.int64)
         self._languages_met = np.array([each == "en" for each in TREATED_LANGUAGES])
         self._refresh()
 
@@ -66,13 +70,22 @@ class PageScorer(Learner):
         own = super().arrays()
         return own | prefixed("terms", self.term_rewards) | prefixed("meaning", self.semantics)
 
+    @property
+    def is_frugal(self) -> bool:
+        """Words tell little if the topic is in another language, or is given by examples."""
+        by_words = bool(self.semantics and self.semantics.is_english) and not self.has_examples
+        return by_words and int(self._since_saved) >= PATIENCE
+
     def judge(self, page: Analysis) -> Judgement:
         content = page.content
         assert content is not None
         judgement = Judgement(page, 0.0, content.references)
         judgement.title = self._titles.own_part(page.title, parse_url(page.url).host)
         features = judgement.features = self._word_features(page, content, judgement.title)
-        if self.semantics and (space := self.semantics.profile_for(page.language)):
+        words = self._weights["words"]
+        is_unlikely = sigmoid(words["bias"] + weigh(words, features)) < _UNLIKELY
+        space = self.semantics.profile_for(page.language) if self.semantics else None
+        if space and not (is_unlikely and self.is_frugal):
             vector = space.page_vector(content.embedding, opening(page.title, page.text))
             features["meaning"] = max(float(space.nearness(vector)), 0)
             features["meaning_profile"] = min(float(space.likeness(vector)), _MOST_RESEMBLANCE)
@@ -90,6 +103,8 @@ class PageScorer(Learner):
             verdict = content.verdicts.get(judgement.title, next(iter(content.verdicts.values())))
             match = sigmoid(0.6 * verdict + 0.7 * logit + 0.5)
             relevance = sigmoid(verdict) if self._classifier_decides else match
+        is_saved = is_unlikely and relevance >= self.threshold
+        self._since_saved[...] = 0 if is_saved else self._since_saved + 1
         judgement.relevance, judgement.match = relevance, match
         return judgement
 

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from wiescrapy.errors import InputError
 from wiescrapy.page import Link, Page, resolve
+from wiescrapy.page.notices import find_notice
 from wiescrapy.relevance.languages import split_words
 from wiescrapy.urls import is_web_url
 
@@ -84,7 +85,12 @@ def _result_links(page: Page, url: str) -> list[Link]:
 
     lists = [list(group.values()) for group in groups.values()]
     likely = [each for each in lists if len(each) >= _SHORTEST_LIST or any(map(echoes, each))]
-    return max(likely, key=merit, default=[])
+    best = max(likely, key=merit, default=[])
+    # A page that has found nothing often lists popular pages. A result may use the same words.
+    if (notice := find_notice(page)) and notice.kind == "no_results":
+        is_quoted = any(notice.text.strip() in f"{link.anchor} {link.after}" for link in best)
+        return best if is_quoted else []
+    return best
 
 
 def _stems(text: str) -> set[str]:

@@ -28,7 +28,8 @@ class Semantics(Learner):
         self.choice = EncoderChoice(
             *(encoder_folder(name or each) for each in (ENGLISH, MULTILINGUAL))
         )
-        self._may_change = name is None
+        self.is_english = name is None
+        """Whether the default encoder reads an English topic on a site that is English so far."""
         self._warned = False
         self._foreign_lead = np.zeros((), np.int64)
         self._changed = np.zeros((), np.bool_)
@@ -42,11 +43,11 @@ class Semantics(Learner):
         self._foreign_lead += 1 if language != "en" else -1
         if self._foreign_lead >= 0:
             self.become_multilingual()
-        return None if self._may_change and language != "en" else self.profile
+        return None if self.is_english and language != "en" else self.profile
 
     def become_multilingual(self) -> None:
-        if self._may_change:
-            self._may_change, self._changed[...] = False, True
+        if self.is_english:
+            self.is_english, self._changed[...] = False, True
             self.profile = self._open(MULTILINGUAL)
 
     def _open(self, name: str) -> SemanticProfile | None:

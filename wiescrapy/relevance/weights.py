@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from wiescrapy.records.models import shipped
 from wiescrapy.relevance.arrays import Floats
 
-FORMAT = 1
+FORMAT = 2
 source: Path | None = None
 """Benchmarks point this at weights that were fitted without the site that they crawl."""
 
@@ -25,32 +26,43 @@ def load_weights() -> dict[str, Any]:
 
 
 class LinkNetwork:
-    """Log-odds that a link is worth fetching next: a linear model plus one hidden layer.
+    """Log-odds that a link is worth fetching next. The odds of its heads add up.
 
-    The linear weights are themselves linear in the crawl's `context`: two shares from 0 to 1.
+    Each head is linear, and stands for one reason to fetch a page: it is wanted, it lists wanted
+    pages, or it is on the way to such a list. The first has a hidden layer too. The linear weights
+    are themselves linear in the crawl's `context`: two shares from 0 to 1.
     """
 
-    def __init__(self, data: dict[str, Any]) -> None:
-        self.features = tuple(data["features"])
-        table, end = np.array(list(data["features"].values()), np.float32), 1 + len(data["biases"])
-        self.typical = table[:, 0]
-        """Each feature's mean in the fit. The network reads differences from it."""
-        self.linear = table[:, 1:end]
-        """A column for a context of zeros, then one for what each part of the context adds."""
-        self.hidden = table[:, end:]
-        self.hidden_bias, self.output, self.biases = (
-            np.array(data[name], np.float32) for name in ("hidden_bias", "output", "biases")
-        )
+    def __init__(self, heads: dict[str, dict[str, Any]], features: Sequence[str]) -> None:
+        first = next(iter(heads.values()))
+        end, self._output = 1 + len(first["biases"]), np.array(first["output"], np.float32)
+        tables = np.zeros((len(heads), len(features), end + len(self._output)), np.float32)
+        for table, head in zip(tables, heads.values(), strict=True):
+            for name, row in head["features"].items():
+                table[features.index(name), : len(row)] = row
+        # The weights are for a feature's difference from its mean, which goes into the biases.
+        means, self._linear, self._hidden = tables[:, :, 0], tables[:, :, 1:end], tables[0, :, end:]
+        biases = np.array([head["biases"] for head in heads.values()], np.float32)
+        self._biases = biases - np.einsum("hf,hfc->hc", means, self._linear)
+        self._hidden_bias = np.array(first["hidden_bias"], np.float32) - means[0] @ self._hidden
 
     def scores(self, rows: Floats, context: Floats) -> Floats:
-        """Each row holds the network's `features`."""
-        rows, mix = rows - self.typical, np.array([1, *context], np.float32)
-        hidden = np.tanh(rows @ self.hidden + self.hidden_bias)
-        scores: Floats = rows @ (self.linear @ mix) + hidden @ self.output + self.biases @ mix
+        heads = self._heads(rows, np.array([1, *context], np.float32))
+        best = heads.max(axis=0)
+        scores: Floats = best + np.log(np.exp(heads - best).sum(axis=0))
         return scores
 
     def slopes(self, row: Floats, context: Floats) -> Floats:
-        """The score's gradient at this row."""
-        hidden = np.tanh((row - self.typical) @ self.hidden + self.hidden_bias)
-        slopes: Floats = self.linear @ [1, *context] + self.hidden @ (self.output * (1 - hidden**2))
+        """The gradient at this row of the head that scores it highest."""
+        mix = np.array([1, *context], np.float32)
+        head = self._heads(row[None], mix).argmax()
+        slopes: Floats = self._linear[head] @ mix
+        if head == 0:
+            hidden = np.tanh(row @ self._hidden + self._hidden_bias)
+            slopes += self._hidden @ (self._output * (1 - hidden**2))
         return slopes
+
+    def _heads(self, rows: Floats, mix: Floats) -> Floats:
+        heads: Floats = (self._linear @ mix) @ rows.T + (self._biases @ mix)[:, None]
+        heads[0] += np.tanh(rows @ self._hidden + self._hidden_bias) @ self._output
+        return heads

@@ -122,7 +122,7 @@ class Wording:
         return Address(
             url,
             name,
-            padded(name.slots, TERMS["name"]) + packed(_url_keys(url)),
+            padded(name.slots, TERMS["name"]) + packed(url_keys(url)),
             self.words(" ".join(url.folders if url.name else url.folders[:-1])).recall,
             " ".join(self.tokeniser.words(text)).encode(errors="replace"),
         )
@@ -149,7 +149,7 @@ def padded(slots: Sequence[int], size: int) -> bytes:
     return packed(slots[:size]).ljust(2 * size, b"\0")
 
 
-def _url_keys(url: Url) -> list[int]:
+def url_keys(url: Url) -> list[int]:
     """In the order of `URL_KEYS`."""
     keys = (
         f"folder {url.host}/{'/'.join(url.folders)}",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from wiescrapy.relevance.sgd import MEMORY, OnlineModel
 from wiescrapy.relevance.site_statistics import SiteStatistics
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
 from wiescrapy.relevance.strategies.crawl_evidence import add_crawl_evidence
+from wiescrapy.relevance.urls import parse_url
 from wiescrapy.relevance.weights import LinkNetwork, load_weights
+from wiescrapy.relevance.wording import url_keys
 
 # The most that a page can be worth for leading to others, when records or a topic are the goal.
 _HUB_WORTH_RECORDS = 0.7
@@ -29,17 +32,18 @@ _CREDITED_ANCESTORS = 3
 TRUST_IN_RELEVANCE = 0.4
 # The encoder reads only links that could come next: those that rank among this many.
 CONTENDERS = 150
-# It may read this many at once, and earns more with each page: many at first, then few. Counting
-# links rather than time, and cached ones too, keeps a crawl the same on every machine and run.
+# It may read this many at once, and earns more with each early page. Later it earns one for a
+# wanted page, and one for a few others. Counting links rather than time, and cached ones too, keeps
+# a crawl the same on every machine and run.
 MOST_ALLOWANCE = 200
-EARLY_PAGES, EARLY_ALLOWANCE, LATE_ALLOWANCE = 200, 6, 1
+EARLY_PAGES, EARLY_ALLOWANCE, UNWANTED_FOR_ONE = 200, 6, 8
 _LEAST_REASON = 0.05
 _EXPLORATION = FEATURES.index("exploration")
 _HAS_MEANING = FEATURES.index("has_meaning")
 
 
 class Adaptive(Strategy):
-    name, notes_size, notes_format = "Adaptive", RECORD.itemsize, 3
+    name, notes_size, notes_format = "Adaptive", RECORD.itemsize, 4
     learns = reads_links = True
     stored = (
         *("_online", "_site", "_allowance", "_contending_score"),
@@ -48,11 +52,7 @@ class Adaptive(Strategy):
 
     def __init__(self, analyser: Analyser, scorer: PageScorer | None, wants_records: bool) -> None:
         super().__init__(analyser, scorer, wants_records)
-        goals = [goal for goal, on in (("topic", scorer), ("records", wants_records)) if on]
-        self._networks = [
-            (network, np.array([FEATURES.index(name) for name in network.features]))
-            for network in (LinkNetwork(load_weights()["links"][goal]) for goal in goals)
-        ]
+        self._networks = self._networks_of(load_weights())
         self._online = OnlineModel(np.zeros(len(FEATURES)), KEY_STRENGTHS)
         self._trust = 1.0 if wants_records else TRUST_IN_RELEVANCE
         self._site = SiteStatistics()
@@ -65,6 +65,10 @@ class Adaptive(Strategy):
         self._expected: dict[bytes, tuple[Floats, Slots, float]] = {}
         """By a link's notes: its features, keys and prior, from before its outcome was known."""
 
+    def _networks_of(self, weights: dict[str, Any]) -> list[LinkNetwork]:
+        goals = (("topic", self.scorer), ("records", self.wants_records))
+        return [LinkNetwork(weights["links"][goal], FEATURES) for goal, on in goals if on]
+
     @property
     def _space(self) -> SemanticProfile | None:
         return self.scorer.semantics.profile if self.scorer and self.scorer.semantics else None
@@ -73,19 +77,20 @@ class Adaptive(Strategy):
         self._expected = self._examples(notes) if notes else {}
 
     def _examples(self, notes: Sequence[bytes]) -> dict[bytes, tuple[Floats, Slots, float]]:
-        records = np.frombuffer(b"".join(notes), RECORD)
-        keys = keys_of(records)
-        features = features_of(records, keys, self._site, self.scorer)
-        examples = zip(features, keys, self._prior(features).tolist(), strict=True)
-        return dict(zip(notes, examples, strict=True))
+        features, keys, priors = self._read(np.frombuffer(b"".join(notes), RECORD))
+        return dict(zip(notes, zip(features, keys, priors.tolist(), strict=True), strict=True))
 
     def learn(self, notes: bytes | None, page: JudgedPage | None) -> None:
-        earned = EARLY_ALLOWANCE if self._online.seen < EARLY_PAGES else LATE_ALLOWANCE
+        reward, seen = page.judgement.value if page else 0.0, int(self._online.seen)
+        late = reward >= self.threshold or seen % UNWANTED_FOR_ONE == 0
+        earned = EARLY_ALLOWANCE if seen < EARLY_PAGES else int(late)
         self._allowance[...] = min(int(self._allowance) + earned, MOST_ALLOWANCE)
         if notes is None:
+            if page:  # No link led to a start page, but its URL teaches as any other does.
+                keys = np.array(url_keys(parse_url(page.analysis.url)), np.uint16)
+                self._site.by_key.add(keys, reward)
             return
         record = np.frombuffer(notes, RECORD)
-        reward = page.judgement.value if page else 0.0
         examples = self._expected if notes in self._expected else self._examples([notes])
         features, keys, prior = examples.pop(notes)
         row = self._online.add(features, keys, reward, prior)
@@ -120,7 +125,7 @@ class Adaptive(Strategy):
         records: Records = links.readings["record"].copy()
         self._site.add_links(records)
         if page is not None:
-            add_crawl_evidence(records, links, page, self)
+            add_crawl_evidence(records, links, page, self, int(self._site.top))
             onward = links.forms["is_next_page"]
             if onward.any():
                 entries = records[~onward & [notes is None for notes in old]]
@@ -162,22 +167,26 @@ class Adaptive(Strategy):
 
     def _evaluate(self, records: Records) -> tuple[Floats, Floats]:
         """The records' features, and their scores."""
-        keys = keys_of(records)
-        features = features_of(records, keys, self._site, self.scorer)
-        scores = self._prior(features) + self._trust * self._online.scores(features, keys)
+        features, keys, priors = self._read(records)
+        scores = priors + self._trust * self._online.scores(features, keys)
         return features, scores + features[:, _EXPLORATION]
 
-    def _prior(self, features: Floats) -> Floats:
+    def _read(self, records: Records) -> tuple[Floats, Slots, Floats]:
+        """The records' features, their keys, and their scores by the fitted weights alone."""
+        keys = keys_of(records)
+        features = features_of(records, keys, self._site, self.scorer)
+        return features, keys, self._prior(features, self._networks)
+
+    def _prior(self, features: Floats, networks: list[LinkNetwork]) -> Floats:
         context = self._site.context()
-        scores = [network.scores(features[:, used], context) for network, used in self._networks]
+        scores = [network.scores(features, context) for network in networks]
         mean: Floats = sum(scores[1:], scores[0]) / len(scores)
         return mean
 
     def explain(self, notes: bytes) -> str:
         row, slopes = self.features(notes)[0], self._trust * self._online.weights
-        for network, used in self._networks:
-            own = network.slopes(row[used], self._site.context())
-            slopes[used] += own / len(self._networks)
+        for network in self._networks:
+            slopes += network.slopes(row, self._site.context()) / len(self._networks)
         parts = dict(zip(FEATURES, (row * slopes).tolist(), strict=True))
         parts["unnamed_overview"] += max(float(row[_EXPLORATION]), 0)
         totals = {reason: sum(parts[name] for name in names) for reason, names in REASONS.items()}

@@ -9,6 +9,7 @@ from wiescrapy.relevance.evidence import LINK_KEYS, PEAKS, RECORD, Columns, Reco
 from wiescrapy.relevance.languages import slot_of
 from wiescrapy.relevance.outlinks import Outlinks
 from wiescrapy.relevance.strategies.base import JudgedPage, Strategy
+from wiescrapy.relevance.urls import parse_url
 
 # What each click keeps of a page's nearness to a start page.
 _NEARNESS_KEPT = 0.7
@@ -18,8 +19,9 @@ _HALF_DISTANCE = 5
 
 
 def add_crawl_evidence(
-    records: Records, links: Outlinks, page: JudgedPage, strategy: Strategy
+    records: Records, links: Outlinks, page: JudgedPage, strategy: Strategy, top: int
 ) -> None:
+    """`top` is the number of folders in the site's shallowest URL."""
     columns, judgement, scorer = Columns(records), page.judgement, strategy.scorer
     worth = judgement.relevance if scorer else judgement.value
     content = 1 - columns["navigation"]
@@ -29,22 +31,29 @@ def add_crawl_evidence(
     new = sum(not each.fetched and not each.evidence for each in page.targets)
     columns["new_share"][:] = new / (len(page.targets) + 2)
     columns["nearness"][:] = 1
+    url = parse_url(page.analysis.url)
+    columns["parent_shallow"][:] = 0.5 ** max(len(url.folders) - top - url.is_main_page, 0)
     if page.notes:
         arrival = np.frombuffer(page.notes, RECORD)["peaks"][0].tolist()
         columns["arrival_match"][:] = content * arrival[PEAKS.index("anchor_precision")]
         columns["arrival_plural"][:] = content * arrival[PEAKS.index("plural")]
         columns["nearness"][:] = _NEARNESS_KEPT * arrival[PEAKS.index("nearness")]
+        columns["parent_listed"][:] = arrival[PEAKS.index("plural_entry")] > 0
     if strategy.wants_records and judgement.value > 0.5:
         # Pages with records share a template, so each of its first links is a route of its own.
         routes = records["link_keys"][:, LINK_KEYS.index("route")]
         routes[:] = slot_of(routes + links.readings["rank"].astype(int))
     if scorer is not None:
-        reader = strategy.analyser.reader(page.analysis.language)
-        columns["parent_match"][:] = (
-            content * (1 - columns["in_prose"]) * reader.wording.words(judgement.title).match
-        )
+        title = strategy.analyser.reader(page.analysis.language).wording.words(judgement.title)
+        columns["parent_match"][:] = content * (1 - columns["in_prose"]) * title.match
+        columns["parent_precision"][:] = content * title.precision
         columns["parent_meaning"][:] = judgement.features.get("meaning", 0)
-        columns["context_profile"][:] = np.sqrt(scorer.profile.cosines(links.readings["context"]))
+        index = content * columns["index_entry"]
+        plural = title.plural + columns["arrival_plural"] + columns["plural_entry"]
+        columns["plural_entry"][:] = index * (plural > 0)
+        # One of the topic's words is enough: "Courses" lists what "course lectures exams" asks for.
+        names = ("parent_precision", "arrival_match", "heading_match")
+        columns["index_entry"][:] = index * sum(columns[name] > 0 for name in names) / len(names)
 
 
 def _neighbours(page: JudgedPage, positions: Floats) -> Floats:
