@@ -9,16 +9,23 @@ from benchmarks import layouts
 from benchmarks.data import unpack
 from benchmarks.layouts import values
 from benchmarks.layouts.composed import compose
+from examples.shop import make_pages
 
 FOLDS = 4
 RESTAURANTS = ("restaurant-fodors", "restaurant-michelin", "restaurant-urbanspoon")
-COMPOSED_SITES = 320
-"""In each language."""
+COMPOSED_SITES = {"en": 400, "zh": 180}
 ARTICLES = 50
 
 _LAYOUT_PAGES = 5
-_SITES_WITH_PLACES = ("house-", "job-", "wien-")
-_PLACELESS_SITES = 120
+_SITES_WITH_PLACES = ("house-", "job-", "wien-", "search-agoda", "search-booking", "search-zomato")
+_SHOPS = (
+    *("wrappers/detail/book-booksamillion", "wrappers/detail/camera-beachaudio"),
+    *("wrappers/list/book-toscrape", "wrappers/list/watch-timeshop"),
+)
+_SHOP_LISTS = (
+    *("candle", "chess", "cup", "desk", "espresso", "fitness", "headphone", "luggage", "mower"),
+    *("monitorarm", "pot", "sake", "sharpener", "shoe", "shop", "sportswear", "watch"),
+)
 
 
 class Site(NamedTuple):
@@ -69,6 +76,19 @@ def pages_without_places(shared):
     return [Site("noise", "noise", noise, 0), Site("articles", "articles", articles, 1)]
 
 
+def shops(shared):
+    """No vote is fitted on these: the demo's bookshop, and saved pages of real shops."""
+    folders = [unpack(shared, path.partition("/")[0]).parent / path for path in _SHOPS]
+    lists = sorted((unpack(shared, "named") / "list").iterdir())
+    folders += [folder for folder in lists if folder.name.partition("-")[0] in _SHOP_LISTS]
+    pages = {folder.name: [html for html, _ in read_site(folder)] for folder in folders}
+    pages["demo"] = list(make_pages().values())
+    return [
+        Site(name, "shops", [(html, []) for html in own], number % FOLDS)
+        for number, (name, own) in enumerate(pages.items())
+    ]
+
+
 def generated_sites(shared):
     """Yield the written layouts, the composed sites, and shops' and recipe sites' pages."""
 
@@ -86,8 +106,11 @@ def generated_sites(shared):
     ]
     real = [min(folder.iterdir()) for folder in folders]
     for own in (values.english(unpack(shared, "poi")), values.chinese(ner)):
-        for seed in range(COMPOSED_SITES):
+        for seed in range(COMPOSED_SITES[own.language]):
             pages = compose(own, seed, real[1::2] if own.language == "en" else ())
             yield site(f"{own.language}-{seed}", f"composed-{own.language}", pages)
-    for path in real[:: len(real) // _PLACELESS_SITES // 2 * 2]:
-        yield site(path.parent.parent.name, "placeless", [(path.read_bytes(), [])])
+    for number, path in enumerate(real):
+        name = path.parent.parent.name
+        is_common = path.parts[-4] == "regions" or name.startswith(("recipe", "search"))
+        if number % (12 if is_common else 2) == 0:
+            yield site(name, "placeless", [(path.read_bytes(), [])])

@@ -21,7 +21,7 @@ from wiescrapy.tagger import Reading, Tagger
 
 FOLD_MODELS = Path("build/places-vote")
 PEER = "dslim/bert-base-NER"
-PARTS = ("sites", "alone", "baselines", "generated", "peer")
+PARTS = ("sites", "shops", "alone", "baselines", "generated", "peer")
 
 _QUICK_PAGES = 4
 _BANDS = (0.4, 0.6, 0.8, 0.9, 0.97, 1.01)
@@ -124,8 +124,17 @@ def report(title, sites, run, each_site=False):
         judged += [(record, right, 1 / len(own)) for record, right in own]
     for group, own in rows.items():
         show(f"mean of {len(own)}: {group}", macro(own))
+    if english := rows["en"] + rows["restaurants"]:
+        show(f"mean of {len(english)}: en and restaurants", macro(english))
     print("Records where there are none:", dict(unwanted))
     return judged
+
+
+def false_places(sites, run):
+    """Print how many pages give a record, on sites that have no place."""
+    found = {site.name: list(map(bool, run(site))) for site in sites}
+    wrong = {name: sum(pages) for name, pages in found.items() if any(pages)}
+    print(f"\n{len(found)} shops, {sum(map(len, found.values()))} pages. With a record: {wrong}")
 
 
 def calibration(judged):
@@ -168,6 +177,8 @@ def main():
 
     if "sites" in options.only:
         calibration(report("The default", sites, crawl(tagger), each_site=True))
+    if "shops" in options.only:
+        false_places(place_sites.shops(options.shared), crawl(tagger))
     if "alone" in options.only:
         report("Each page alone", sites, alone)
     if "baselines" in options.only:

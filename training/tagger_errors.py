@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import random
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,7 +14,7 @@ from wiescrapy.euwc.opinions import ADDRESS, NAME, Opinion, Opinions
 from wiescrapy.euwc.slots import FEATURES
 from wiescrapy.page import Page
 from wiescrapy.records.trees import Matrix
-from wiescrapy.tagger import Span
+from wiescrapy.tagger import Reading, Span
 
 Weighted = tuple[Matrix, np.ndarray, np.ndarray]
 """Rows of features, whether each is right, and their weights."""
@@ -28,8 +29,15 @@ def weakened(sample: Weighted, role: str, rng: np.random.Generator) -> Weighted:
     """
     rows, right, weights = sample
     chosen = np.flatnonzero(right)[:_WEAKENED_ROWS]
-    rows, other = rows[chosen], NAME if role == ADDRESS else ADDRESS
-    kept, confused, finds_part = rng.uniform(0, 0.7), rng.choice([0, 0.4]), rng.random() < 0.6
+    weight = _WEAKENED_WEIGHT * weights[right].sum() / max(1, len(chosen))
+    return misread(rows[chosen], role, rng), right[chosen], np.full(len(chosen), weight)
+
+
+def misread(rows: Matrix, role: str, rng: np.random.Generator) -> Matrix:
+    """Change rows of features in place, as if the tagger had missed most of their values."""
+    other = NAME if role == ADDRESS else ADDRESS
+    kept = max(0, rng.uniform(-0.3 * (role == NAME), 0.7))
+    confused, finds_part = rng.choice([0, 0.4]), rng.random() < (0.6 if kept else 0)
     for column, name in enumerate(FEATURES):
         if name.endswith(f"tagged_{role}"):
             rows[:, FEATURES.index(name.replace(role, other))] += (
@@ -40,8 +48,26 @@ def weakened(sample: Weighted, role: str, rng: np.random.Generator) -> Weighted:
             rows[:, column] = 0
         elif name.endswith(f"inner_{role}"):
             rows[:, column] = finds_part * (rng.uniform(kept, 1) if name.startswith("by_") else 1)
-    weight = _WEAKENED_WEIGHT * weights[right].sum() / max(1, len(chosen))
-    return rows, right[chosen], np.full(len(chosen), weight)
+    return rows
+
+
+class ListTagger:
+    """It marks the values on a list and nothing else, so its errors are not the shipped ones'."""
+
+    labels = (NAME, ADDRESS)
+
+    def __init__(self, records: Iterable[dict[str, Any]]) -> None:
+        self._roles = {r[role]: role for r in records for role in self.labels if r[role]}
+        longest_first = sorted(self._roles, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+    def read(self, texts: Iterable[str]) -> list[Reading]:
+        return list(map(self._reading, texts))
+
+    def _reading(self, text: str) -> Reading:
+        spans = [Span(*m.span(), m[0], self._roles[m[0]], 1) for m in self._pattern.finditer(text)]
+        sizes = {role: sum(len(s.text) for s in spans if s.label == role) for role in self.labels}
+        return Reading(spans, {role: size / len(text) for role, size in sizes.items()})
 
 
 class ErringOpinions(Opinions):

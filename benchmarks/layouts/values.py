@@ -52,7 +52,8 @@ def english(poi):
             for name in ("us_colleges", "ca_schools")
             for row in rows[name][:200]
             if row["city"]
-        ],
+        ]
+        + ["{district}"] * 120,
         "company": [row["name"] for row in sources.read_list(poi, "us_companies")[:200]],
         "person": [
             f"{title}{a} {b}"
@@ -71,7 +72,7 @@ def _parts(row):
     if row["street"] and row["city"]:
         region = f"{row['region']} {row['postcode']}".strip()
         return [*_UNIT.split(row["street"]), ", ".join(filter(None, [row["city"], region]))]
-    if row["country"] == "AU":
+    if row["country"] == "AU" and row["address"]:
         return re.split(r" (?=[A-Z]{3}[A-Z ]* VIC)", row["address"], maxsplit=1)
     parts = row["address"].split(", ")
     return parts if len(parts) > 2 and parts[0][:5] != row["name"][:5] else None

@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 
+from examples.shop import make_pages
 from wiescrapy import InputError, Tagger
 from wiescrapy.euwc import PlaceFinder
 from wiescrapy.page import Page
@@ -58,12 +59,54 @@ def places(found):
         ("<div><h3>{}</h3><p><span>{}</span><span>{}</span></p></div>", " "),
         ("<div><h3>{}</h3><p>Address: {}, {} <a href=/m>Get directions</a></p></div>", ", "),
         ("<p>{} - {}, {}</p>", ", "),
+        ("<div><h3>{}</h3><p>{}</br>{}</p></div>", " "),
+        ("<div><h3>{}</h3><p><a href=/m>{}</a><b class=town>{}</b></p></div>", " "),
+        ("<div><h3>{}</h3><p>{}<i hidden>Map</i><br>{}</p></div>", " "),
+        ("<div><h3>{}</h3><p class=adr><span class=type>Work</span> {}<br>{}</p></div>", " "),
+        ("<div><h3>{}</h3><p>{}<br>{}<br>Maple Heights</p></div>", " "),
+        ("<div><h3>{}</h3><p>{}<br>{}<br><a href=/w>www.shop{n}.example</a></p></div>", " "),
+        ("<div><h3>{}</h3><p>{}, {}</p><p>Cross street: Union Square</p></div>", ", "),
         ("<div><h3>{0}</h3><p>{1}, {2}</p><div hidden><b>{0}</b><p>{1}</p></div></div>", ", "),
     ],
 )
 def test_an_address_is_one_whole_value(tagger, markup, joint):
     found = records(tagger, listed(markup))
     assert places(found) == [(name, street + joint + town) for name, street, town in PLACES]
+
+
+@pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<title>{0} | Town Guide</title><h2>{0}</h2><p>{1}<br>{2}<p>Open daily",
+        "<title>{0} - Town Guide</title><p>Address: {1} {2}<p>Phone: 503-555-0100",
+        "<title>{0} Review</title><h1>{0} Review</h1><div><h2>{0}</h2><p>{1}<br>{2}</div>",
+        "<h1>{0}</h1><ul><li>{1}<li>{2}<li>Landmark: Grand Union Hotel<li>Chef: Ann Miller</ul>",
+        "<h1>{0}</h1><table><tr><td>Address:<td>{1}<tr><td><td>{2}<tr><td>Seats:<td>40</table>",
+    ],
+)
+def test_a_page_about_one_place(tagger, markup, count):
+    found = records(tagger, *(markup.format(*place) for place in PLACES[:count]))
+    assert places(found) == [(name, f"{street} {town}") for name, street, town in PLACES[:count]]
+
+
+@pytest.mark.parametrize("name", ["Juniper", "Forty Two", "Party City", "Last Call"])
+def test_a_name_need_not_look_like_one(tagger, name):
+    page = framed(f"<h1>{name}</h1><p>77 Mill Road<br>Concord, NH 03301</p><p>603-555-0142</p>")
+    assert places(records(tagger, page)) == [(name, "77 Mill Road Concord, NH 03301")]
+
+
+def test_a_bookshop_has_no_places(tagger):
+    pages = list(make_pages().values())[::4]
+    assert records(tagger, *pages) == []
+    assert [each for page in pages[::5] for each in records(tagger, page)] == []
+
+
+def test_a_crawl_keeps_lines_apart_after_its_vote(tagger):
+    page = "<h1>{} {}</h1><p><span>{} Elm Street NW</span><span>{}</span></p><p>Open daily"
+    rows = [(name, n, n + 10, town) for n, (name, _, town) in enumerate(PLACES * 9)]
+    found = records(tagger, *(framed(page.format(*row)) for row in rows))
+    assert [each["address"] for each in found] == [f"{r[2]} Elm Street NW {r[3]}" for r in rows]
 
 
 def test_a_final_stop_stays(tagger):

@@ -25,6 +25,24 @@ def test_the_seen_lines_are_the_pages_text(markup):
     assert " ".join(seen) == text_in(page.root.find(".//p"))
 
 
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<span>12 Elm St NW</span><span>Salem</span>", "12 Elm St NW Salem"),
+        ("12 ELM ST<a href=/t>SALEM</a>", "12 ELM ST SALEM"),
+        ("<b>O</b>AK CAFE, 5<sup>TH</sup> <em>AV</em>E", "OAK CAFE, 5TH AVE"),
+    ],
+)
+def test_elements_that_touch_are_apart_unless_they_share_a_word(markup, text):
+    assert lines(f"<p>{markup}</p>") == [(text, False, "")]
+
+
+def test_a_closing_br_breaks_a_line_except_in_code():
+    page = Page('<p title="</br>">Elm</BR >Salem</p><script>"</br>"</script>')
+    assert [line.text for line in read_lines(page)] == ["Elm", "Salem"]
+    assert page.root.xpath("//@title | //script/text()") == ["</br>", '"</br>"']
+
+
 def test_hidden_text_is_a_line_apart_and_options_are_none():
     html = "<title>Cafes</title><p>Elm <i hidden>Oak</i>Street<select><option>Salem</select>"
     assert lines(html) == [("Cafes", False, ""), ("Elm Street", False, ""), ("Oak", True, "")]

@@ -1,12 +1,9 @@
 import random
 import re
-from itertools import islice
-from statistics import fmean
 
 import pytest
 
 from benchmarks import layouts
-from benchmarks.places import f1, find
 from tests.euwc.toy import Run, ToyTagger, detail, framed, places_on, shops, table
 from wiescrapy import Tagger
 from wiescrapy.errors import InputError
@@ -14,6 +11,15 @@ from wiescrapy.euwc import VOTES
 from wiescrapy.tagger import Reading, Span
 
 ODD = ("左眼右眼", "老码头里面")
+LAYOUTS = """
+address-in-pieces cards company-register delimited-lines estate-with-its-companies event-at-a-venue
+footer-shares-the-slot hotel-results job-advertisement job-results links-all-over
+lists-and-details-together many-pages-of-one-place map-markers name-colon-address
+name-in-a-greeting name-only-in-breadcrumb name-only-in-title offices-in-one-text
+pasted-from-a-word-processor place-and-its-branches places-in-columns preformatted rare-variants
+reviews-name-other-places rows-share-an-address spaces-between-fields tenants-under-an-address
+two-organisations unlabelled-manager with-sidebar
+"""
 
 
 def test_the_vote_finds_what_the_tagger_misses():
@@ -31,12 +37,10 @@ def test_few_pages_give_their_places_and_not_the_footer(count):
     assert places_on(detail(*place) for place in shops(count)) == [[p] for p in shops(count)]
 
 
-@pytest.mark.xfail(reason="a limit of the fitted vote, listed in docs/places.md")
 def test_a_heading_above_an_address_is_its_name_even_on_one_page():
     assert places_on([detail("左眼右眼", "人民路12号")]) == [[("左眼右眼", "人民路12号")]]
 
 
-@pytest.mark.xfail(reason="a limit of the fitted vote, listed in docs/places.md")
 def test_a_sentence_on_a_single_page():
     page = framed("<p>新开的海棠书店位于人民路12号，每天营业。</p>")
     assert places_on([page]) == [[("海棠书店", "人民路12号")]]
@@ -106,18 +110,16 @@ def test_a_tagger_trained_on_news_gives_whole_addresses():
     assert found[0] == [("Oak Bakery", "7 Elm Street Salem, OR 97300")]
 
 
-@pytest.mark.xfail(reason="a limit of the fitted vote, listed in docs/places.md")
 def test_a_name_broken_over_lines_in_a_cell_is_one_name():
     rows = [*shops(6), ("上海远景文化传播<br>有限公司", "人民路77号")]
     assert places_on([table(rows)])[0][-1] == ("上海远景文化传播有限公司", "人民路77号")
 
 
-def test_the_written_layouts():
-    scores = []
-    for layout in layouts.LAYOUTS[::3]:
-        site = list(islice(layouts.generate(layout, shops(3000)), 3))
-        scores.append(f1(site, find(ToyTagger(), site)))
-    assert fmean(score for score in scores if score is not None) > 0.9
+@pytest.mark.parametrize("layout", LAYOUTS.split())
+def test_layouts(layout):
+    site = list(layouts.generate(layout, shops(3000)))
+    expected = [{(record["name"], record["address"]) for record in truth} for _, truth in site]
+    assert [set(page) for page in places_on(html for html, _ in site)] == expected
 
 
 @pytest.mark.parametrize("labels", [("ORG", "LOC"), ("POI-Nam", "POI-Add"), ("company", "address")])
@@ -172,3 +174,24 @@ def test_no_page_makes_it_raise(vote):
             assert len(page) == len(set(page))
             assert all(any(place) for place in page)
     assert places_on(["", "<div>" * 5000 + "字"], vote=vote) == [[], []]
+
+
+def test_a_list_may_repeat_its_places():
+    places = shops(14)
+    assert places_on([table(places[:12]), table(places[2:])]) == [places[:12], places[2:]]
+
+
+def test_an_address_keeps_a_district_that_the_tagger_leaves_out():
+    places = [(name, f"[福田-中心区] {street}") for name, street in shops(10)]
+    assert places_on([table(places)]) == [places]
+
+
+def test_goods_are_no_places_though_the_tagger_says_so():
+    class Credulous(ToyTagger):
+        def _reading(self, text):
+            is_name = text.endswith("全集")
+            spans = [Span(0, len(text), text, "name", 1.0)] * is_name
+            return Reading(spans, {"name": float(is_name), "address": 0.0})
+
+    items = "".join(f"<li><h3>{name[:6]}全集</h3><p>¥42.00</p>" for name, _ in shops(12))
+    assert places_on([framed(f"<ul>{items}</ul>")], tagger=Credulous()) == [[]]

@@ -18,7 +18,9 @@ _IN_A_LINE = INLINE | {"label", "input"}
 _WIDE_GAP = re.compile("[\u3000\u2003]|\xa0\\s|\\s\xa0")
 _WORD = re.compile(r"(\s*)(\S+)")
 # A word or a number, then the start of another: `Elm Street` and `Salem`, or `OR` and `97301`.
-_SEAM = re.compile(r"[a-z.,][A-Z]|[A-Za-z,]\d|\d[A-Z]")
+_SEAM = re.compile(r"[\w.,)][A-Z]|[A-Za-z,]\d")
+HIGHLIGHTS = frozenset({"em", "mark", "font"})
+_IN_A_WORD = HIGHLIGHTS | {"sup", "sub"}
 
 
 class Piece(NamedTuple):
@@ -63,9 +65,12 @@ class Line:
         return self.pieces[at - 1].element
 
     def _is_seam(self, element: Element, text: str) -> bool:
-        """Whether two spans touch only in the markup, and a style sheet sets them apart."""
+        """Whether two elements touch only in the markup, and a style sheet sets them apart."""
+        start, end, last = self.pieces[-1]
         return (
-            element.tag == self.pieces[-1].element.tag == "span"
+            element is not last
+            and end - start > 1  # not an initial
+            and _IN_A_WORD.isdisjoint((element.tag, last.tag))
             and _SEAM.fullmatch(self.text[-1] + text[0]) is not None
             and not IDEOGRAPH.search(self.text[-40:] + text)
         )
@@ -151,11 +156,18 @@ def _follows_blank_line(before: Element | None) -> bool:
     return other is not None and other.tag == "br" and not (other.tail or "").strip()
 
 
+def _is_hcard_type(element: Element) -> bool:
+    """An hCard says of an address that it is `Work` or `Postal`, for programs and not readers."""
+    return "type" in element.get("class", "").split() and any(
+        "adr" in each.get("class", "").split() for each in element.iterancestors()
+    )
+
+
 def _is_read(page: Page, number: int) -> bool:
     """No click shows the options of a `<select>` as text, nor the head, except for its title."""
     element = page.texts.nodes[number].element
     if not page.texts.hidden[number]:
-        return True
+        return not _is_hcard_type(element)
     if element.tag == "title":
         return element.getparent().tag == "head"  # type: ignore[union-attr]
     return HIDDEN_TAGS.isdisjoint(each.tag for each in (element, *element.iterancestors()))

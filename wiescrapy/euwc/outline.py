@@ -56,7 +56,7 @@ class Outline:
     def slots(self, segment: Segment) -> tuple[str, str]:
         """Return the names of a segment's slots by class and by position, less its label."""
         line, cell = self.lines[segment.first], self._cells[segment.first]
-        cut = f"{segment.left} {segment.right} {segment.last - segment.first}"
+        cut = f"{segment.left} {segment.right} {len(segment.text.splitlines()) - 1}"
         if segment.left > Edge.NUMBERING or segment.right > Edge.LABEL:
             cut += " " + class_step(line.element_at(segment.start))
         common = f"{cut} {cell and cell[1].column} {line.hidden}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wiescrapy.euwc import slots
-from wiescrapy.euwc.features import FAR
+from wiescrapy.euwc.features import CLOSING_BRACKETS, FAR
 from wiescrapy.euwc.outline import ABSENT
 from wiescrapy.euwc.segmented import SegmentedPage
 from wiescrapy.records.trees import Matrix
@@ -26,11 +26,14 @@ _OF_NAME = (
     *("tagged_name", "by_class_tagged_name", "heading", "title", "in_title", "constant", "hidden"),
     *("label_name", "label_place", "label_party", "label_other", "name_class", "boilerplate"),
     *("by_class_a_page", "by_position_a_page", "by_class_distinct", "declared_name", "pages"),
-    *("links_around", "prose_on_page", "aside_class", "share_of_line"),
+    *("links_around", "prose_on_page", "aside_class", "share_of_line", "label_unknown", "bold"),
+    *("place_word", "by_class_place_word", "by_class_priced", "sells", "by_class_same_end"),
+    *("by_class_extends_a_line", "in_heading", "times_on_page"),
 )
 _OF_ADDRESS = (
     *("tagged_address", "by_class_tagged_address", "constant", "hidden", "label_address"),
     *("by_class_a_page", "by_position_a_page", "boilerplate", "share_of_line", "position"),
+    *("label_other", "heading", "house_number", "postcode", "region"),
 )
 _CHANCES = ("chance", "exact_chance", "rivals_chance", "class_vote", "position_vote")
 PAIR_FEATURES = (
@@ -39,7 +42,7 @@ PAIR_FEATURES = (
     *("lines_apart", "name_first", "names_between", "addresses_between", "best_between"),
     *("name_up", "address_up", "lines_together", "addresses_together", "like_names_together"),
     *("best_together", "best_rival", "nearer_address", "same_row", "same_column", "same_declared"),
-    *("slot_ratio", "slot_leads", "slot_trails", "slot_agreement"),
+    *("slot_ratio", "slot_leads", "slot_trails", "extends_rival", "in_rival", "slot_agreement"),
 )
 LONE_FEATURES = (
     *("is_name", *_CHANCES, *_OF_NAME),
@@ -189,6 +192,7 @@ class Pairing:
         start, end = sorted((name.start, address.start))
         text = page.segments[name.number].text
         others = [each for each in rivals if page.segments[each.number].text != text]
+        texts = [(each, page.segments[each.number].text) for each in others]
         at = bisect_left(addresses.likely_starts, name.start)
         nearer = (
             outline.shared_depth(name.line, each.line) - depth
@@ -221,6 +225,9 @@ class Pairing:
             # Whether the list as a whole starts and ends as this pair would have it.
             (like_names[0] <= like_addresses[0]) == (name.line <= address.line),
             (like_names[-1] <= like_addresses[-1]) == (name.line <= address.line),
+            max((each.chance for each, own in texts if own in text), default=0)
+            * (text[-1] not in CLOSING_BRACKETS),
+            max((each.chance for each, own in texts if text in own), default=0),
         ]
 
     def _partners(self, values: _Values, partners: _Values) -> Iterator[list[float]]:

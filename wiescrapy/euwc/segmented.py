@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
@@ -11,8 +12,8 @@ from wiescrapy.euwc.labels import Label, is_known, kind_of, reads_as_label
 from wiescrapy.euwc.lines import Line, read_lines
 from wiescrapy.euwc.opinions import ADDRESS, Opinion, Opinions
 from wiescrapy.euwc.outline import Outline
-from wiescrapy.euwc.segments import LONGEST_VALUE, Edge, Segment, joined, segments_in
-from wiescrapy.page import Page
+from wiescrapy.euwc.segments import LONGEST_VALUE, Edge, Segment, joined, segments_in, unbroken
+from wiescrapy.page import Element, Page
 from wiescrapy.page.tree import around
 from wiescrapy.records.templates.constants import text_key
 from wiescrapy.records.trees import Matrix
@@ -42,6 +43,7 @@ class SegmentedPage:
             (offsets[s.first] + s.start, offsets[s.last] + s.end) for s in self.segments
         ]
         """Each segment's offsets in the whole page."""
+        self.holds_label = self._holds_label()
         self.outline = Outline(page, self.lines)
         self.slots = [self.outline.slots(segment) for segment in self.segments]
         features = PageFeatures(self.outline, self.segments, self.opinions, self.declared)
@@ -49,6 +51,15 @@ class SegmentedPage:
 
     def column(self, name: str) -> Matrix:
         return self.features[:, COLUMN[name]]
+
+    def _holds_label(self) -> list[bool]:
+        """Whether each segment is a known label, or has one inside it. No value does."""
+        pairs = list(zip(self.segments, self.extents, strict=True))
+        ends = [at for c, (at, _) in pairs if c.left is Edge.LABEL and is_known(c.label)]
+        return [
+            reads_as_label(each.text) or bisect_right(ends, start) < bisect_left(ends, end)
+            for each, (start, end) in pairs
+        ]
 
     def _cut(self, tagger: Opinions, barren: Collection[int]) -> list[Segment]:
         read = {
@@ -64,9 +75,12 @@ class SegmentedPage:
         }
         segments = [each for own in by_line.values() for each in own]
         self.opinions |= tagger.of(each.text for each in segments)
-        segments += _over_lines(self.lines, by_line, self.opinions)
-        self.opinions |= tagger.of(each.text for each in segments)
-        return sorted(segments, key=lambda each: (each.first, each.start, each.last, each.end))
+        runs = list(_over_lines(self.lines, by_line, self.opinions))
+        of_runs = tagger.of(unbroken(each.text) for each in runs)
+        self.opinions |= {each.text: of_runs[unbroken(each.text)] for each in runs}
+        return sorted(
+            segments + runs, key=lambda each: (each.first, each.start, each.last, each.end)
+        )
 
 
 def _lines_only_declared(page: Page, declared: list[Declared], lines: list[Line]) -> Iterator[Line]:
@@ -102,7 +116,10 @@ def _over_lines(
             if each.right is Edge.LINE
             and (each.left <= Edge.LABEL or _may_end_address(each.left, opinions[each.text]))
         ]
-        for last in range(first + 1, min(first + _MOST_LINES_A_VALUE, len(lines))):
+        # Hidden text between the lines of an address is no part of it, and does not end it.
+        reach = range(first + 1, min(first + 2 * _MOST_LINES_A_VALUE, len(lines)))
+        later = [n for n in reach if line.hidden or not lines[n].hidden][: _MOST_LINES_A_VALUE - 1]
+        for count, last in enumerate(later):
             if not _may_continue(line, lines[last]):
                 break
             wraps = last == first + 1 and line.block is lines[last].block and line.block.tag == "td"
@@ -116,7 +133,7 @@ def _over_lines(
                         or _may_end_address(each.right, opinions[each.text])
                     )
                 ] or list(_postcode(lines[last], last))
-                between = lines[first + 1 : last]
+                between = [lines[n] for n in later[:count]]
                 runs = (
                     joined(a, between, b)
                     for a in openings[:_MOST_ENDS]
@@ -137,8 +154,14 @@ def _postcode(line: Line, number: int) -> Iterator[Segment]:
         )
 
 
+def _holders(line: Line) -> set[Element]:
+    """In a table of labels and values, an address goes on in the next row."""
+    own = around(line.block, 2)
+    return set(own if line.block.tag == "td" and len(own[1]) <= 2 else own[:2])
+
+
 def _may_continue(first: Line, line: Line) -> bool:
-    near = not set(around(line.block, 1)).isdisjoint(around(first.block, 1))
+    near = not _holders(line).isdisjoint(_holders(first))
     short = max(len(first.text), len(line.text)) <= _LONGEST_ADDRESS_LINE
     labelled = reads_as_label(line.text) or "：" in line.text or ": " in line.text
     return near and short and first.hidden == line.hidden and not (labelled or line.declared)

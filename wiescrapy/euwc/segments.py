@@ -28,6 +28,7 @@ _BRACKET = re.compile(r"(?=[(（【\[])|(?<=[)）】\]])")
 _LEADING = re.compile(r"(?:[^\w(（【\[《「“\"'#&@$]|_)*")
 _TRAILING = " ,，;；:：|｜•·_>»›—–－-/、。(（【["
 _CLOSING = {"(": ")", "（": "）", "【": "】", "[": "]"}
+_BREAK_IN_A_WORD = re.compile(r"(?<=[\u3040-\u9fff])\n(?=[\u3040-\u9fff])")
 
 
 class Edge(IntEnum):
@@ -121,6 +122,11 @@ def joined(opening: Segment, between: Sequence[Line], closing: Segment) -> Segme
         cuts_inside=opening.cuts_inside + closing.cuts_inside,
         cuts_after=closing.cuts_after,
     )
+
+
+def unbroken(text: str) -> str:
+    """Return a text without its line breaks between ideographs, where no space belongs."""
+    return _BREAK_IN_A_WORD.sub("", text)
 
 
 def _cuts(line: Line) -> dict[int, Edge]:

@@ -22,8 +22,12 @@ _AVERAGED = (
     *("tagged_name", "tagged_address", "whole_name", "whole_address", "house_number", "postcode"),
     *("words", "sentence", "region", "in_title", "outer_name", "outer_address", "inner_name"),
     *("inner_address", "repeats_visible", "to_next_address", "up_to_address", "declared_name"),
+    *("place_word", "priced", "extends_a_line", "after_postcode", "outer_form", "links_around"),
 )
-_COUNTED = ("values", "a_page", "distinct", "share_of_pages", "constant", "to_addresses")
+_COUNTED = (
+    *("values", "a_page", "distinct", "share_of_pages", "constant", "to_addresses"),
+    "same_end",
+)
 _GROUPINGS = ("class", "position")
 FEATURES = (
     *features.FEATURES,
@@ -46,6 +50,14 @@ def coarsened(matrix: Matrix) -> Matrix:
     return matrix
 
 
+def _same_end(texts: Collection[str]) -> float:
+    """Return how many end in the same word. It may be the template's, as in `Oak Cafe Review`."""
+    if len(texts) < 2:
+        return ABSENT
+    words = Counter(text.rpartition(" ")[2] for text in texts)
+    return (max(words.values()) - 1) / (len(texts) - 1)
+
+
 @dataclass
 class SlotTable:
     pages: int
@@ -54,6 +66,10 @@ class SlotTable:
     labelled: set[int]
     """The slots by class whose label came more than once. Other labels are values, as in `<dt>`."""
     rows: dict[int, list[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # An earlier release stored other means. Its slots are judged by each page.
+        self.rows = {k: r for k, r in self.rows.items() if len(r) == len(_AVERAGED + _COUNTED)}
 
     @classmethod
     def of(cls, pages: Sequence[SegmentedPage], constants: Collection[int] = ()) -> SlotTable:
@@ -114,7 +130,7 @@ class SlotTable:
             a_page, share = times.total() / len(times), len(times) / len(pages)
             to_addresses = min(a_page, FAR) / addresses if addresses else ABSENT
             counts = min(size, _MOST_COUNTED), min(a_page, _MOST_COUNTED), size / times.total()
-            summary[key] = [*mean, *counts, share, constant, to_addresses]
+            summary[key] = [*mean, *counts, share, constant, to_addresses, _same_end(members[key])]
         return summary
 
     def features(self, page: SegmentedPage) -> Matrix:

@@ -22,12 +22,14 @@ _RUNAWAY_REPEATS = 40
 _HEAD_TAGS = {"title", "meta", "link", "base", "style", "script", "noscript", "template"}
 # A browser ignores these end tags, but libxml2 puts what follows outside the body or the tree.
 _END = rb"</(?i:body|html)\s*+>"
-_FIRST_END = re.compile(_END)
+# A browser reads this end tag as `<br>`, but libxml2 drops it and so glues two lines.
+_BREAK = rb"</(?i:br)\s*+>"
+_FIRST_END = re.compile(rb"</(?i:body|html|br)\s*+>")
 _ONLY_ENDS = re.compile(rb"(?:\s++|%b|<!--.*?-->)*+" % _END, re.IGNORECASE | re.DOTALL)
 # In a comment, in raw text or in an attribute's value they are no tags, and stay.
 _MARKUP = re.compile(
     rb"""(<!--.*?(?:-->|\Z)|<(script|style|textarea|title|xmp)[\s>].*?(?:</\2|\Z)"""
-    rb"""|<[a-z](?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+)|%b""" % _END,
+    rb"""|<[a-z](?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+)|(%b)|%b""" % (_BREAK, _END),
     re.IGNORECASE | re.DOTALL,
 )
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -36,7 +38,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 def parse(html: str) -> tuple[Element, bool]:
     """Return the root, at most 256 deep and without comments, and whether it is complete."""
-    data = _without_early_ends(html.encode("utf-8", "replace"))
+    data = _mend_end_tags(html.encode("utf-8", "replace"))
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
     )
@@ -62,11 +64,11 @@ def add_text(element: Element, text: str) -> None:
         last.tail = NOT_XML.sub(" ", last.tail or "") + text
 
 
-def _without_early_ends(data: bytes) -> bytes:
+def _mend_end_tags(data: bytes) -> bytes:
     first = _FIRST_END.search(data)
     if first is None or _ONLY_ENDS.fullmatch(data, first.start()):
         return data
-    return _MARKUP.sub(lambda match: match[1] or b"", data)
+    return _MARKUP.sub(lambda match: match[1] or (b"<br>" if match[3] else b""), data)
 
 
 def _move_content_out_of_head(root: Element) -> None:

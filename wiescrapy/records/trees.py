@@ -37,6 +37,10 @@ class Trees:
 
     def chances(self, rows: Matrix) -> Matrix:
         """Return a probability for each row of a matrix whose columns are `names`."""
+        chances: Matrix = 1 / (1 + np.exp(-self.logits(rows)))
+        return chances
+
+    def logits(self, rows: Matrix) -> Matrix:
         count, inner = self._splits.shape
         trees = np.arange(count)
         logits = np.empty(len(rows), np.float32)
@@ -52,8 +56,7 @@ class Trees:
             logits[start : start + len(some)] = leaves.sum(axis=1)
         if self._weights is not None:
             logits += damped(rows) @ self._weights
-        chances: Matrix = 1 / (1 + np.exp(-self._bias - logits))
-        return chances
+        return logits + self._bias
 
 
 def damped(rows: Matrix) -> Matrix:
