@@ -8,6 +8,7 @@ from dataclasses import fields
 
 import pytest
 
+from benchmarks import headlines
 from examples import shop
 from tests.archives import warc
 from tests.project import readme
@@ -26,6 +27,10 @@ def test_the_demo_exports_the_books_on_birds(tmp_path):
     assert {record["title"] for record in read_feed(tmp_path / "birds.csv")} == birds
     header = r"title +publisher +price +currency +link +description +shelf +formats\n"
     assert re.search(header + r" +Owls of the North +[\w &]+ 24.0 +£ ", said)
+
+
+def test_the_readme_has_the_benchmarks_figures():
+    assert headlines.table() in (ROOT / "README.md").read_text(), "python -m benchmarks.headlines"
 
 
 def test_the_readmes_commands_run(tmp_path):
