@@ -12,17 +12,15 @@ from dataclasses import dataclass
 from wiescrapy.page.paths import stable_classes
 from wiescrapy.page.visibility import is_struck
 from wiescrapy.records.markup import heading_at
+from wiescrapy.records.mentions import Mention, mentions_in, words_beside
 from wiescrapy.records.parts import Part
 from wiescrapy.records.prices import (
     LIKELY,
     MEANINGS_NEARBY,
     NEAR,
-    Mention,
     Offer,
-    mentions_in,
     rate_offers,
     with_features,
-    words_beside,
 )
 from wiescrapy.values.lexicon import meanings_in
 
@@ -74,7 +72,7 @@ class PriceLayouts:
         """Yield the first amount in each place where a price has stood."""
         page, waiting = record.page, set(self._paths)
         for mention in mentions:
-            if (path := page.class_paths[page.texts.nodes[mention.start].element]) in waiting:
+            if (path := _path_of(mention, record)) in waiting:
                 waiting.remove(path)
                 near = mentions
                 if self._whole_pages:
@@ -101,8 +99,7 @@ class PriceLayouts:
         if len(self._answers) > _MOST_LAYOUTS:
             self._answers.clear()
         if offer:
-            page = record.page
-            self._paths.add(page.class_paths[page.texts.nodes[offer.price.start].element])
+            self._paths.add(_path_of(offer.price, record))
         for mention, layout, roles in self._layouts(mentions, record):
             if offer is None or mention.text != offer.price.text or offer.chance < LIKELY:
                 self._answers[layout] = _Answer(None, 0, -1)
@@ -111,6 +108,10 @@ class PriceLayouts:
             answer = self._answers.setdefault(layout, _Answer(former, offer.chance))
             agrees = answer.former == former and bool(former) == bool(offer.former)
             answer.times = answer.times + 1 if agrees and answer.times >= 0 else -1
+
+
+def _path_of(mention: Mention, record: Part) -> str:
+    return record.page.class_paths[record.page.texts.nodes[mention.start].element]
 
 
 def _roles(mentions: list[Mention], record: Part) -> Roles:

@@ -9,8 +9,9 @@ from itertools import islice
 from wiescrapy.page import Element, Page, collapse
 from wiescrapy.page.tree import around
 from wiescrapy.page.visibility import HEADINGS
+from wiescrapy.records.mentions import Mention
 from wiescrapy.records.parts import Part
-from wiescrapy.records.prices import LIKELY, Mention, find_offers
+from wiescrapy.records.prices import LIKELY, find_offers
 from wiescrapy.values.numbers import NUMBER
 from wiescrapy.wrapper.reading.analysis import FoundRecord, Given
 from wiescrapy.wrapper.reading.former_prices import FormerPrices
