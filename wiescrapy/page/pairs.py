@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from wiescrapy.page.labels import COLONS, split_label, tidy_label
@@ -24,7 +25,8 @@ _LABEL_CLASS = re.compile(r"label|(?<![a-z])(?:key|term|lbl)(?![a-z])", re.IGNOR
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 _CONTROLS = ("input", "select", "textarea")
 _HEADINGS = ("h1", "h2", "h3", "h4")
-_NEVER_LABELS = frozenset({"a", "button", "option", "title", "h1"})
+_NOT_EVEN_BY_COLON = frozenset({"option", "title", "h1"})
+_NEVER_LABELS = _NOT_EVEN_BY_COLON | {"a", "button"}
 _ANOTHER_LABEL = re.compile(r"^[\d.,]+ [^\W\d]+: ")
 _SEPARATED = re.compile(r" [|·•] ")
 _NOT_FIELDS = frozenset(
@@ -72,26 +74,27 @@ def _labels(page: Page) -> dict[int, Form]:
     """Return the form of each node that may be a label."""
     texts, found = page.texts, dict[int, Form]()
     rows: dict[tuple[Element | None, str], list[int]] = defaultdict(list)
-    for number, text in enumerate(texts.strings):
-        holder = texts.nodes[number].element
-        if not text[0].isalpha() or holder.tag in {"option", "title", "h1"}:
+    for number, (text, follows) in enumerate(pairwise([*texts.strings, ""])):
+        if not text[0].isalpha() or (tag := texts.nodes[number].element.tag) in _NOT_EVEN_BY_COLON:
             continue
-        follows = "".join(texts.strings[number + 1 : number + 2])
-        if _is_wording(text) and (text.endswith(COLONS) or follows.startswith(COLONS)):
+        if (text.endswith(COLONS) or follows.startswith(COLONS)) and _is_wording(text):
             found[number] = "colon"
-        elif holder.tag in _NEVER_LABELS:
+        elif tag in _NEVER_LABELS:
             continue
         elif ":" in text or "：" in text:
             label, value = split_label(text)
             label = "" if len(value) < _LONGEST_LABEL and _ANOTHER_LABEL.search(value) else label
-            is_heading = holder.tag in {"h2", "h3"} or _SEPARATED.search(text)
+            is_heading = tag in {"h2", "h3"} or _SEPARATED.search(text)
             if label and label.count(" ") < _MOST_INLINE_WORDS and not is_heading:
                 found[number] = "inline"
-        elif _is_wording(text) and not any(e.tag == "a" for e in _alone_in(page, number)):
+        elif _is_wording(text):
             own = _alone_in(page, number)
+            tags = {each.tag for each in own}
+            if "a" in tags:
+                continue
             is_known = bool(said := meanings_of(text)) and said.isdisjoint(_NOT_FIELDS)
             is_classed = any(_LABEL_CLASS.search(each.get("class", "")) for each in own)
-            if any(each.tag in _LABEL_TAGS for each in own) or (is_known and is_classed):
+            if tags & _LABEL_TAGS or (is_known and is_classed):
                 found |= {} if _heads_a_column(page, own) else {number: "tag"}
             elif is_known or is_classed:
                 found[number] = "word" if is_known else "class"

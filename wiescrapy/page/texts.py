@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
-
-from lxml import etree
 
 from wiescrapy.page.nodes import Position, collapse, nodes_before, nodes_from
 from wiescrapy.page.tree import Element
@@ -18,12 +17,24 @@ INLINE_EDGE = "\ud800"
 BLOCK_EDGE = "\ud801"
 
 _HIDING = frozenset({"hidden", "style"})
-_IN_A_LINE = INLINE | {"img", "svg", "label", "input", "picture", "meta", "link", "script", "style"}
+# A node's flags: what stands between it and the node before, and what it lies in.
+_GAP, _BLOCK, _BREAK, _HIDDEN, _OFF_SCREEN = 1, 2, 4, 8, 16
+_HAS = {
+    wanted: bytes(bool(flags & wanted) for flags in range(256))
+    for wanted in (_BREAK, _HIDDEN, _HIDDEN | _OFF_SCREEN)
+}
+"""Tables for `translate`."""
+_IN_A_LINE = ("img", "svg", "label", "input", "picture", "meta", "link", "script", "style")
+_EDGES = dict.fromkeys(INLINE, 0) | dict.fromkeys(_IN_A_LINE, _GAP | _BLOCK)
+"""The flags of the tags that do not break a line."""
 _UNITS = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:([.,\s'])\d{3})+|\d+)$")
 _CENTS = re.compile(rf"([.,]?) ?\d\d(?: ?{CURRENCY}|\*)?")
 _CENTS_CLASS = re.compile(r"cent(?!er|r)|decimal|fraction|minor|penn", re.IGNORECASE)
 _SIGN = re.compile(CURRENCY)
 _MOST_NODES_OF_A_PRICE = 5
+
+_Place = tuple[Element, Element | None, None]
+_position = partial(tuple.__new__, Position)  # a third of the time that `Position(...)` takes
 
 
 class Texts:
@@ -33,68 +44,75 @@ class Texts:
     """
 
     def __init__(self, root: Element, is_price: bool = False) -> None:
-        self.nodes: list[Position] = []
-        self.strings: list[str] = []
-        """Each node's text, collapsed."""
-        self.hidden = bytearray()
-        self.unseen = bytearray()
-        """Hidden, or by its class meant for screen readers or phones alone."""
-        self.opens_line = bytearray()
         self.spans: dict[Element, tuple[int, int]] = {}
         """The numbers of the nodes inside each element, as a range. Inner elements come first."""
+        self._blanks: dict[int, str] = {}
+        """The blank text before a node, if any."""
+        places, written, self._flags = self._walk(root)
+        self.nodes: list[Position] = list(map(_position, places))
+        self.strings = strings = list(map(collapse, written))
+        """Each node's text, collapsed."""
+        self.hidden = self._flags.translate(_HAS[_HIDDEN])
+        self.unseen = self._flags.translate(_HAS[_HIDDEN | _OFF_SCREEN])
+        """Hidden, or by its class meant for screen readers or phones alone."""
+        self.opens_line = self._flags.translate(_HAS[_BREAK])
         self.cents: set[int] = set()
         """The nodes that go on with the price before them."""
-        self._spaced: list[str] = []
-        self._edges: list[str] = []
-        """Before each node, the strongest edge and any blank text."""
+        self._spaced = [
+            " " + words if flags & _GAP or text[0].isspace() or last[-1].isspace() else words
+            for words, flags, text, last in zip(
+                strings, self._flags, written, ["x", *written], strict=False
+            )
+        ]
         self._root, self._is_price = root, is_price
-        self._walk(root)
-        for number, text in enumerate(self.strings):
+        for number, text in enumerate(strings):
             if len(text) < 9 and number and (cents := _CENTS.fullmatch(text)):
                 self._attach_cents(number, cents[1])
 
-    def _walk(self, root: Element) -> None:
-        nodes, strings, spans = self.nodes, self.strings, self.spans
-        opened: list[tuple[Element, int, bool, bool]] = []
-        hidden = unseen = gap = breaks = False
-        edge, blank = INLINE_EDGE, ""
-        walk = etree.iterwalk(root, events=("start", "end"))
-        for event, element in walk:
-            tag = element.tag
-            if tag not in INLINE:
-                gap, edge, breaks = True, BLOCK_EDGE, breaks or tag not in _IN_A_LINE
-            if event == "start":
-                opened.append((element, len(nodes), hidden, unseen))
-                if tag in CODE:
-                    walk.skip_subtree()
-                    continue
-                if tag == "svg" and element.find(".//text") is None:
-                    spans.update(dict.fromkeys(element.iterdescendants(), (len(nodes),) * 2))
-                    walk.skip_subtree()
-                    continue
-                # Most elements have no attribute that could hide them.
-                if ((names := element.keys()) or tag in HIDDEN_TAGS) and element is not root:
-                    if not hidden and (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(names)):
-                        hidden = hides(element)
-                    if not unseen and tag != "body":
-                        unseen = hides_by_class(element.get("class", ""))
-                text, after = element.text, None
-            else:
-                _, start, hidden, unseen = opened.pop()
-                spans[element] = start, len(nodes)
-                text, after = element.tail, element
-            if text and opened:
-                if text.isspace():
-                    gap, blank = True, text
-                    continue
-                nodes.append(Position(opened[-1][0], after))
-                strings.append(words := collapse(text))
-                self.hidden.append(hidden)
-                self.unseen.append(hidden or unseen)
-                self.opens_line.append(breaks)
-                self._spaced.append(" " + words if gap or text[0].isspace() else words)
-                self._edges.append(blank + edge)
-                gap, edge, blank, breaks = text[-1].isspace(), INLINE_EDGE, "", False
+    def _walk(self, root: Element) -> tuple[list[_Place], list[str], bytearray]:
+        """Return each node's place, its text as written, and its flags. Most reading time is here."""
+        places: list[_Place] = []
+        written: list[str] = []
+        flags, spans, blanks = bytearray(), self.spans, self._blanks
+
+        def walk(element: Element, tag: str, inherited: int, crossed: int) -> int:
+            """`crossed` has the flags of what has stood since the last node. Return it, updated."""
+            start = len(written)
+            if tag == "svg" and element.find(".//text") is None:
+                spans.update(dict.fromkeys(element.iterdescendants(), (start, start)))
+            elif tag not in CODE:
+                if text := element.text:
+                    if text.isspace():
+                        blanks[start], crossed = text, crossed | _GAP
+                    else:
+                        places.append((element, None, None))
+                        written.append(text)
+                        flags.append(inherited | crossed)
+                        crossed = 0
+                for child in element if len(element) else ():
+                    tag, own = child.tag, inherited
+                    # Most elements have no attribute that could hide them.
+                    if (names := child.keys()) or tag in HIDDEN_TAGS:
+                        if (tag in HIDDEN_TAGS or not _HIDING.isdisjoint(names)) and hides(child):
+                            own |= _HIDDEN
+                        if tag != "body" and hides_by_class(child.get("class", "")):
+                            own |= _OFF_SCREEN
+                    edge = _EDGES.get(tag, _GAP | _BLOCK | _BREAK)
+                    crossed = walk(child, tag, own, crossed | edge) | edge
+                    if text := child.tail:
+                        if text.isspace():
+                            blanks[len(written)], crossed = text, crossed | _GAP
+                        else:
+                            places.append((element, child, None))
+                            written.append(text)
+                            flags.append(inherited | crossed)
+                            crossed = 0
+            spans[element] = start, len(written)
+            return crossed
+
+        walk(root, root.tag, 0, _EDGES.get(root.tag, _GAP | _BLOCK | _BREAK))
+        del walk  # it refers to itself, and would keep the page until the next collection
+        return places, written, flags
 
     def _attach_cents(self, number: int, mark: str) -> None:
         """Two digits apart from a price's others are its cents, as in `$619<sup>00</sup>`."""
@@ -173,10 +191,15 @@ class Texts:
                 parts[-1] = parts[-1].rstrip()
                 text = self._spaced[number] + " " * text[-1].isspace()
             elif parts:
-                parts += self._edges[last + 1 : number + 1]
+                parts += map(self._edge_before, range(last + 1, number + 1))
             parts.append(text)
             last = number
         return "".join(parts)
+
+    def _edge_before(self, number: int) -> str:
+        """Return any blank text before a node, and the strongest edge there."""
+        edge = BLOCK_EDGE if self._flags[number] & _BLOCK else INLINE_EDGE
+        return self._blanks.get(number, "") + edge
 
     def holder(self, start: int, end: int) -> Element:
         """Return the innermost element that holds a range of nodes."""

@@ -94,9 +94,9 @@ class UnlabelledReader(Reader):
         marked = [] if plan.kind == "detail" else marked_records(page, plan)
         if plan.table is None:
             return self.from_marked(page, marked, {}) or None
-        rows = plan.table.read(self._parts(page))
-        (own,) = self.from_rows(rows)
-        if not marked and not (own and plan.table.fits(rows)):
+        (texts,) = plan.table.texts(plan.table.read(self._parts(page)))
+        own = self._typed(texts)
+        if not marked and not (own and plan.table.fits(texts)):
             return None
         return self.from_marked(page, marked, own) or None
 
@@ -124,13 +124,14 @@ class UnlabelledReader(Reader):
         ]
 
     def from_rows(self, rows: Rows) -> list[Record]:
-        table = self.plan.table
-        assert table is not None
-        texts = table.texts(rows)
-        records = [self._in_order(table.typed(each)) for each in texts]
-        for record, written in zip(records, texts, strict=True):
-            self._note(record, written)
-        return records
+        assert self.plan.table is not None
+        return list(map(self._typed, self.plan.table.texts(rows)))
+
+    def _typed(self, texts: Record) -> Record:
+        assert self.plan.table is not None
+        record = self._in_order(self.plan.table.typed(texts))
+        self._note(record, texts)
+        return record
 
     def from_json(self, records: list[Record]) -> list[Record]:
         return list(filter(None, map(self._asked_for, records)))

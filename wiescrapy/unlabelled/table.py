@@ -177,9 +177,8 @@ class Table(msgspec.Struct):
             named = {name: column for column, name in name_columns(new, taken).items()}
         self.add(named, rows)
 
-    def fits(self, rows: Rows) -> bool:
+    def fits(self, texts: Mapping[str, Value]) -> bool:
         """Whether a page is of this template after all: it has a fair part of the usual values."""
-        (texts,) = self.texts(rows)
         return 3 * len(texts.keys() & self.usual) >= len(self.usual)
 
     @property
