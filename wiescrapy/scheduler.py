@@ -186,10 +186,15 @@ class Scheduler(Component, BaseScheduler):
     async def _let_batch_fill(self) -> None:
         """Wait a moment for pages that are about to end, but leave half to keep the pool busy."""
         deadline = monotonic() + _LONGEST_FILLING_SECONDS
-        while monotonic() < deadline:
-            if 2 * len(self._finished) >= sum(visit.response is not None for visit in self._visits):
+        while (now := monotonic()) < deadline:
+            if 2 * len(self._finished) >= sum(self._ends_soon(each, now) for each in self._visits):
                 return
             await asyncio.sleep(_LONGEST_FILLING_SECONDS / 8)
+
+    def _ends_soon(self, visit: Visit, now: float) -> bool:
+        """A crawl that picks its pages learns from each at once, and waits for no download."""
+        is_fresh = visit.sent is not None and now - visit.sent < _LONGEST_FILLING_SECONDS
+        return visit.response is not None or (is_fresh and not self.run.navigator.is_selective)
 
     async def _commit(self, visits: list[Visit]) -> None:
         run = self.run

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from time import thread_time
 from typing import TYPE_CHECKING, NamedTuple
 
 from wiescrapy.crawl import content
@@ -89,6 +90,8 @@ class Analysis:
     """What kind of block page it looks like, if any."""
     copy: bytes | None = None
     is_scripted: bool = False
+    seconds: float = 0.0
+    """The CPU time that it took."""
 
 
 @dataclass
@@ -102,6 +105,12 @@ class Analyser:
 
     def analyse(self, task: Task) -> Analysis:
         """Raises `LimitExceeded`, with the cause, for a page that cannot be read."""
+        began = thread_time()
+        analysis = self._analyse(task)
+        analysis.seconds = thread_time() - began
+        return analysis
+
+    def _analyse(self, task: Task) -> Analysis:
         download = task.download
         if task.may_be_sitemap and (sitemap := read_sitemap(download.url, download.body)):
             return Analysis(sitemap=sitemap)
@@ -186,7 +195,7 @@ class Analyser:
 
     @cached_property
     def _follows(self) -> Callable[[str], bool]:
-        return lru_cache(maxsize=65_536)(self.scope.follows)  # a site's pages share most links
+        return lru_cache(maxsize=16_384)(self.scope.follows)  # a site's pages share most links
 
     def __reduce__(self) -> tuple[type[Analyser], tuple[object, ...]]:
         return Analyser, (self.options, self.scope, self.extractors, self.guide, self.robot)

@@ -59,7 +59,7 @@ class Navigator:
         self._download_endings = _DOWNLOAD_ENDINGS - ({"pdf"} if options.documents else set())
         self._wants_records = wants_records
         # The order of pages matters only to a crawl that will not fetch them all.
-        self._is_selective = bool(options.budget or options.stop_when_dry) and not (
+        self.is_selective = bool(options.budget or options.stop_when_dry) and not (
             options.path or options.site
         )
         self.has_goal = (options.has_topic or wants_records) and not options.site
@@ -70,7 +70,7 @@ class Navigator:
         self.threshold = default if options.threshold is None else options.threshold
 
     def max_in_flight(self) -> int:
-        return self.guide.max_in_flight() if self._is_selective else _UNLIMITED
+        return self.guide.max_in_flight() if self.is_selective else _UNLIMITED
 
     def max_backlog(self) -> int:
         """Return how many pages may wait to be learned from while their host is asked for more."""
@@ -158,7 +158,8 @@ class Navigator:
                 fetched.links = [entry for key, (entry, _) in offers.items() if key not in known]
                 fetched.copy = visit.copy
             elif visit.judgement is not None:
-                fetched.links = [*self._describe(visit, offers, known), *self._detail_pages(visit)]
+                links = (self._in_turn(e, visit) for e in self._describe(visit, offers, known))
+                fetched.links = [*links, *self._detail_pages(visit)]
                 fetched.value, fetched.copy = visit.judgement.value, visit.copy
             elif offers:
                 fetched.links = self._suggest([e for e, _ in offers.values() if e.key not in known])
@@ -199,6 +200,16 @@ class Navigator:
                 yield entry._replace(evidence=blob, depth=depth)
             elif old is None or (entry is visit.onward and not old.fetched):
                 yield entry
+
+    def _in_turn(self, entry: Entry, visit: Visit) -> Entry:
+        """A list's next page goes just before this one's detail pages, so that these never run out.
+
+        Under a budget it waits for them, as its own rows might find no pages left.
+        """
+        is_next = visit.onward is not None and entry.key == visit.onward.key
+        if is_next and visit.detail_pages and not (self.is_selective or self.has_goal):
+            return entry._replace(boost=max(entry.boost, FOLLOW_BOOST), evidence=None)
+        return entry
 
     def _detail_pages(self, visit: Visit) -> Iterator[Entry]:
         for url, clues in visit.detail_pages.items():

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from time import monotonic, thread_time
+from time import monotonic
 
 from wiescrapy.crawl.analysis import Analyser, Analysis, Task
 from wiescrapy.crawl.causes import Abandoned
@@ -21,9 +21,9 @@ from wiescrapy.inputs.documents import is_pdf
 logger = logging.getLogger(__name__)
 
 # Starting a process takes about half a second of an idle core. That pays once analysis has taken
-# nearly as long, and more than this share of the time.
+# nearly as long, and more than a share of the time: the crawl's own, or that of each process.
 _SECONDS_TO_PAY = 0.4
-_SHARE_TO_PAY = 0.2
+_SHARE_FOR_THE_FIRST, _SHARE_FOR_ANOTHER = 0.2, 0.7
 # One learner keeps up with about this many.
 _MOST_BY_DEFAULT = 8
 # A process has one page in work, and the next in its pipe.
@@ -38,8 +38,9 @@ class Pool:
         self._places_taken = {Feeder(analyser): 0 for _ in range(size)}
         self._place_freed = threading.Condition()
         self._threads = ThreadPoolExecutor(_PLACES * size, "wiescrapy-analysis")
-        self._takes_all = bool(asked and asked > 1)
-        self._is_starting = size == 1 or self._takes_all
+        self._in_use = list(self._places_taken) if asked and asked > 1 else []
+        """The processes that take ordinary pages."""
+        self._may_grow = size > 1 and not asked
         self._is_usable = True
         self._spent, self._since = 0.0, monotonic()
         self._is_warm = False
@@ -48,33 +49,40 @@ class Pool:
         body = task.download.body
         # Only a process can be stopped in mid-page, and PDFium can crash the one that it runs in.
         is_risky = len(body) >= LARGE_BYTES or (self._analyser.options.documents and is_pdf(body))
-        if self._is_usable and (self._takes_all or is_risky):
-            places = _PLACES if is_risky else 1  # no page is to wait behind a slow one
+        analysis = None
+        if self._is_usable and (self._in_use or is_risky):
             try:
                 loop = asyncio.get_running_loop()
-                return await loop.run_in_executor(self._threads, self._in_process, task, places)
+                analysis = await loop.run_in_executor(
+                    self._threads, self._in_process, task, is_risky
+                )
             except Unavailable as fault:
                 self._give_up(fault)
-        return await self._in_learner(self._here, task)
+        analysis = analysis or await self._in_learner(self._analyser.analyse, task)
+        self._grow_if_busy(analysis.seconds * self._is_warm)  # the first page loads models
+        self._is_warm = True
+        return analysis
 
-    def _here(self, task: Task) -> Analysis:
-        began = thread_time()
-        try:
-            return self._analyser.analyse(task)
-        finally:
-            self._spent += (thread_time() - began) * self._is_warm  # the first page loads models
-            self._is_warm = True
-            if self._spent >= _SECONDS_TO_PAY and not self._is_starting:
-                self._is_starting = self._spent > _SHARE_TO_PAY * (monotonic() - self._since)
-                self._spent, self._since = 0.0, monotonic()
-                if self._is_starting:
-                    self._threads.submit(self._take_over)
+    def _grow_if_busy(self, seconds: float) -> None:
+        """CPU time is counted, so processes that have to share a core are not joined by more."""
+        self._spent += seconds
+        if self._spent < _SECONDS_TO_PAY * max(len(self._in_use), 1):
+            return
+        least = _SHARE_FOR_ANOTHER * len(self._in_use) or _SHARE_FOR_THE_FIRST
+        if self._may_grow and self._spent > least * (monotonic() - self._since):
+            self._may_grow = False
+            self._threads.submit(self._add_process)
+        self._spent, self._since = 0.0, monotonic()
 
-    def _take_over(self) -> None:
+    def _add_process(self) -> None:
         try:
             with suppress(Abandoned):
-                next(iter(self._places_taken)).start()
-                self._takes_all = True
+                feeder = list(self._places_taken)[len(self._in_use)]
+                feeder.start()
+                with self._place_freed:
+                    self._in_use.append(feeder)
+                    self._place_freed.notify_all()
+                self._may_grow = len(self._in_use) < len(self._places_taken)
         except Unavailable as fault:
             self._give_up(fault)
 
@@ -83,11 +91,13 @@ class Pool:
             logger.warning("Pages are analysed in one process, with no time limit: %s", fault)
         self._is_usable = False
 
-    def _in_process(self, task: Task, places: int) -> Analysis:
+    def _in_process(self, task: Task, is_risky: bool) -> Analysis:
         taken = self._places_taken
+        # No page is to wait behind a slow one, which takes a spare process if there is one.
+        places, feeders = (_PLACES, [*reversed(taken)]) if is_risky else (1, self._in_use)
         with self._place_freed:
-            self._place_freed.wait_for(lambda: min(taken.values()) < _PLACES)
-            feeder = min(taken, key=taken.__getitem__)
+            self._place_freed.wait_for(lambda: min(map(taken.__getitem__, feeders)) < _PLACES)
+            feeder = min(feeders, key=taken.__getitem__)
             taken[feeder] += places
         try:
             return feeder.analyse(task)

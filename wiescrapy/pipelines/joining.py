@@ -17,7 +17,7 @@ from wiescrapy.pipelines.pages import PageItem, PagePipeline
 from wiescrapy.pipelines.records import RecordsPipeline
 from wiescrapy.records import Record
 from wiescrapy.store import PageRecords
-from wiescrapy.store.joins import Pair
+from wiescrapy.store.joins import MOST_READY, Pair
 from wiescrapy.store.results import Stage
 from wiescrapy.urls import digest, locate
 
@@ -93,7 +93,10 @@ class JoiningPipeline(PagePipeline):
                 await run.in_store(run.store.results.join, done)
                 run.counts.unjoined -= len(done)
                 failed = [(p.cause or "no record on its page", p.id) for p in pairs if not p.detail]
-                await run.in_store(joins.set_aside, failed)
+                if failed:
+                    await run.in_store(joins.set_aside, failed)
+                if len(pairs) < MOST_READY:
+                    return
 
     def _decide(self, halves: list[Halves]) -> dict[str, str]:
         """Place the new columns. The store keeps that for every worker, and for later runs."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wiescrapy.records import Record
 from wiescrapy.store.database import Part, reads, writes
 
-_MOST_READY = 200
+MOST_READY = 200
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Joins(Part):
             " LEFT JOIN pages ON pages.lease = coalesce(urls.via, urls.id)"
             " LEFT JOIN own_pages ON own_pages.lease = pages.lease"
             f" WHERE listed.worker = ? AND listed.cause IS NULL {'' if in_order else f'AND {done}'}"
-            f" ORDER BY listed.id LIMIT {_MOST_READY}",
+            f" ORDER BY listed.id LIMIT {MOST_READY}",
             self.db.worker,
         )
         pairs = []

@@ -69,7 +69,7 @@ class Sqlite(Database):
                     connection.execute("PRAGMA locking_mode = EXCLUSIVE")
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.execute(f"PRAGMA synchronous = {'OFF' if temporary else 'NORMAL'}")
-                connection.execute("PRAGMA cache_size = -131072")
+                connection.execute("PRAGMA cache_size = -8192")  # KiB; the system caches the rest
                 # 256 MiB of log between checkpoints, each of which writes all over the file.
                 (page_size,) = connection.execute("PRAGMA page_size").fetchone()
                 connection.execute(f"PRAGMA wal_autocheckpoint = {2**28 // page_size}")

@@ -30,7 +30,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple([word.lower() for word in _WORDS.findall(name)])
 
 
-@lru_cache(maxsize=32_768)
+@lru_cache(maxsize=16_384)
 def terms_of(text: str) -> tuple[str, ...]:
     """Return a text's words and numbers, without case, accents or plural endings."""
     text = _CAMEL_HUMP.sub(" ", text[:_LONGEST_READ]).casefold()
@@ -80,7 +80,7 @@ def _index() -> tuple[dict[tuple[str, ...], frozenset[str]], re.Pattern[str]]:
     return index, re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
 
 
-@lru_cache(maxsize=32_768)
+@lru_cache(maxsize=16_384)
 def meanings_in(text: str) -> frozenset[str]:
     """Return the meanings of all the phrases in a text.
 
