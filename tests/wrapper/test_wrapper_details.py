@@ -195,3 +195,42 @@ def test_confidence_falls_when_a_copy_of_a_value_disagrees():
     wrapper = learn(make)
     agreed, contested = (wrapper.read(Page(make(9, copy)[0])) for copy in (None, "Another Name"))
     assert contested.confidences[0] < agreed.confidences[0]
+
+
+@pytest.mark.parametrize(
+    "sale",
+    [
+        '<span class="v">{was}</span> <span class="w">{now}</span>',
+        '<span class="w">{now}</span> <span class="v">{was}</span>',
+        '<span class="v x">{was}</span> <span class="v">{now}</span>',
+        '<span class="v">{was}</span><b>{now}</b>',
+    ],
+)
+def test_a_list_gives_the_price_to_pay_when_only_a_style_sheet_strikes_the_former(sale):
+    def make(seed):
+        draw, cards, records = random.Random(seed), "", []
+        for number in range(8):
+            title, now, was = words(draw, 3), f"${number + 20 + seed}.50", f"${number + 35}.00"
+            is_on_sale = seed > 2 and number % 3 == 1
+            shown = (sale if is_on_sale else '<span class="v">{now}</span>').format(
+                now=now, was=was
+            )
+            cards += f'<li class="card"><h3>{title}</h3><div class="amounts">{shown}</div></li>'
+            records.append({"title": title, "price": now})
+        return framed(f"<ul>{cards}</ul>"), records
+
+    assert_learns(make)
+
+
+@pytest.mark.parametrize("other", ["+ $4.90 delivery", "or 3 payments of $9.50", "Save $5.00"])
+def test_a_lists_price_stays_beside_an_amount_that_is_no_sale(other):
+    def make(seed):
+        draw, cards, records = random.Random(seed), "", []
+        for number in range(8):
+            title, price = words(draw, 3), f"${number + 20 + seed}.50"
+            shown = f'<span class="v">{price}</span>' + f" <i>{other}</i>" * (seed > 2)
+            cards += f'<li class="card"><h3>{title}</h3><div class="amounts">{shown}</div></li>'
+            records.append({"title": title, "price": price})
+        return framed(f"<ul>{cards}</ul>"), records
+
+    assert_learns(make)

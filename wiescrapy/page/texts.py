@@ -70,7 +70,7 @@ class Texts:
                 self._attach_cents(number, cents[1])
 
     def _walk(self, root: Element) -> tuple[list[_Place], list[str], bytearray]:
-        """Return each node's place, its text as written, and its flags. Most reading time is here."""
+        """Return each node's place, its text as written, and its flags."""
         places: list[_Place] = []
         written: list[str] = []
         flags, spans, blanks = bytearray(), self.spans, self._blanks
@@ -111,7 +111,7 @@ class Texts:
             return crossed
 
         walk(root, root.tag, 0, _EDGES.get(root.tag, _GAP | _BLOCK | _BREAK))
-        del walk  # it refers to itself, and would keep the page until the next collection
+        walk = None  # type: ignore[assignment]  # or its cycle would keep the page in memory
         return places, written, flags
 
     def _attach_cents(self, number: int, mark: str) -> None:

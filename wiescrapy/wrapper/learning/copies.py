@@ -10,12 +10,22 @@ from wiescrapy.wrapper.folding import fold
 from wiescrapy.wrapper.learning.alignment import Placed
 from wiescrapy.wrapper.learning.finder import route_to
 from wiescrapy.wrapper.reading.copies import IDENTIFYING, Copy, label_key
-from wiescrapy.wrapper.reading.offers import OfferWitness, asked_price, box_of, depth_of, digits
+from wiescrapy.wrapper.reading.offers import (
+    OfferWitness,
+    asked_price,
+    box_of,
+    depth_of,
+    digits,
+    offer_in,
+    prices_in,
+)
 from wiescrapy.wrapper.reading.positions import text_node
 from wiescrapy.wrapper.schema import Column
 
 _MOST_COPIES = 3
 _MOST_TRIED = 16
+_LEVELS_IN_A_LIST = 1
+"""A former price and the one to pay have one parent. Further up are the other records."""
 
 
 def learn_copies(records: Sequence[Placed], column: Column) -> list[Copy]:
@@ -50,4 +60,21 @@ def learn_offer(records: Sequence[Placed], columns: Sequence[Column]) -> OfferWi
             has_currency = any(PRICE.fullmatch(found.value) for _, found in examples)
             depth = min(map(depth_of, boxes))
             return OfferWitness(column.name, sorted(set(numbers)), has_currency, depth)
+    return None
+
+
+def learn_list_offer(records: Sequence[Placed], columns: Sequence[Column]) -> OfferWitness | None:
+    """As `learn_offer`, for the records of a list. Each price is looked for near its place."""
+    for column in columns:
+        examples = [(r.index.page, r.values[column][0]) for r in records if column in r.values]
+        if column.many or not all(PRICE.fullmatch(found.value) for _, found in examples):
+            continue
+        places = [found.position.element for _, found in examples]
+        boxes = [box_of(each, depth_of(each) - _LEVELS_IN_A_LIST)[0] for each in places]
+        if examples and all(
+            (offer := offer_in(page, box)) and digits(offer.price.text) == digits(found.value)
+            for (page, found), box in zip(examples, boxes, strict=True)
+        ):
+            counts = [min(map(prices_in, boxes))]
+            return OfferWitness(column.name, counts, True, min(map(depth_of, boxes)))
     return None

@@ -13,7 +13,7 @@ from wiescrapy.wrapper.learning.boilerplate import (
     learn_hosts,
     learn_template_texts,
 )
-from wiescrapy.wrapper.learning.copies import learn_copies, learn_offer
+from wiescrapy.wrapper.learning.copies import learn_copies, learn_list_offer, learn_offer
 from wiescrapy.wrapper.learning.fit import learn_page_classifier
 from wiescrapy.wrapper.learning.items import learn_item_finder
 from wiescrapy.wrapper.learning.layout import Fragment, RecordLayout, lay_out
@@ -36,7 +36,6 @@ def learn_best_path(
     own = [_only(scope, [c for c in columns if c not in shared]) for scope in scopes]
     layout = lay_out(own, repeats=bool(shared))
     copies: list[Copy] = []
-    offer = None
     if layout is None:
         rejecting = [scope for scope in scopes if scope.records or scope.rejected]
         transducer = trainer.transducer(rejecting, columns)
@@ -59,6 +58,8 @@ def learn_best_path(
             state = trainer.value_state(outer, column, required=False, loops=groups)
             states.append(replace(state, recurs=groups))
         transducer = Transducer(states, [])
+        records = [record for scope in labelled for record in scope.records]
+        offer = learn_list_offer(records, column.inner)
     site = _site(labelled, single=layout is None)
     if layout is not None:
         transducer.states[0].strict = _admits_non_records(scopes, layout, transducer, site)

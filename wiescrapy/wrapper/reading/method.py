@@ -69,8 +69,11 @@ class BestPathMethod:
             testify(self.witnesses, found[0], page)
         if found and self.copies:
             compare_copies(self.copies, found[0], page)
-        if found and self.offer:
-            self.offer.testify(found[0], page)
+        if self.offer:
+            for record in found:
+                (self.offer.testify_in_list if self.reads_lists else self.offer.testify)(
+                    record, page
+                )
         if found and self.data:
             self._add_data(self.data, found, page)
         for pin in self.pins:

@@ -11,8 +11,9 @@ from wiescrapy.page.tree import around
 from wiescrapy.page.visibility import HEADINGS
 from wiescrapy.records.mentions import Mention
 from wiescrapy.records.parts import Part
-from wiescrapy.records.prices import LIKELY, find_offers
+from wiescrapy.records.prices import LIKELY, Offer, find_offers
 from wiescrapy.values.numbers import NUMBER
+from wiescrapy.values.prices import PRICE
 from wiescrapy.wrapper.reading.analysis import FoundRecord, Given
 from wiescrapy.wrapper.reading.former_prices import FormerPrices
 
@@ -26,7 +27,8 @@ class OfferWitness:
 
     field: str
     numbers: list[int]
-    """How many numbers each example's box had. A page with as many is not looked at."""
+    """How many numbers each example's box had, or in a list how many prices. A box with as many
+    is not looked at."""
     has_currency: bool
     depth: int
     """How deep in its page the largest of those boxes was. A sale is not looked for outside it."""
@@ -40,8 +42,22 @@ class OfferWitness:
         else:
             box, numbers = box_of(match.position.element, self.depth)
             price = None if numbers in self.numbers else _price_in(page, box)
-        if price is None or (match and digits(match.values[0]) == digits(price.text)):
+        if price and not (match and digits(match.values[0]) == digits(price.text)):
+            self._give(price, found, page)
+
+    def testify_in_list(self, found: FoundRecord, page: Page) -> None:
+        """A former price may keep the markup of a price, and be struck by a style sheet alone."""
+        match = next((each for each in found.matches if each.state.name == self.field), None)
+        if match is None:
             return
+        box, _ = box_of(match.position.element, self.depth)
+        offer = None if prices_in(box) in self.numbers else offer_in(page, box)
+        if offer and offer.former and digits(offer.former.text) == digits(match.values[0]):
+            held = (digits(text) for each in found.matches for text in each.values)
+            if digits(offer.price.text) not in held:
+                self._give(offer.price, found, page)
+
+    def _give(self, price: Mention, found: FoundRecord, page: Page) -> None:
         element = page.texts.nodes[price.start].element
         if FormerPrices(page).holder(element, frozenset()) is None:
             text = price.text if self.has_currency else digits(price.text)
@@ -57,10 +73,18 @@ def asked_price(page: Page) -> Mention | None:
 
 
 def _price_in(page: Page, element: Element) -> Mention | None:
+    return offer.price if (offer := offer_in(page, element)) else None
+
+
+def prices_in(box: Element) -> int:
+    return len(PRICE.findall(" ".join(map(str, box.itertext()))))
+
+
+def offer_in(page: Page, element: Element) -> Offer | None:
     if element not in page.texts.spans:
         return None
     offer = find_offers([Part.of(page, element)], whole_pages=element is page.root).get(0)
-    return offer.price if offer and offer.chance >= LIKELY else None
+    return offer if offer and offer.chance >= LIKELY else None
 
 
 def digits(text: str) -> str:
