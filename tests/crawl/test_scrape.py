@@ -212,3 +212,8 @@ def test_python_raises_on_failure(site):
         list(wiescrapy.scrape(site.shelf, budgte=3))
     with pytest.raises(wiescrapy.CrawlError, match="HTTP 404"):
         list(wiescrapy.scrape(f"{site.url}/nothing", settings=QUICK))
+
+
+def test_a_field_that_only_the_detail_pages_have_is_not_called_left_out(site):
+    said = scrape(site.shelf, "--follow", "--fields", "title formats isbn").stderr
+    assert ("formats is left out" in said, "isbn is left out" in said) == (False, True)

@@ -150,7 +150,11 @@ class Extraction:
 
     def choices(self) -> list[str]:
         teaching, streams = self.teaching, self.streams.values()
-        return [line for each in streams for line in teaching.describe(each)] if teaching else []
+        lines = [line for each in streams for line in teaching.describe(each)] if teaching else []
+        # A field that one template lacks may have come from another, as from a detail page.
+        return [
+            line for line in lines if not self._cells[line.strip().partition(" is left out")[0]]
+        ]
 
     def corrections(self) -> list[Record]:
         teaching, streams = self.teaching, self.streams.values()
