@@ -81,7 +81,7 @@ class _Site(Design):
 
     def _record(self, number):
         """Return the markup of each field, and the place's name and address."""
-        name, parts = self.pick(*self.places)
+        name, parts = self.pick(*self.listed)
         if self.naming == "branch":
             name = self.values.fill(self.branch, self.rng, brand=self.brand)
         elif self.naming != "listed":
@@ -123,7 +123,7 @@ class _Site(Design):
     def _among_lines(self, address):
         lines = [self._beside(self.address_head) + address + self._beside(self.address_tail)]
         if self.line_before and "address" not in self.labels:
-            lines.insert(0, self._beside(self.line_before))
+            lines.insert(0, self.line_before_form.format(self._beside(self.line_before)))
         if self.line_after and self.chance(0.8):
             lines.append(self._labelled(self.line_after, self._beside(self.line_after)))
         return "<br>".join(lines)

@@ -105,6 +105,11 @@ class Design:
         self.count = (
             pick(2, 3, 4, 6, 8, 10, 14, 24) if self.kind != "names" else pick(8, 12, 20, 30)
         )
+        self.listed = self.places
+        if self.kind in ("list", "names") and self.count > 4 and chance(0.2):
+            # Flats for sale or jobs: many rows, and fewer places.
+            self.listed = rng.sample(self.places, self.count * pick(1, 2))
+            self.naming = "listed"
         self.fields = self._fields()
         labelled = pick(0, 0, 0.6, 1)
         self.labels = {
@@ -140,7 +145,11 @@ class Design:
         self.address_tail = pick(*[None] * 14, "button", "button", "figure", "phone")
         self.address_head = pick(*[None] * 24, "category", "figure", "directions")
         # Lines that share the address's element and are no part of it.
-        self.line_before = pick(*[None] * 14, "town", "category", "phone", "section")
+        districts = ["district"] * (4 if self.single else 1) * (not chinese)
+        self.line_before = pick(*[None] * 14, *districts, "town", "category", "phone", "section")
+        self.line_before_form = pick(
+            "{}", "<b>{}</b>", "<a href=/a>{}</a>", "<b><a href=/a>{}</a></b>"
+        )
         areas = ["district", "town"] * (not chinese and not self.cut)
         self.line_after = pick(*[None] * 9, *areas, "web", "phone", "remark", "button")
         self.highlights = pick(*[None] * 25, "<em>{}</em>", "<em>{}</em>", "<font>{}</font>")

@@ -96,6 +96,14 @@ def test_a_name_need_not_look_like_one(tagger, name):
     assert places(records(tagger, page)) == [(name, "77 Mill Road Concord, NH 03301")]
 
 
+@pytest.mark.parametrize("count", [1, 5])
+@pytest.mark.parametrize("district", ["University Heights", "Capitol Hill", "Mission District"])
+def test_a_district_above_the_address_is_not_the_name(tagger, district, count):
+    page = "<h1>{0}</h1><div>503-555-0100</div><p><b><a href=/n>{3}</a></b><br>{1}<br>{2}</p>"
+    found = records(tagger, *(framed(page.format(*place, district)) for place in PLACES[:count]))
+    assert places(found) == [(name, f"{street} {town}") for name, street, town in PLACES[:count]]
+
+
 def test_a_bookshop_has_no_places(tagger):
     pages = list(make_pages().values())[::4]
     assert records(tagger, *pages) == []

@@ -59,8 +59,6 @@ _REGIONS = ("content", "navigation", "footer")
 FOOTER = _REGIONS.index("footer")
 """The value of the feature `boilerplate` there."""
 _BOLD = frozenset({"b", "strong", "dt", "th", "big", "caption", "summary"})
-# What hCard, schema.org and most sites call the parts of an address in markup.
-_ADDRESS_PART = re.compile(r"street|locality|region|post.{0,3}code|zip|city|state|country", re.I)
 _WEB = re.compile(r"\bwww\.|\w@\w+\.|https?:")
 _SEPARATOR = re.compile(r"[|_»>]|\s[-–—/]\s|:\s")
 _SENTENCE = re.compile(r"[。！？!?]|[a-z]{4}\.(?: |$)|，.*，")
@@ -246,7 +244,7 @@ def _fills_an_element(text: str, first: Element, last: Element) -> bool:
 
 def _is_address_part(element: Element | None) -> bool:
     own = [] if element is None else around(element, int(element.tag == "a"))
-    return any(_ADDRESS_PART.search(name) for each in own for name in names_of(each))
+    return any(pattern("address_part").search(name) for each in own for name in names_of(each))
 
 
 def _of_element(element: Element) -> tuple[float, ...]:

@@ -26,7 +26,6 @@ _SURE, _CHANCE_OF_NO_PROPOSAL = 0.8, 0.1
 _OF_THE_SITE = ("constant", "line_imprint")
 _UNMARKED = {Edge.LINE, Edge.BRACKET, Edge.TAGGER}
 _LEAST_PLACE_WORDS = 0.2
-_LEAST_IN_A_LIST = 8
 _H1 = 6  # in the feature `heading`
 _OPENING = 10
 """Two copies of an address share this many characters at their start."""
@@ -61,8 +60,7 @@ class Scored(NamedTuple):
 
     @classmethod
     def of(cls, segmented: SegmentedPage, table: SlotTable, model: Sequence[Classifier]) -> Scored:
-        features = _with_repeats_excused(table.features(segmented))
-        return cls.by(segmented, table.keys(segmented), features, model)
+        return cls.by(segmented, table.keys(segmented), table.features(segmented), model)
 
     @classmethod
     def by(
@@ -96,19 +94,6 @@ class Scored(NamedTuple):
     def place(self, proposal: Proposal, confidence: float) -> Place:
         name, address = (value and self.segmented.segments[value.number] for value in proposal)
         return Place(name, address, confidence)
-
-
-def _with_repeats_excused(features: Matrix) -> Matrix:
-    """Real lists repeat their places. Generated ones do not, so the model takes those for menus."""
-    column = dict(zip(FEATURES, features.T, strict=True))
-    is_list = np.minimum(column["by_class_a_page"], column["by_class_values"]) >= _LEAST_IN_A_LIST
-    addresses = is_list & (column["label_address"] == 1)
-    names = is_list & (column["by_class_whole_name"] > 1 / 2) & (column["constant"] == 0)
-    for way in ("by_class", "by_position"):
-        column[f"{way}_distinct"][names | addresses] = 1
-        column[f"{way}_constant"][addresses] = 0
-    column["constant"][addresses] = 0
-    return features
 
 
 def count_votes(pages: Sequence[Scored]) -> Votes:
