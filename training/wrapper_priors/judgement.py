@@ -28,7 +28,12 @@ from wiescrapy.wrapper.examples import Example
 from wiescrapy.wrapper.learning.learner import Settings, learn_model
 from wiescrapy.wrapper.model import Model
 from wiescrapy.wrapper.reading.analysis import FOREIGN, Analysis
-from wiescrapy.wrapper.reading.confidence import ConfidenceModel, FieldEvidence
+from wiescrapy.wrapper.reading.confidence import (
+    CEILING,
+    ConfidenceModel,
+    FieldEvidence,
+    record_chance,
+)
 from wiescrapy.wrapper.reading.fit import LEAST_FIT
 from wiescrapy.wrapper.scoring import pairs
 from wiescrapy.wrapper.weights import Weights
@@ -39,6 +44,8 @@ _BANDS = (0.5, 0.7, 0.9)
 _FIT_RIDGE = 1.0
 _RIDGE = 6.0
 """No site here is redesigned, so a free fit makes too little of a missing or contradicted field."""
+_CEILING_OF_ONE_EXAMPLE = 0.85
+"""Without it, `calibration` finds this share right of the one-page records that reach .9."""
 _OWN_WEIGHT = 4.0
 """Pages that come as far as being weighed are more often of the examples' kind than not."""
 _SHOP_WEIGHT = 6.0
@@ -176,7 +183,8 @@ def fit_confidence(sites: Sequence[Trials], weights: Weights) -> tuple[Linear, L
         (_record_features(is_list, reading, fit, record, fields), record[1], weight)
         for is_list, reading, fit, record, weight in rows
     ]
-    return fields, fit_logistic(records, "record_confidence", _RIDGE)
+    whole = fit_logistic(records, "record_confidence", _RIDGE)
+    return fields, whole | {CEILING: _CEILING_OF_ONE_EXAMPLE}
 
 
 def calibration(
@@ -189,9 +197,7 @@ def calibration(
         fields, whole = fit_confidence([s for s, other in pairs if other != subject], weights)
         for site in (s for s, other in pairs if other == subject and not s.is_list):
             for reading, fit, record in _given(site, weights):
-                chance = sigmoid(
-                    weigh(whole, _record_features(False, reading, fit, record, fields))
-                )
+                chance = record_chance(whole, _record_features(False, reading, fit, record, fields))
                 tally[reading.confidence.pages, bisect(_BANDS, chance)].append(record[1])
     for (pages, band), right in sorted(tally.items()):
         least = (0, *_BANDS)[band]

@@ -19,6 +19,9 @@ from wiescrapy.wrapper.profile import Profile
 from wiescrapy.wrapper.reading.analysis import Analysis, FoundRecord
 from wiescrapy.wrapper.reading.best_path import Match
 
+CEILING = "ceiling_of_one_example"
+"""Stored among the record's weights."""
+
 _LENGTH_RATIO = 3
 _LOGIT_RANGE = 6.0
 
@@ -89,7 +92,7 @@ class ConfidenceModel:
             key = sum(map(self._log_chance, fields.values())), record.strength
             if key not in known:
                 features = self.record_features(*key, analysis.fit, is_list)
-                known[key] = round(sigmoid(weigh(self.record_weights, features)), 3)
+                known[key] = round(record_chance(self.record_weights, features), 3)
             confidences.append(known[key])
         return confidences
 
@@ -106,6 +109,13 @@ class ConfidenceModel:
             "several_pages": self.pages > 1,
             "not_read_back": self.read_back < 1,
         }
+
+
+def record_chance(weights: Linear, features: Mapping[str, float]) -> float:
+    """One example cannot show what varies, so its surest records are right only so often."""
+    chance = sigmoid(weigh(weights, features))
+    has_one_example = not (features["several_pages"] or features["is_list"])
+    return min(chance, weights.get(CEILING, 1)) if has_one_example else chance
 
 
 def field_evidence(
