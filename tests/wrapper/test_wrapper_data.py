@@ -130,14 +130,18 @@ def test_json_ld_chooses_among_texts_but_adds_none():
         shown = f'<h1>{heading}</h1><p>Price: $<b>{price}</b></p><h2 class="card">{card}</h2>'
         return framed(f"{shown}<p>Posting costs $<i>4.00</i></p>{json_ld(thing)}")
 
-    wrapper = saved(
-        Wrapper.learn([(page(*["Plum Tart"] * 3), [{"name": "Plum Tart", "price": "4.00"}])])
-    )
+    examples = [(page(n, n, n), [{"name": n, "price": "4.00"}]) for n in ("Plum Tart", "Fig Roll")]
+    wrapper = saved(Wrapper.learn(examples))
     agreed = wrapper.read(Page(page(*["Pear Cake"] * 3)))
     assert wrapper.extract(page("Best cake ever!", "Pear Cake", "Pear Cake")) == agreed.records
     stale = wrapper.read(Page(page("Pear Cake", "Pear Cake", "Old Name", "7.00")))
     assert stale.records == [{"name": "Pear Cake", "price": "7.00"}]
-    assert stale.confidences[0] < 0.9 <= agreed.confidences[0]
+    assert stale.confidences[0] + 0.03 < agreed.confidences[0] >= 0.9
+    from_one = saved(Wrapper.learn(examples[:1]))
+    assert from_one.extract(page("Best cake ever!", "Pear Cake", "Pear Cake")) == agreed.records
+    doubted = from_one.read(Page(page("Pear Cake", "Pear Cake", "Old Name", "7.00")))
+    assert (doubted.records, doubted.confidences[0] < 0.9) == (stale.records, True)
+    assert from_one.read(Page(page(*["Pear Cake"] * 3))).confidences == [0.85]
 
 
 def sentence(draw):
