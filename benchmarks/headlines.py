@@ -61,7 +61,7 @@ def table() -> str:
         (
             "Places right (F1) on 10 English / 11 Chinese sites, with rules that were written "
             "while looking at them",
-            results("places", ["English, 7 sites and", "Chinese, 11 sites, with"]),
+            results("places", ["English, 7 sites and", "Chinese, 11 sites"]),
             "",
         ),
         (
