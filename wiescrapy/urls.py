@@ -40,7 +40,7 @@ class Address(NamedTuple):
     is_web: bool
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=8192)
 def locate(url: str) -> Address:
     try:
         parts = urlsplit(url)

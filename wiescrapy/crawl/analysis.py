@@ -195,7 +195,7 @@ class Analyser:
 
     @cached_property
     def _follows(self) -> Callable[[str], bool]:
-        return lru_cache(maxsize=16_384)(self.scope.follows)  # a site's pages share most links
+        return lru_cache(maxsize=8192)(self.scope.follows)  # a site's pages share most links
 
     def __reduce__(self) -> tuple[type[Analyser], tuple[object, ...]]:
         return Analyser, (self.options, self.scope, self.extractors, self.guide, self.robot)

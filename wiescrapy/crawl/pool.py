@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 # nearly as long, and more than a share of the time: the crawl's own, or that of each process.
 _SECONDS_TO_PAY = 0.4
 _SHARE_FOR_THE_FIRST, _SHARE_FOR_ANOTHER = 0.2, 0.7
+_SECONDS_FOR_ANOTHER = 1.5  # longer than a burst of pages, as a process is never stopped again
 # One learner keeps up with about this many.
 _MOST_BY_DEFAULT = 8
 # A process has one page in work, and the next in its pipe.
@@ -66,7 +67,7 @@ class Pool:
     def _grow_if_busy(self, seconds: float) -> None:
         """CPU time is counted, so processes that have to share a core are not joined by more."""
         self._spent += seconds
-        if self._spent < _SECONDS_TO_PAY * max(len(self._in_use), 1):
+        if self._spent < (_SECONDS_FOR_ANOTHER if self._in_use else _SECONDS_TO_PAY):
             return
         least = _SHARE_FOR_ANOTHER * len(self._in_use) or _SHARE_FOR_THE_FIRST
         if self._may_grow and self._spent > least * (monotonic() - self._since):

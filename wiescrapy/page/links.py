@@ -60,7 +60,7 @@ def resolve(base: str, reference: str, encoding: str = "utf-8") -> str | None:
     return _resolve(base, reference, encoding)
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=8192)
 def _resolve(base: str, reference: str, encoding: str) -> str | None:
     if "?" in reference and not reference.isascii() and not encoding.startswith("utf"):
         # A query is sent in the page's own encoding.

@@ -20,7 +20,7 @@ _LONGEST_PHRASE = 4
 _LONGEST_READ = 300
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """Return the words of a label or of a name in markup.
 
@@ -30,7 +30,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple([word.lower() for word in _WORDS.findall(name)])
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def terms_of(text: str) -> tuple[str, ...]:
     """Return a text's words and numbers, without case, accents or plural endings."""
     text = _CAMEL_HUMP.sub(" ", text[:_LONGEST_READ]).casefold()
@@ -80,7 +80,7 @@ def _index() -> tuple[dict[tuple[str, ...], frozenset[str]], re.Pattern[str]]:
     return index, re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def meanings_in(text: str) -> frozenset[str]:
     """Return the meanings of all the phrases in a text.
 

@@ -41,7 +41,7 @@ _LONGEST_TYPED = 80
 _DIGITS = re.compile(r"\d+(?:[., ]\d+)*")
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def looks_of(text: str) -> tuple[str, ...]:
     """
     >>> looks_of("£4.50"), looks_of("3 March 2024"), looks_of("vor 3 Tagen")

@@ -41,7 +41,7 @@ def outline(shaped: str) -> str:
     return _WORDS.sub("a", shaped)[:12]
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def shape_of_text(text: str) -> str:
     """Return the start of an outline, with one digit for a whole number.
 
