@@ -25,8 +25,8 @@ _LABEL_CLASS = re.compile(r"label|(?<![a-z])(?:key|term|lbl)(?![a-z])", re.IGNOR
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 _CONTROLS = ("input", "select", "textarea")
 _HEADINGS = ("h1", "h2", "h3", "h4")
-_NOT_EVEN_BY_COLON = frozenset({"option", "title", "h1"})
-_NEVER_LABELS = _NOT_EVEN_BY_COLON | {"a", "button"}
+_NEVER_LABELS = frozenset({"option", "title", "h1"})
+_LABELS_ONLY_BY_COLON = frozenset({"a", "button"})
 _ANOTHER_LABEL = re.compile(r"^[\d.,]+ [^\W\d]+: ")
 _SEPARATED = re.compile(r" [|·•] ")
 _NOT_FIELDS = frozenset(
@@ -75,11 +75,11 @@ def _labels(page: Page) -> dict[int, Form]:
     texts, found = page.texts, dict[int, Form]()
     rows: dict[tuple[Element | None, str], list[int]] = defaultdict(list)
     for number, (text, follows) in enumerate(pairwise([*texts.strings, ""])):
-        if not text[0].isalpha() or (tag := texts.nodes[number].element.tag) in _NOT_EVEN_BY_COLON:
+        if not text[0].isalpha() or (tag := texts.nodes[number].element.tag) in _NEVER_LABELS:
             continue
         if (text.endswith(COLONS) or follows.startswith(COLONS)) and _is_wording(text):
             found[number] = "colon"
-        elif tag in _NEVER_LABELS:
+        elif tag in _LABELS_ONLY_BY_COLON:
             continue
         elif ":" in text or "：" in text:
             label, value = split_label(text)

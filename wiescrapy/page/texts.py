@@ -34,7 +34,7 @@ _SIGN = re.compile(CURRENCY)
 _MOST_NODES_OF_A_PRICE = 5
 
 _Place = tuple[Element, Element | None, None]
-_position = partial(tuple.__new__, Position)  # a third of the time that `Position(...)` takes
+_position = partial(tuple.__new__, Position)  # skips the Python call in `Position(...)`
 
 
 class Texts:

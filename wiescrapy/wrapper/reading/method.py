@@ -70,10 +70,9 @@ class BestPathMethod:
         if found and self.copies:
             compare_copies(self.copies, found[0], page)
         if self.offer:
+            check = self.offer.testify_in_list if self.reads_lists else self.offer.testify
             for record in found:
-                (self.offer.testify_in_list if self.reads_lists else self.offer.testify)(
-                    record, page
-                )
+                check(record, page)
         if found and self.data:
             self._add_data(self.data, found, page)
         for pin in self.pins:
